@@ -1,0 +1,195 @@
+-- What a login may do to a row, and what doing it would change. sql/ops/12_gate.sql does it.
+--
+-- An action is a row of payops.action, made by payops.register_action, that names functions of one payops.step:
+--
+--   preview  Returns jsonb for step.id, and writes nothing: expected, refusal, amount, currency, recommended, choices,
+--            notes, sides, evidence, changes and postings, each optional. Null means that the action is not for this
+--            kind of row. step.detail is 'offer' (no fields are filled in yet), 'brief' (one of many) or 'full'.
+--   perform  Locks step.id, compares step.expected, acts, and returns a payops.effect. step.request_id is the record's
+--            own. With at_once, it is called once for all of step.ids and returns an effect with an id for each.
+--   prepare  Optional. Runs once before each chunk, with step.ids.
+--   weigh    Optional. Sums all of step.ids as {"CNY": 12.50}; the others find the result in step.totals.
+--
+-- preview and perform may call pay_base.refuse, which refuses that record alone. None of them checks the role or the
+-- reason, or writes to the audit chain.
+
+create or replace procedure payops.register_action(
+    screen text, action text, roles text[], preview regproc, perform regproc, prepare regproc default null,
+    on_row boolean default true, at_once boolean default false, confirms boolean default true,
+    weigh regproc default null)
+language sql set search_path = pg_catalog, pg_temp as $$
+    insert into payops.action (screen, action, roles, preview, perform, prepare, weigh, on_row, at_once, confirms)
+    values (screen, action, roles, preview::text, perform::text, prepare::text, weigh::text, on_row, at_once, confirms)
+    on conflict (screen, action) do update
+    set (roles, preview, perform, prepare, weigh, on_row, at_once, confirms) = (excluded.roles, excluded.preview,
+        excluded.perform, excluded.prepare, excluded.weigh, excluded.on_row, excluded.at_once, excluded.confirms);
+$$;
+
+create or replace function payops.action_named(screen text, action text) returns payops.action
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    named payops.action;
+begin
+    select * into named from payops.action a where a.screen = action_named.screen and a.action = action_named.action;
+    if not found then
+        perform pay_base.refuse('unknown_action', 'The screen %s has no action %s.', left(screen, 64), left(action, 64));
+    end if;
+    return named;
+end $$;
+
+create or replace function payops.role_refusal(roles text[]) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if exists (select from unnest(roles) r where payops.has_role(r)) then
+        return null;
+    end if;
+    return pay_base.message('missing_role', 'This needs the role %s, which %s does not have. Log in as someone who does.',
+        (select string_agg('payops_' || r, ' or ') from unnest(roles) r), session_user::text);
+end $$;
+
+-- Refuses what is past a limit or not shaped like a request, and returns the records that it is about.
+create or replace function payops.checked_ids(action payops.action, ids text[], args jsonb) returns text[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if jsonb_typeof(args) <> 'object' then
+        perform pay_base.refuse('bad_request', 'The fields of an action must be a JSON object.');
+    elsif octet_length(args::text) > 1048576 then
+        perform pay_base.refuse('too_long', 'The fields of an action are limited to 1 MiB. Shorten them.');
+    end if;
+    perform pay_base.refuse(payops.text_refusal('reason', args ->> 'reason'));
+
+    if not action.on_row then
+        if cardinality(ids) > 0 and ids <> array[''] then
+            perform pay_base.refuse('bad_request', 'The action %s takes no id.', action.action);
+        end if;
+        return array[''];
+    elsif coalesce(cardinality(ids), 0) = 0 then
+        perform pay_base.refuse('bad_request', 'The action %s needs the id of at least one record.', action.action);
+    elsif cardinality(ids) > 100000 then
+        perform pay_base.refuse('too_many', 'One action takes at most 100,000 records, not %s. Narrow the filter.',
+            cardinality(ids)::text);
+    elsif exists (select from unnest(ids) i where i is null or length(i) not between 1 and 500) then
+        perform pay_base.refuse('bad_request', 'An id must have 1 to 500 characters.');
+    end if;
+    return ids;
+end $$;
+
+create or replace function payops.weighed(action payops.action, step payops.step) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    totals jsonb;
+begin
+    if action.weigh is not null then
+        execute format('select %s($1)', action.weigh) into totals using step;
+    end if;
+    return totals;
+end $$;
+
+create or replace function payops.reaches_threshold(amount numeric, currency text) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return coalesce(abs(amount) >= (
+        select t.amount from payops.threshold t where t.currency in (reaches_threshold.currency, '*')
+        order by t.currency = '*' limit 1), false);
+end $$;
+
+-- Calls a preview function for one record; a refusal that it raises becomes part of the answer.
+create or replace function payops.look(preview text, step payops.step, id text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    seen jsonb;
+    refusal text;
+begin
+    step.id := id;
+    execute format('select %s($1)', preview) into seen using step;
+    return seen;
+exception when sqlstate 'PY001' then
+    get stacked diagnostics refusal = pg_exception_detail;
+    return jsonb_build_object('refusal', refusal::jsonb);
+end $$;
+
+-- With the id '', the actions that are on no row.
+create or replace function payops.offers(screen text, id text)
+returns table (action text, refusal jsonb, recommended boolean, choices jsonb)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+declare
+    known payops.action;
+    step payops.step;
+    seen jsonb;
+begin
+    for known in
+        select * from payops.action a
+        where a.screen = offers.screen and a.on_row = (coalesce(offers.id, '') <> '')
+        order by a.position
+    loop
+        step := payops.step(screen, known.action, '{}');
+        step.detail := 'offer';
+        seen := payops.look(known.preview, step, coalesce(id, ''));
+        continue when seen is null;
+        action := known.action;
+        refusal := coalesce(payops.role_refusal(known.roles), nullif(seen -> 'refusal', 'null'));
+        recommended := coalesce((seen ->> 'recommended')::boolean, false);
+        choices := nullif(seen -> 'choices', 'null');
+        return next;
+    end loop;
+end $$;
+
+create or replace function payops.preview(screen text, action text, ids text[], args jsonb) returns jsonb
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+declare
+    known payops.action := payops.action_named(screen, action);
+    step payops.step := payops.step(screen, action, args);
+    foreign_row jsonb := jsonb_build_object('refusal',
+        pay_base.message('not_applicable', 'The action %s does not apply to this record.', action));
+    whole jsonb;
+begin
+    perform pay_base.refuse(payops.role_refusal(known.roles));
+    step.ids := payops.checked_ids(known, ids, step.args);
+    step.ids := array(select u.id from unnest(step.ids) with ordinality u (id, n) group by u.id order by min(u.n));
+    step.totals := payops.weighed(known, step);
+    step.detail := case cardinality(step.ids) when 1 then 'full' else 'brief' end;
+    ids := step.ids;
+    step.ids := null; -- or every call would copy them all
+
+    with seen as materialized (
+        select u.id, u.n, coalesce(payops.look(known.preview, step, u.id), foreign_row) as part
+        from unnest(ids) with ordinality u (id, n)
+    ), allowed as not materialized (
+        select s.part from seen s where s.part ->> 'refusal' is null
+    ), total as (
+        select a.part ->> 'currency' as currency, count(*) as count, sum(abs((a.part ->> 'amount')::numeric)) as amount
+        from allowed a where a.part ->> 'amount' is not null group by 1
+    ), posting as (
+        -- By name: a platform account exists once per shard, and nobody can read a hundred of each.
+        select coalesce(p.name, p.account) as name, p.side, p.currency, sum(p.amount) as amount,
+            case when min(p.account) = max(p.account) then min(p.account) end as account
+        from allowed a, jsonb_to_recordset(nullif(a.part -> 'postings', 'null'))
+            p (account text, name text, side text, amount numeric, currency text)
+        group by 1, 2, 3
+    )
+    select jsonb_build_object(
+            'records', (
+                select jsonb_agg(jsonb_build_object('id', s.id, 'expected', s.part ->> 'expected',
+                    'refusal', s.part -> 'refusal') order by s.n)
+                from seen s),
+            'totals', (
+                select jsonb_agg(jsonb_build_object('currency', t.currency, 'count', t.count, 'amount', t.amount::text)
+                    order by t.currency)
+                from total t),
+            'confirm_amount', (
+                select t.amount::text from total t where known.confirms and payops.reaches_threshold(t.amount, t.currency)
+                order by t.amount desc limit 1))
+        || case step.detail
+            when 'full' then (
+                select s.part - array['expected', 'refusal', 'amount', 'currency', 'recommended', 'choices'] from seen s)
+            else (
+                select jsonb_build_object('postings', jsonb_agg(jsonb_build_object('account', p.account, 'name', p.name,
+                    'side', p.side, 'amount', p.amount::text, 'currency', p.currency)
+                    order by p.currency, p.side desc, p.name))
+                from posting p)
+        end
+    into whole;
+    return whole - array(select w.key from jsonb_each(whole) w where w.value in ('null', '[]'));
+end $$;
+
+grant execute on function payops.offers(text, text), payops.preview(text, text, text[], jsonb) to payops_viewer;

@@ -1,0 +1,193 @@
+-- The one gate through which people change things: role, reason, limits, idempotency, chunks and audit.
+-- Locks are taken in this order: request, the channel's books, error, ticket, the source's rows, audit chain.
+
+create or replace function payops.derived_request(request_id uuid, part text) returns uuid
+language sql stable
+return encode(substr(sha256(uuid_send(request_id) || convert_to(part, 'UTF8')), 1, 16), 'hex')::uuid;
+
+-- Calls a perform function; a refusal that it raises undoes its work and becomes the outcome.
+create or replace function payops.attempt(action payops.action, step payops.step) returns payops.effect[]
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    effects payops.effect[];
+    refusal text;
+begin
+    execute format('select array_agg(payops.effect(e.outcome, e.message, e.before, e.after, coalesce($2, e.id))) '
+        'from %s($1) e', action.perform) into effects using step, step.id;
+    return effects;
+exception when sqlstate 'PY001' then
+    get stacked diagnostics refusal = pg_exception_detail;
+    return array(select payops.effect('refused', refusal::jsonb, id => i) from unnest(step.ids) i);
+end $$;
+
+-- Performs as many of step.ids as it can without making anyone wait long; at least one.
+--
+-- Only one record's locks are taken in the fixed order, so a chunk that waited for the next record's could deadlock
+-- with a payment. It ends instead, and it ends well before a payment that waits for it would look for a deadlock.
+create or replace function payops.attempt_each(action payops.action, chunk payops.step) returns payops.effect[]
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    patience text := current_setting('lock_timeout');
+    deadline timestamptz := clock_timestamp() + interval '400 milliseconds';
+    step payops.step := chunk;
+    effects payops.effect[] := '{}';
+begin
+    for n in 1 .. cardinality(chunk.ids) loop
+        step.id := chunk.ids[n];
+        step.expected := chunk.expecteds[n];
+        step.ids := array[step.id];
+        step.expecteds := array[step.expected];
+        step.request_id := payops.derived_request(chunk.request_id, step.id);
+        if n = 1 then
+            effects := payops.attempt(action, step);
+            perform set_config('lock_timeout', '20ms', true);
+        else
+            begin
+                effects := effects || payops.attempt(action, step);
+            exception when lock_not_available or deadlock_detected then
+                exit;
+            end;
+        end if;
+        exit when clock_timestamp() > deadline;
+    end loop;
+    perform set_config('lock_timeout', patience, true);
+    return effects;
+end $$;
+
+-- A record in review is judged by rows that others commit while we wait for its lock; an older snapshot would miss them.
+create or replace function payops.require_read_committed() returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if current_setting('transaction_isolation') <> 'read committed' then
+        perform pay_base.refuse('isolation', 'Actions need the isolation level read committed, not %s. Set it and retry.',
+            current_setting('transaction_isolation'));
+    end if;
+end $$;
+
+-- Does the next chunk of a request, and returns how many records remain.
+create or replace function payops.resume(request_id uuid) returns integer
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+declare
+    request payops.request;
+    known payops.action;
+    chunk payops.step;
+    refusal jsonb;
+    last integer;
+    effects payops.effect[];
+begin
+    perform payops.require_read_committed();
+    select * into request from payops.request r where r.id = resume.request_id and r.actor = session_user for update;
+    if not found then
+        perform pay_base.refuse('unknown_request', 'You have made no request %s.', request_id::text);
+    elsif request.finished = request.records then
+        return 0;
+    end if;
+
+    known := payops.action_named(request.screen, request.action);
+    refusal := payops.role_refusal(known.roles);
+    last := case when known.at_once or refusal is not null then request.records else request.finished + 100 end;
+    chunk := payops.step(request.screen, request.action, request.args, request.id);
+    chunk.totals := request.totals;
+    select array_agg(r.id order by r.position), array_agg(r.expected order by r.position)
+    into chunk.ids, chunk.expecteds
+    from payops.request_record r
+    where r.request_id = request.id and r.position between request.finished + 1 and last;
+
+    if refusal is not null then
+        effects := array(select payops.effect('refused', refusal, id => i) from unnest(chunk.ids) i);
+    else
+        if known.prepare is not null then
+            execute format('select %s($1)', known.prepare) using chunk;
+        end if;
+        effects := case when known.at_once then payops.attempt(known, chunk) else payops.attempt_each(known, chunk) end;
+    end if;
+    if (select count(e.outcome) from unnest(effects) e) < (case when known.at_once then cardinality(chunk.ids)
+        else greatest(cardinality(effects), 1) end) then
+        raise exception '% left a record without an outcome', known.perform;
+    end if;
+
+    update payops.request_record r set outcome = e.outcome, message = e.message
+    from unnest(effects) e
+    join unnest(chunk.ids) with ordinality c (id, n) on c.id = e.id
+    where r.request_id = request.id and r.position = request.finished + c.n::integer
+        and r.position between request.finished + 1 and last;
+    update payops.request r set finished = r.finished + cardinality(effects) where r.id = request.id;
+
+    -- A missing role is one fact, however many records were named.
+    perform payops.audit_append(chunk, case when refusal is null then effects else effects[1:1] end);
+    return request.records - request.finished - cardinality(effects);
+end $$;
+
+-- Stores a request and does its first chunk. The same id and payload again changes nothing.
+create or replace function payops.act(request_id uuid, screen text, action text, ids text[], expected text[], args jsonb)
+returns integer language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+declare
+    known payops.action := payops.action_named(screen, action);
+    step payops.step := payops.step(screen, action, args, request_id);
+    digest bytea;
+    earlier payops.request;
+begin
+    perform payops.require_read_committed();
+    step.ids := payops.checked_ids(known, ids, step.args);
+    if request_id is null then
+        perform pay_base.refuse('bad_request', 'An action needs a request id.');
+    elsif coalesce(step.reason, '') !~ '[^[:space:]]' then
+        perform pay_base.refuse('no_reason', 'Every action needs a reason. Give one.');
+    elsif known.on_row and cardinality(expected) is distinct from cardinality(ids) then
+        perform pay_base.refuse('bad_request', 'Each record needs the expected value from its preview.');
+    end if;
+
+    digest := sha256(convert_to(jsonb_build_array(session_user, screen, action, ids, expected, args)::text, 'UTF8'));
+    -- Waits for a first attempt that is still committing, so the answer after a lost reply is the true one.
+    insert into payops.request (id, created_at, actor, screen, action, args, digest, totals, records)
+    values (request_id, pay_base.now(), session_user, screen, action, step.args, digest, payops.weighed(known, step),
+        (select count(distinct i collate "C") from unnest(step.ids) i))
+    on conflict (id) do nothing;
+    if not found then
+        select * into strict earlier from payops.request r where r.id = act.request_id;
+        if earlier.digest <> digest then
+            perform pay_base.refuse('request_conflict', 'The request id %s was used for something else. Use a new one.',
+                request_id::text);
+        end if;
+        return earlier.records - earlier.finished;
+    end if;
+
+    insert into payops.request_record (request_id, position, id, expected)
+    select act.request_id, row_number() over (order by f.n), f.id, f.expected
+    from (
+        select distinct on (u.id collate "C") u.*
+        from unnest(step.ids, expected) with ordinality u (id, expected, n)
+        where u.id is not null
+        order by u.id collate "C", u.n
+    ) f;
+    return payops.resume(request_id);
+end $$;
+
+-- The records of a request that have an outcome so far, in the order in which they were named.
+create or replace function payops.outcomes(request_id uuid) returns table (id text, outcome text, message jsonb)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+    select r.id, r.outcome, r.message from payops.request_record r
+    where r.request_id = outcomes.request_id and r.outcome is not null
+    order by r.position;
+$$;
+
+-- Audits an attempt that ended at its preview. The refusal is worked out again here, so that none can be made up.
+create or replace function payops.record_refusal(screen text, action text, id text, args jsonb) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    known payops.action := payops.action_named(screen, action);
+    step payops.step := payops.step(screen, action, args);
+    refusal jsonb;
+begin
+    id := (payops.checked_ids(known, array[coalesce(id, '')], step.args))[1];
+    refusal := payops.role_refusal(known.roles);
+    if refusal is null then
+        refusal := nullif(payops.preview(screen, action, array[id], args) #> '{records,0,refusal}', 'null');
+    end if;
+    if refusal is not null then
+        perform payops.audit_append(step, array[payops.effect('refused', refusal, id => id)]);
+    end if;
+end $$;
+
+grant execute on function payops.act(uuid, text, text, text[], text[], jsonb), payops.resume(uuid), payops.outcomes(uuid),
+    payops.record_refusal(text, text, text, jsonb) to payops_viewer;
