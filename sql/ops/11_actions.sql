@@ -25,6 +25,15 @@ language sql set search_path = pg_catalog, pg_temp as $$
         excluded.perform, excluded.prepare, excluded.weigh, excluded.on_row, excluded.at_once, excluded.confirms);
 $$;
 
+-- A ticket that no error opened has a type, whose preview and perform say what approval does. They get the ticket's
+-- number in step.id and the arguments of payops.open_ticket in step.args. perform runs once, on the last approval, and
+-- answers done, queued, or stale when nothing is left to do; if it refuses, the ticket stays in review.
+create or replace procedure payops.register_ticket_type(type text, preview regproc, perform regproc)
+language sql set search_path = pg_catalog, pg_temp as $$
+    insert into payops.ticket_type values (type, preview::text, perform::text)
+    on conflict (type) do update set preview = excluded.preview, perform = excluded.perform;
+$$;
+
 create or replace function payops.action_named(screen text, action text) returns payops.action
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
