@@ -1,0 +1,151 @@
+-- What a channel says of an order or refund: applied if it fits the record, and kept as a conflict if it does not.
+
+create or replace function pay.entity_of(kind text) returns text
+language sql stable
+return case pay.checked_choice(kind, 'kind', 'payment', 'refund') when 'payment' then 'orders' else 'refunds' end;
+
+create or replace function pay.plan_for(plan pay.plan, entity text, id text) returns pay.plan
+language sql stable
+return case entity when 'orders' then pay.plan_for_order(plan, id) else pay.plan_for_refund(plan, id) end;
+
+-- The amount limit is for what we begin. What a channel has done is a fact, and need only fit in 64 bits.
+create or replace function pay.checked_result(result pay.result) returns pay.result
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    result.channel := pay.checked_text(result.channel, 'channel', 100);
+    result.channel_ref := pay.checked_text(result.channel_ref, 'channel_ref', 200, false);
+    result.currency := upper(result.currency);
+    result.amount := pay.checked_amount(result.amount, result.currency, 'positive', 1e14);
+    if result.fee is not null then
+        result.fee := pay.checked_amount(result.fee, result.currency, 'any');
+    end if;
+    result.paid_at := coalesce(pay.checked_time(result.paid_at, 'paid_at'), pay_base.now());
+    return result;
+end $$;
+
+-- The plan's refund, or else its order, as the channel should tell of it.
+create or replace function pay.own_result(plan pay.plan) returns pay.result
+language sql immutable parallel safe
+return case when (plan).refund.id is null
+    then ((plan).payment.channel, (plan).payment.channel_ref, (plan).payment.charged, (plan).payment.currency,
+        (plan).payment.fee, (plan).payment.paid_at)::pay.result
+    else ((plan).refund.channel, (plan).refund.channel_ref, (plan).refund.charged, (plan).refund.currency,
+        (plan).refund.fee, (plan).refund.refunded_at)::pay.result
+end;
+
+create or replace function pay.plan_success(plan pay.plan, entity text, id text, result pay.result) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    own pay.result;
+begin
+    plan := pay.plan_for(plan, entity, id);
+    own := pay.own_result(plan);
+    if own.channel is distinct from result.channel then
+        perform pay_base.refuse('other_channel', '%s was not sent to %s.', id, result.channel);
+    elsif (own.amount, own.currency) <> (result.amount, result.currency) then
+        perform pay_base.refuse('other_amount', 'The channel says %s, but its part of %s is %s.',
+            pay_base.money(result.amount, result.currency), id, pay_base.money(own.amount, own.currency));
+    elsif own.channel_ref <> result.channel_ref then
+        perform pay_base.refuse('paid_twice', '%s was already paid as %s, and this is %s.',
+            id, own.channel_ref, result.channel_ref);
+    end if;
+    return case
+        when own.paid_at is not null then plan
+        when entity = 'orders' then pay.plan_order_success(plan, result)
+        else pay.plan_refund_success(plan, result)
+    end;
+end $$;
+
+create or replace function pay.plan_failure(plan pay.plan, entity text, id text, reason text) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    plan := pay.plan_for(plan, entity, id);
+    reason := pay.checked_text(reason, 'reason', 4000, false);
+    return case entity
+        when 'orders' then pay.plan_order_failure(plan, reason)
+        else pay.plan_refund_failure(plan, reason)
+    end;
+end $$;
+
+-- A channel repeats itself, so the same result is kept once.
+create or replace function pay.keep_conflict(kind text, ref text, said text, result pay.result, detail text)
+returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    home smallint := pay.shard_of(ref);
+    conflict_id text := pay.new_id('C', home);
+    at timestamptz := pay_base.now();
+begin
+    insert into pay.conflict (
+        id, shard, created_at, kind, ref, result, channel, channel_ref, amount, currency, fee, occurred_at, detail
+    ) values (
+        conflict_id, home, at, kind, ref, said, result.channel, result.channel_ref, result.amount, result.currency,
+        result.fee, result.paid_at, detail
+    ) on conflict do nothing;
+    if found then
+        perform pay.note(pay.entity_of(kind), ref, 'conflict', detail);
+    end if;
+end $$;
+
+-- Returns `done`, `already` or `conflict`. All three are final: the channel may be told that we have its notice.
+create or replace function pay.report_success(
+    request_id uuid, kind text, ref text, channel text, channel_ref text, amount numeric, currency text,
+    fee numeric default null, paid_at timestamptz default null
+) returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    earlier text := pay.claim(request_id, array['report_success', kind, ref, channel, channel_ref,
+        pay.canonical(amount), currency, pay.canonical(fee), pay.canonical(paid_at)], 'done');
+    entity text := pay.entity_of(kind);
+    result pay.result;
+    plan pay.plan;
+begin
+    if earlier is not null then
+        return earlier;
+    end if;
+    result := pay.checked_result((channel, channel_ref, amount, currency, fee, paid_at)::pay.result);
+    perform pay.lock_record(entity, pay.checked_text(ref, 'ref', 200));
+    begin
+        plan := pay.plan_success(plan, entity, ref, result);
+    exception when sqlstate 'PY001' then
+        perform pay.keep_conflict(kind, ref, 'success', result, sqlerrm);
+        return pay.answer(request_id, 'conflict');
+    end;
+    if pay.is_empty(plan) then
+        return pay.answer(request_id, 'already');
+    end if;
+    perform pay.apply(plan);
+    return 'done';
+end $$;
+
+-- For the channel's final word only: a time-out is not a failure.
+create or replace function pay.report_failure(request_id uuid, kind text, ref text, reason text default null)
+returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    earlier text := pay.claim(request_id, array['report_failure', kind, ref, reason], 'done');
+    entity text := pay.entity_of(kind);
+    own pay.result;
+    plan pay.plan;
+begin
+    if earlier is not null then
+        return earlier;
+    end if;
+    reason := pay.checked_text(reason, 'reason', 4000, false);
+    perform pay.lock_record(entity, ref);
+    own := pay.own_result(pay.plan_for(plan, entity, ref));
+    if own.paid_at is not null and own.channel is not null then
+        perform pay.keep_conflict(kind, ref, 'failed',
+            (own.channel, own.channel_ref, own.amount * 0, own.currency, null, pay_base.now())::pay.result,
+            concat_ws(': ', 'The channel reports a failure after the success', reason));
+        return pay.answer(request_id, 'conflict');
+    end if;
+    plan := pay.plan_failure(plan, entity, ref, reason);
+    if pay.is_empty(plan) then
+        return pay.answer(request_id, 'already');
+    end if;
+    perform pay.apply(plan);
+    return 'done';
+end $$;
+
+grant execute on function pay.report_success, pay.report_failure to pay_app;

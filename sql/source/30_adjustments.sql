@@ -1,0 +1,106 @@
+-- The action `post`: a ticket's journal, planned from its JSON legs.
+
+-- A named account must exist, so that a slip of the finger opens no new receivable. A role's account is made on use.
+create or replace function pay.account_of_leg(plan pay.plan, id text, args jsonb, leg jsonb) returns pay.account
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    role text := leg ->> 'role';
+    account pay.account;
+    platform pay.platform_kind;
+begin
+    if (leg ->> 'account' is null) = (role is null) then
+        perform pay_base.refuse('leg_invalid', 'A leg names either an account or a role.');
+    elsif role = 'counterparty' and (plan.payment).id is null then
+        perform pay_base.refuse('no_counterparty', 'There is no record "%s" to take the account from. Name one.', id);
+    end if;
+    if role is null or role = 'counterparty' then
+        account := pay.find_account(coalesce(leg ->> 'account', (plan.payment).payee));
+        if account.id is null then
+            perform pay.require_user_account(leg ->> 'account');
+        end if;
+        return account;
+    end if;
+    perform pay.checked_choice(role, 'role',
+        variadic array(select k.kind from pay.platform_kind k order by k.kind) || 'counterparty'::text);
+    select * into platform from pay.platform_kind k where k.kind = role;
+    return pay.unused_account(pay.platform_id(id, upper(args ->> 'currency'), platform.code, case
+        when platform.per_channel then pay.checked_text(coalesce(leg ->> 'channel', args ->> 'channel'), 'channel', 100)
+    end));
+end $$;
+
+-- `debited` is what the journal adds to each channel's receivable, as {channel: amount}.
+create or replace function pay.plan_repost(plan pay.plan, entity text, id text, currency text, debited jsonb)
+returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay.checked_choice(entity, 'entity', 'orders', 'refunds');
+    plan.postings := array(
+        select (
+            pay_base.now(), null, pay.shard_of(id), id, case entity when 'orders' then 'payment' else 'refund' end,
+            d.key, currency, case entity when 'orders' then 1 else -1 end * d.value::numeric
+        )::pay.posting
+        from jsonb_each(debited) d
+    );
+    plan.payment := null;
+    return plan;
+end $$;
+
+-- What is taken back from the receivables can no longer be refunded; the mirror journal gives the room back.
+create or replace function pay.plan_claw_back(plan pay.plan, currency text, debited jsonb) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    taken numeric := (select -coalesce(sum(d.value::numeric), 0) from jsonb_each(debited) d);
+begin
+    if (plan.payment).currency is distinct from currency then
+        plan.payment := null;
+        return plan;
+    end if;
+    perform pay.require_refund_room(plan.payment, taken);
+    plan.payment.clawed_back := greatest((plan.payment).clawed_back + taken, taken * 0);
+    return plan;
+end $$;
+
+create or replace function pay.plan_post(plan pay.plan, entity text, id text, args jsonb) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    kind text := pay.checked_choice(args ->> 'kind', 'kind', 'adjustment', 'claw_back', 'repost');
+    currency text := upper(args ->> 'currency');
+    leg jsonb;
+    account pay.account;
+    credit numeric;
+    unbalanced numeric := 0;
+    debited jsonb := '{}';
+begin
+    if entity = 'orders' then
+        plan.payment := pay.find_order(id, needed => false);
+    elsif entity = 'refunds' then
+        plan := pay.plan_for_refund(plan, id, needed => false);
+        plan.refund := null;
+    end if;
+    if jsonb_typeof(args -> 'legs') is distinct from 'array' or jsonb_array_length(args -> 'legs') < 2 then
+        perform pay_base.refuse('legs_missing', 'A journal needs at least two legs.');
+    end if;
+    for leg in select jsonb_array_elements(args -> 'legs') loop
+        credit := pay.checked_amount((leg ->> 'amount')::numeric, currency)
+            * case pay.checked_choice(leg ->> 'side', 'side', 'debit', 'credit') when 'credit' then 1 else -1 end;
+        account := pay.account_of_leg(plan, id, args, leg);
+        plan.legs := plan.legs || (account.id, currency, credit, 0, kind, plan.ticket, null)::pay.leg;
+        unbalanced := unbalanced + credit;
+        if account.kind = 'receivable' then
+            debited := debited
+                || jsonb_build_object(account.channel, coalesce((debited -> account.channel)::numeric, 0) - credit);
+        end if;
+    end loop;
+    if unbalanced <> 0 then
+        perform pay_base.refuse('journal_unbalanced', 'The debits and the credits differ by %s.',
+            pay_base.money(abs(unbalanced), currency));
+    end if;
+    plan.memo := nullif(id, '');
+    if kind = 'repost' then
+        return pay.plan_repost(plan, entity, id, currency, debited);
+    elsif kind = 'claw_back' then
+        return pay.plan_claw_back(plan, currency, debited);
+    end if;
+    plan.payment := null;
+    return plan;
+end $$;
