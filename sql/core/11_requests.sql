@@ -90,7 +90,7 @@ declare
 begin
     select c.decimals, coalesce(ceiling, s.amount_limit) into decimals, most
     from pay_base.currency c, pay.setting s
-    where c.code = currency collate "default";
+    where c.code = currency;
     -- NaN is greater than any number, so the limit catches it too.
     if abs(amount) <= most and min_scale(amount) <= decimals
         and (amount > 0 or sign = 'any' or amount = 0 and sign = 'not negative') then

@@ -158,8 +158,8 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     leg pay.leg;
     account pay.account;
-    seen text[] := '{}';
-    latest pay.account[] := '{}';
+    seen text[];
+    latest pay.account[];
 begin
     foreach leg in array coalesce(legs, '{}') loop
         account := latest[array_position(seen, leg.account_id)];

@@ -5,7 +5,7 @@ create or replace function pay.take_messages(request_id uuid, most integer defau
 returns table (id text, topic text, ref text, payload jsonb, attempts integer)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    taken text[] := pay.claim(request_id, array['take_messages', most::text], '{}');
+    taken text[] := pay.claim(request_id, array['take_messages', most::text], '{}')::text[];
     request_shard smallint := pay.shard_of_hash(uuid_hash(request_id));
     at timestamptz := pay_base.now();
     lease_end timestamptz := at + (select s.message_lease from pay.setting s);
@@ -15,7 +15,7 @@ begin
         perform pay_base.refuse('value_out_of_range', '%s must be from %s to %s.', 'most', '1', '10000');
     end if;
     if taken is null then
-        taken := '{}';
+        taken := '{}'::text[];
         -- A row lock cannot span shards, so candidates are read first, with some to spare for other takers.
         for due in select m.id, m.shard from pay.message m where m.next_at <= at order by m.next_at limit most * 4 loop
             perform from pay.message m where m.id = due.id and m.shard = due.shard and m.next_at <= at

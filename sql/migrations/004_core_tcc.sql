@@ -49,7 +49,6 @@ create type pay.change as (
 
 -- `payment` and `refund` are the rows as they will be, with the version that was read. `xid` is to get `decision`.
 create type pay.plan as (
-    refusal jsonb,
     ticket text,
     changes pay.change[],
     legs pay.leg[],

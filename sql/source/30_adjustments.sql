@@ -69,7 +69,7 @@ declare
     account pay.account;
     credit numeric;
     unbalanced numeric := 0;
-    debited jsonb := '{}';
+    debited jsonb := '{}'::jsonb;
 begin
     if entity = 'orders' then
         plan.payment := pay.find_order(id, needed => false);
