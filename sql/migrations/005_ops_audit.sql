@@ -51,7 +51,9 @@ create type payops.effect as (
     message jsonb,
     before jsonb,
     after jsonb,
-    id text
+    id text,
+    screen text,
+    ref text
 );
 
 -- Handlers are named as text because a regproc column would stop pg_upgrade.
@@ -63,6 +65,7 @@ create table payops.action (
     preview text not null,
     perform text not null,
     prepare text,
+    finish text,
     weigh text,
     on_row boolean not null,
     at_once boolean not null,

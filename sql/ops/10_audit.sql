@@ -26,12 +26,12 @@ begin
     entry.application := nullif(current_setting('application_name'), '');
     entry.request_id := step.request_id;
     entry.action := step.action;
-    entry.screen := step.screen;
     entry.reason := step.reason;
     entry.fields := nullif(step.args - 'reason', '{}');
     foreach effect in array effects loop
         entry.id := entry.id + 1;
-        entry.ref := nullif(effect.id, '');
+        entry.screen := coalesce(effect.screen, step.screen);
+        entry.ref := coalesce(effect.ref, nullif(effect.id, ''));
         entry.outcome := effect.outcome;
         entry.message := effect.message;
         entry.before := effect.before;
@@ -44,10 +44,12 @@ begin
     update payops.audit_head set id = entry.id, hash = entry.hash;
 end $$;
 
+-- `screen` and `ref` say what the audit row links to, where that is not the row that was acted on.
 create or replace function payops.effect(
-    outcome text, message jsonb default null, before jsonb default null, after jsonb default null, id text default null)
+    outcome text, message jsonb default null, before jsonb default null, after jsonb default null, id text default null,
+    screen text default null, ref text default null)
 returns payops.effect language sql immutable
-return row(outcome, message, before, after, id)::payops.effect;
+return row(outcome, message, before, after, id, screen, ref)::payops.effect;
 
 create or replace function payops.step(screen text, action text, args jsonb, request_id uuid default null)
 returns payops.step language sql immutable

@@ -8,6 +8,7 @@
 --   perform  Locks step.id, compares step.expected, acts, and returns a payops.effect. step.request_id is the record's
 --            own. With at_once, it is called once for all of step.ids and returns an effect with an id for each.
 --   prepare  Optional. Runs once before each chunk, with step.ids.
+--   finish   Optional. Runs once after it, in the same transaction.
 --   weigh    Optional. Sums all of step.ids as {"CNY": 12.50}; the others find the result in step.totals.
 --
 -- preview and perform may call pay_base.refuse, which refuses that record alone. None of them checks the role or the
@@ -16,13 +17,15 @@
 create or replace procedure payops.register_action(
     screen text, action text, roles text[], preview regproc, perform regproc, prepare regproc default null,
     on_row boolean default true, at_once boolean default false, confirms boolean default true,
-    weigh regproc default null)
+    weigh regproc default null, finish regproc default null)
 language sql set search_path = pg_catalog, pg_temp as $$
-    insert into payops.action (screen, action, roles, preview, perform, prepare, weigh, on_row, at_once, confirms)
-    values (screen, action, roles, preview::text, perform::text, prepare::text, weigh::text, on_row, at_once, confirms)
+    insert into payops.action (screen, action, roles, preview, perform, prepare, finish, weigh, on_row, at_once, confirms)
+    values (screen, action, roles, preview::text, perform::text, prepare::text, finish::text, weigh::text, on_row,
+        at_once, confirms)
     on conflict (screen, action) do update
-    set (roles, preview, perform, prepare, weigh, on_row, at_once, confirms) = (excluded.roles, excluded.preview,
-        excluded.perform, excluded.prepare, excluded.weigh, excluded.on_row, excluded.at_once, excluded.confirms);
+    set (roles, preview, perform, prepare, finish, weigh, on_row, at_once, confirms) = (excluded.roles,
+        excluded.preview, excluded.perform, excluded.prepare, excluded.finish, excluded.weigh, excluded.on_row,
+        excluded.at_once, excluded.confirms);
 $$;
 
 -- A ticket that no error opened has a type, whose preview and perform say what approval does. They get the ticket's
@@ -44,16 +47,6 @@ begin
         perform pay_base.refuse('unknown_action', 'The screen %s has no action %s.', left(screen, 64), left(action, 64));
     end if;
     return named;
-end $$;
-
-create or replace function payops.role_refusal(roles text[]) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-    if exists (select from unnest(roles) r where payops.has_role(r)) then
-        return null;
-    end if;
-    return pay_base.message('missing_role', 'This needs the role %s, which %s does not have. Log in as someone who does.',
-        (select string_agg('payops_' || r, ' or ') from unnest(roles) r), session_user::text);
 end $$;
 
 -- Refuses what is past a limit or not shaped like a request, and returns the records that it is about.
@@ -94,12 +87,15 @@ begin
     return totals;
 end $$;
 
+create or replace function payops.threshold_of(currency text) returns numeric
+language sql stable
+return (select t.amount from payops.threshold t where t.currency in (threshold_of.currency, '*')
+    order by t.currency = '*' limit 1);
+
 create or replace function payops.reaches_threshold(amount numeric, currency text) returns boolean
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 begin
-    return coalesce(abs(amount) >= (
-        select t.amount from payops.threshold t where t.currency in (reaches_threshold.currency, '*')
-        order by t.currency = '*' limit 1), false);
+    return coalesce(abs(amount) >= payops.threshold_of(currency), false);
 end $$;
 
 -- Calls a preview function for one record; a refusal that it raises becomes part of the answer.
@@ -136,7 +132,7 @@ begin
         seen := payops.look(known.preview, step, coalesce(id, ''));
         continue when seen is null;
         action := known.action;
-        refusal := coalesce(payops.role_refusal(known.roles), nullif(seen -> 'refusal', 'null'));
+        refusal := coalesce(payops.role_refusal(variadic known.roles), nullif(seen -> 'refusal', 'null'));
         recommended := coalesce((seen ->> 'recommended')::boolean, false);
         choices := nullif(seen -> 'choices', 'null');
         return next;
@@ -152,7 +148,7 @@ declare
         pay_base.message('not_applicable', 'The action %s does not apply to this record.', action));
     whole jsonb;
 begin
-    perform pay_base.refuse(payops.role_refusal(known.roles));
+    perform pay_base.refuse(payops.role_refusal(variadic known.roles));
     step.ids := payops.checked_ids(known, ids, step.args);
     step.ids := array(select u.id from unnest(step.ids) with ordinality u (id, n) group by u.id order by min(u.n));
     step.totals := payops.weighed(known, step);
@@ -201,4 +197,5 @@ begin
     return whole - array(select w.key from jsonb_each(whole) w where w.value in ('null', '[]'));
 end $$;
 
-grant execute on function payops.offers(text, text), payops.preview(text, text, text[], jsonb) to payops_viewer;
+grant execute on function payops.offers(text, text), payops.preview(text, text, text[], jsonb),
+    payops.reaches_threshold(numeric, text) to payops_viewer;

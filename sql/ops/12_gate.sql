@@ -12,8 +12,8 @@ declare
     effects payops.effect[];
     refusal text;
 begin
-    execute format('select array_agg(payops.effect(e.outcome, e.message, e.before, e.after, coalesce($2, e.id))) '
-        'from %s($1) e', action.perform) into effects using step, step.id;
+    execute format('select array_agg(payops.effect(e.outcome, e.message, e.before, e.after, coalesce($2, e.id), '
+        'e.screen, e.ref)) from %s($1) e', action.perform) into effects using step, step.id;
     return effects;
 exception when sqlstate 'PY001' then
     get stacked diagnostics refusal = pg_exception_detail;
@@ -84,7 +84,7 @@ begin
     end if;
 
     known := payops.action_named(request.screen, request.action);
-    refusal := payops.role_refusal(known.roles);
+    refusal := payops.role_refusal(variadic known.roles);
     last := case when known.at_once or refusal is not null then request.records else request.finished + 100 end;
     chunk := payops.step(request.screen, request.action, request.args, request.id);
     chunk.totals := request.totals;
@@ -100,6 +100,9 @@ begin
             execute format('select %s($1)', known.prepare) using chunk;
         end if;
         effects := case when known.at_once then payops.attempt(known, chunk) else payops.attempt_each(known, chunk) end;
+        if known.finish is not null then
+            execute format('select %s($1)', known.finish) using chunk;
+        end if;
     end if;
     if (select count(e.outcome) from unnest(effects) e) < (case when known.at_once then cardinality(chunk.ids)
         else greatest(cardinality(effects), 1) end) then
@@ -180,7 +183,7 @@ declare
     refusal jsonb;
 begin
     id := (payops.checked_ids(known, array[coalesce(id, '')], step.args))[1];
-    refusal := payops.role_refusal(known.roles);
+    refusal := payops.role_refusal(variadic known.roles);
     if refusal is null then
         refusal := nullif(payops.preview(screen, action, array[id], args) #> '{records,0,refusal}', 'null');
     end if;

@@ -1,0 +1,186 @@
+-- A ticket's life: opening, moving, holding a proposal, and following its error.
+
+create or replace function payops.ticket_prefix() returns text
+language sql stable
+return to_char(pay_base.now() at time zone coalesce(payops.setting('display_zone'), 'UTC'), '"T-"YYYYMMDD-');
+
+-- Takes the prefix as an argument so that a million numbers read the clock and the zone once.
+create or replace function payops.next_ticket(prefix text) returns text
+language sql volatile
+return prefix || to_char(nextval('payops.ticket_serial'), 'FM999999999990000');
+
+-- A ticket that no error opened has nothing to propose again, so its rejection is final.
+create or replace function payops.ticket_is_open(state text, error_id bigint) returns boolean
+language sql immutable
+return state not in ('adjusted', 'closed') and (state <> 'rejected' or error_id is not null);
+
+-- True in every state of the workflow that lies between a proposal and its approval.
+create or replace function payops.under_review(state text) returns boolean
+language sql immutable
+return state not in ('pending', 'rejected', 'executing', 'adjusted', 'closed');
+
+-- An error with nothing to credit, such as a wrong channel, still concerns the whole payment.
+create or replace function payops.at_stake(error payops.error) returns numeric
+language sql immutable
+return abs(coalesce(nullif(error.difference, 0), error.platform_amount, error.channel_amount, 0));
+
+create or replace function payops.error_facts(error payops.error) returns jsonb
+language sql stable
+return jsonb_build_array(error.type, error.difference, error.currency, error.platform_amount, error.channel_amount);
+
+create or replace function payops.approvals_for(totals jsonb) returns smallint
+language sql stable
+return 1 + (exists (select from jsonb_each_text(totals) t where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
+
+-- The only way in which a ticket changes state. The caller holds the tickets' locks, or their channels' books.
+create or replace function payops.move_tickets(
+    tickets text[], action text, to_state text, actor text default null, reason text default null,
+    detail text default null)
+returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    with earlier as (
+        select t.id, t.state, t.proposal_id,
+            case when to_state = 'pending' and t.error_id is null then 'closed' else to_state end as target
+        from payops.ticket t where t.id = any (tickets) for no key update
+    ), moved as (
+        update payops.ticket t
+        set state = e.target,
+            version = t.version + (e.target <> t.state or action = 'facts_changed')::integer,
+            proposal_id = case when e.target <> 'pending' then t.proposal_id end,
+            approvals_needed = case when e.target <> 'pending' then t.approvals_needed end,
+            holds = case when payops.under_review(e.target) or e.target = 'executing' then t.holds end
+        from earlier e where t.id = e.id and t.id = any (tickets)
+    )
+    insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, proposal_id, reason, detail)
+    select e.id, pay_base.now(), actor, action, e.state, e.target, e.proposal_id, reason, detail from earlier e;
+end $$;
+
+create or replace function payops.system_moves(tickets text[], action text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    if cardinality(tickets) > 0 then
+        perform payops.move_tickets(tickets, action, (
+            select w.to_state from payops.transition w where w.action = system_moves.action and w.roles = '{system}'));
+    end if;
+end $$;
+
+-- Opens, closes or reopens the ticket of each error, and drops a proposal whose facts have changed. A ticket that is
+-- executing stays so: the source may already have moved the money, and only its answer tells.
+create or replace function payops.tickets_follow_errors(error_ids bigint[]) returns void
+language plpgsql set search_path = pg_catalog, pg_temp set plan_cache_mode = force_custom_plan set jit = off as $$
+declare
+    prefix text := payops.ticket_prefix();
+    opened timestamptz := pay_base.now();
+    gone text[];
+    back text[];
+    changed text[];
+begin
+    if coalesce(cardinality(error_ids), 0) = 0 then
+        return;
+    end if;
+
+    with seen as materialized (
+        select e.id as error_id, e.ticket, e.type, e.channel, e.ref, e.currency, e.state = 'open' as open,
+            payops.at_stake(e) as amount, t.state, (t.amount, t.currency) as earlier,
+            case when payops.under_review(t.state) then payops.error_facts(e)
+                <> (select p.facts -> 'error' from payops.proposal p where p.id = t.proposal_id) end as outdated
+        from payops.error e
+        left join payops.ticket t on t.id = e.ticket
+        where e.id in (select unnest(error_ids))
+    ), new as (
+        insert into payops.ticket (id, created_at, error_id, type, state, channel, ref, amount, currency)
+        select coalesce(s.ticket, payops.next_ticket(prefix)), opened, s.error_id, s.type, 'pending', s.channel, s.ref,
+            s.amount, s.currency
+        from seen s where s.state is null and s.open
+        order by s.error_id
+        returning id, error_id
+    ), numbered as (
+        update payops.error e set ticket = n.id from new n where e.id = n.error_id and e.ticket is null
+    ), resized as (
+        update payops.ticket t set amount = s.amount, currency = s.currency, version = t.version + 1
+        from seen s
+        where t.id = s.ticket and s.open and s.state not in ('executing', 'adjusted')
+            and (t.amount, t.currency) is distinct from (s.amount, s.currency)
+    )
+    select array_agg(s.ticket) filter (where not s.open and s.state not in ('executing', 'adjusted', 'closed')),
+        array_agg(s.ticket) filter (where s.open and s.state = 'closed'),
+        array_agg(s.ticket) filter (where s.open and s.outdated)
+    into gone, back, changed
+    from seen s where s.state is not null;
+
+    perform payops.system_moves(gone, 'went_away');
+    perform payops.system_moves(back, 'came_back');
+    perform payops.system_moves(changed, 'facts_changed');
+end $$;
+
+create or replace function payops.holds_refusal(holds text) returns jsonb
+language sql stable
+return (
+    select pay_base.message('live_proposal', 'The ticket %s already has a proposal for this record. Decide that one first.',
+        t.id)
+    from payops.ticket t where t.holds = holds_refusal.holds);
+
+-- Stores a proposal in the name of the login, and sends its ticket on to review.
+create or replace function payops.submit_proposal(draft payops.proposal, holds text, approvals_needed smallint)
+returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    insert into payops.proposal (created_at, ticket, proposed_by, resolution, reason, args, summary, channels, totals,
+        facts, acts, postings)
+    values (pay_base.now(), draft.ticket, session_user, draft.resolution, draft.reason, coalesce(draft.args, '{}'),
+        draft.summary, coalesce(draft.channels, '{}'), coalesce(draft.totals, '{}'), draft.facts, draft.acts,
+        draft.postings)
+    returning id into draft.id;
+
+    update payops.ticket t
+    set proposal_id = draft.id, holds = submit_proposal.holds,
+        approvals_needed = greatest(submit_proposal.approvals_needed, payops.approvals_for(draft.totals))
+    where t.id = draft.ticket;
+
+    perform payops.move_tickets(array[t.id], 'propose', w.to_state, session_user, draft.reason, draft.resolution)
+    from payops.ticket t join payops.transition w on w.from_state = t.state and w.action = 'propose'
+    where t.id = draft.ticket;
+exception when unique_violation then
+    perform pay_base.refuse(payops.holds_refusal(holds));
+    raise;
+end $$;
+
+-- Opens a ticket that no error stands behind, already proposed by the login. The caller checks the role and audits.
+create or replace function payops.open_proposed(
+    type text, ref text, draft payops.proposal, holds text default null, approvals_needed smallint default 1)
+returns text language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    if not exists (select from payops.ticket_type k where k.type = open_proposed.type) then
+        raise exception 'the ticket type % is not registered', type;
+    end if;
+    insert into payops.ticket (id, created_at, type, state, channel, ref, amount, currency)
+    select payops.next_ticket(payops.ticket_prefix()), pay_base.now(), type, 'pending',
+        case cardinality(draft.channels) when 1 then draft.channels[1] end, ref,
+        case count(*) when 1 then min(t.value::numeric) end, case count(*) when 1 then min(t.key) end
+    from jsonb_each_text(draft.totals) t
+    returning id into draft.ticket;
+    perform payops.submit_proposal(draft, holds, approvals_needed);
+    return draft.ticket;
+end $$;
+
+create or replace function payops.open_ticket(
+    type text, resolution text, reason text, args jsonb, summary jsonb, ref text default null,
+    channels text[] default '{}', totals jsonb default '{}', holds text default null, approvals_needed integer default 1)
+returns text language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    draft payops.proposal;
+begin
+    draft.resolution := resolution;
+    draft.reason := reason;
+    draft.args := args;
+    draft.summary := summary;
+    draft.channels := channels;
+    draft.totals := totals;
+    return payops.open_proposed(type, ref, draft, holds, approvals_needed::smallint);
+end $$;
+
+-- The effect of an action whose whole work is to open a ticket.
+create or replace function payops.opened(ticket text) returns payops.effect
+language sql stable
+return payops.effect('done',
+    pay_base.message('ticket_opened', 'Opened the ticket %s. Nothing changes until it is approved.', ticket),
+    null, jsonb_build_object('ticket', ticket), screen => 'tickets', ref => ticket);

@@ -1,0 +1,271 @@
+-- Resolutions: which of them fit an error, what each would ask of the source, and which one is recommended.
+
+create or replace function payops.resolution_about(resolution text) returns jsonb
+language sql stable
+return case resolution
+    when 'complete' then pay_base.message(resolution, 'Mark the record paid, as the channel reports it.')
+    when 'reverse' then pay_base.message(resolution, 'Undo an earlier adjustment with its mirror journal.')
+    when 'book_fee' then pay_base.message(resolution, 'Book the fee difference; the payee is untouched.')
+    when 'repost' then pay_base.message(resolution, 'Post what the ledger lacks or has too much of.')
+    when 'reclassify' then pay_base.message(resolution, 'Move it to the channel or currency of the statement.')
+    when 'hold_for_refund' then pay_base.message(resolution, 'Hold the surplus until it is paid back.')
+    when 'credit_account' then pay_base.message(resolution, 'Credit the surplus to an account.')
+    when 'take_as_income' then pay_base.message(resolution, 'Take the surplus as other income.')
+    when 'release_refund' then pay_base.message(resolution, 'Release a held surplus that the channel paid back.')
+    when 'claw_back' then pay_base.message(resolution, 'Take the shortage back from an account.')
+    when 'write_off' then pay_base.message(resolution, 'Write the shortage off as a loss.')
+    when 'link' then pay_base.message(resolution, 'Pair the line and the record for every later check.')
+    when 'dismiss' then pay_base.message(resolution, 'Close the error and post nothing.')
+end;
+
+-- Surpluses and shortages are never netted, so a resolution is for one sign, and for one pot of money.
+create or replace function payops.resolutions_for(error payops.error)
+returns table (name text, advised boolean, rank integer) language sql stable
+begin atomic
+    select r.name, a.advised, r.position
+    from payops.error_resolution a join payops.resolution r on r.name = a.resolution
+    where a.error_type = error.type
+        and (r.sign is null or r.sign = sign(error.difference))
+        and (r.pot is null or r.pot = case when error.subject in ('fee', 'ledger') then error.subject else 'cash' end)
+        and (r.account is null or error.difference <> 0)
+        -- A refund's surplus is the payer's money.
+        and not (r.name = 'take_as_income' and error.kind = 'refund')
+        -- A payment has the sign +1 and a refund -1; with the other, it is the channel that did not pay.
+        and not (r.name = 'complete' and (error.difference > 0) <> (error.kind = 'payment'));
+end;
+
+create or replace function payops.entity_of(kind text) returns text
+language sql immutable
+return case kind when 'payment' then 'orders' when 'refund' then 'refunds' else 'accounts' end;
+
+create or replace function payops.record_key(kind text, ref text) returns text
+language sql immutable
+return kind || '/' || ref;
+
+-- The order or refund that an error is about, or null.
+create or replace function payops.record_of(kind text, ref text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    keys text[] collate "default" := array[ref]; -- an error's ref is "C", which the source's index is not
+begin
+    if kind = 'payment' then
+        return (select to_jsonb(o) || jsonb_build_object('paid', o.state = any (payops.paid_states()))
+            from payops.orders_by_id(keys) o);
+    elsif kind = 'refund' then
+        return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded') from payops.refunds_by_id(keys) r);
+    end if;
+    return null;
+end $$;
+
+create or replace function payops.pot_adjustments(error payops.error) returns setof payops.adjustment
+language sql stable
+begin atomic
+    select a.* from payops.adjustment a
+    where a.ref = error.ref and a.channel = error.channel and a.kind = error.kind and a.subject = error.subject;
+end;
+
+create or replace function payops.stands(adjustment payops.adjustment) returns boolean
+language sql stable
+return adjustment.reverses is null and not exists (select from payops.adjustment r where r.reverses = adjustment.id);
+
+-- The adjustment that `reverse` undoes on a recovery error: one that fits into what must be recovered.
+create or replace function payops.adjustment_to_recover(error payops.error) returns payops.adjustment
+language sql stable
+return (
+    select a from payops.pot_adjustments(error) a
+    where payops.stands(a) and sign(a.covers) = -sign(error.difference) and abs(a.covers) <= abs(error.difference)
+    order by a.covers = -error.difference desc, a.id desc limit 1);
+
+create or replace function payops.named_account(error payops.error, record jsonb, account text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if coalesce(account, '') = '' then
+        perform pay_base.refuse('no_account', 'Name the account with --account: its id, or payer or payee.');
+    elsif account in ('payer', 'payee') then
+        if error.kind = 'refund' then
+            record := payops.record_of('payment', record ->> 'order_id');
+        end if;
+        if record ->> account is null then
+            perform pay_base.refuse('no_party', 'No %s is known for %s. Name the account by its id.', account, error.ref);
+        end if;
+        account := record ->> account;
+    end if;
+    return jsonb_build_object('account', account);
+end $$;
+
+-- A journal for the whole remaining difference, between the channel's receivable and one other account.
+create or replace function payops.settling_acts(error payops.error, record jsonb, resolution payops.resolution, args jsonb)
+returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    held numeric;
+begin
+    if resolution.name = 'release_refund' then
+        select coalesce(sum(a.covers), 0) into held from payops.adjustment a
+        where a.resolution in ('hold_for_refund', 'release_refund') and a.channel = error.channel
+            and a.currency = error.currency and payops.stands(a);
+        if held < -error.difference then
+            perform pay_base.refuse('not_held', 'Only %s is held for refund at %s. Choose claw_back or write_off.',
+                pay_base.money(held, error.currency), error.channel);
+        end if;
+    end if;
+    -- Only money taken back from a payment lowers its refund cap; undoing a credit does not.
+    if resolution.journal = 'claw_back' and (error.kind <> 'payment' or record is null
+        or (select sum(a.covers) from payops.pot_adjustments(error) a) > 0) then
+        resolution.journal := 'adjustment';
+    end if;
+    return jsonb_build_array(payops.journal_act(payops.entity_of(error.kind), error.ref, resolution.journal, error.channel,
+        error.currency, error.difference, '{"role": "receivable"}',
+        case resolution.account
+            when 'named' then payops.named_account(error, record, args ->> 'account')
+            else jsonb_build_object('role', resolution.account)
+        end));
+end $$;
+
+create or replace function payops.completing_acts(error payops.error, record jsonb) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    line record;
+begin
+    select * into line from payops.error_line(error.id);
+    if not found or line.status <> 'success' or record is null then
+        perform pay_base.refuse('not_paid', 'The channel does not report %s as paid.', error.ref);
+    elsif (line.amount, line.currency) is distinct from ((record ->> 'charged')::numeric, record ->> 'currency') then
+        perform pay_base.refuse('other_amount', 'The channel has %s and the record %s. Treat it as a surplus or shortage.',
+            pay_base.money(line.amount, line.currency),
+            pay_base.money((record ->> 'charged')::numeric, record ->> 'currency'));
+    elsif (select sum(a.covers) from payops.pot_adjustments(error) a) <> 0 then
+        perform pay_base.refuse('adjusted', 'An adjustment already stands for this money. Reverse it first.');
+    end if;
+    return jsonb_build_array(jsonb_build_object('action', 'succeed', 'entity', payops.entity_of(error.kind),
+        'id', error.ref, 'args', jsonb_strip_nulls(jsonb_build_object('amount', line.amount::text,
+            'currency', line.currency, 'channel', error.channel, 'channel_ref', line.channel_ref,
+            'fee', case when coalesce(line.fee_currency, line.currency) = line.currency then line.fee::text end,
+            'paid_at', to_char(line.occurred_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')))));
+end $$;
+
+-- A wrong channel moves the gross and its fee between receivables. A journal has one currency, so a wrong currency
+-- takes two, which meet in other income and leave the exchange difference there.
+create or replace function payops.reclassifying_acts(error payops.error, record jsonb) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    entity text := payops.entity_of(error.kind);
+    direction integer := case error.kind when 'refund' then -1 else 1 end;
+    gross numeric := direction * (record ->> 'charged')::numeric;
+    fee numeric := coalesce((record ->> 'fee')::numeric, 0);
+    here jsonb := jsonb_build_object('role', 'receivable', 'channel', error.channel);
+    there jsonb := jsonb_build_object('role', 'receivable', 'channel', coalesce(
+        (select r.channel from payops.reclassification r where r.ref = error.ref and r.kind = error.kind),
+        record ->> 'channel'));
+    income jsonb := '{"role": "other_income"}';
+    line record;
+begin
+    if (record ->> 'paid')::boolean is not true then
+        return '[]';
+    elsif error.type = 'channel_mismatch' then
+        return jsonb_build_array(
+                payops.journal_act(entity, error.ref, 'repost', error.channel, record ->> 'currency', gross, here, there))
+            || case when fee = 0 then '[]' else jsonb_build_array(payops.journal_act(entity, error.ref, 'adjustment',
+                error.channel, record ->> 'fee_currency', fee, there, here)) end;
+    end if;
+    select * into strict line from payops.error_line(error.id);
+    return jsonb_build_array(
+        payops.journal_act(entity, error.ref, 'adjustment', error.channel, record ->> 'currency', gross, income, here),
+        payops.journal_act(entity, error.ref, 'adjustment', error.channel, line.currency, direction * line.amount, here,
+            income));
+end $$;
+
+-- A link can be proposed from either end; `other` is the number at the far one.
+create or replace function payops.link_ends(error payops.error, other text, out line_key text, out ref text)
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if coalesce(other, '') = '' then
+        perform pay_base.refuse('no_partner', 'Say with --with which record or line belongs to %s.', error.ref);
+    end if;
+    line_key := case error.type when 'platform_missing' then error.ref else other end;
+    ref := case error.type when 'platform_missing' then other else error.ref end;
+    if payops.record_of(error.kind, ref) is null then
+        perform pay_base.refuse('no_record', 'There is no %s %s.', error.kind, ref);
+    elsif not exists (select from payops.error e where e.ref = line_key and e.channel = error.channel
+        and e.kind = error.kind and e.type = 'platform_missing' and e.state = 'open'
+        and (e.id = error.id or not exists (select from payops.pot_adjustments(e) a where payops.stands(a)))) then
+        perform pay_base.refuse('no_line', 'No line of %s with the number %s lacks a record.', error.channel, line_key);
+    end if;
+end $$;
+
+-- The proposal that a resolution makes of an error as it stands now. Refuses what cannot be done.
+create or replace function payops.draft_resolution(error payops.error, record jsonb, name text, args jsonb)
+returns payops.proposal language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    resolution payops.resolution;
+    undone payops.adjustment;
+    draft payops.proposal;
+begin
+    select r.* into resolution from payops.resolution r
+    where r.name = draft_resolution.name and r.name in (select f.name from payops.resolutions_for(error) f);
+    if not found then
+        perform pay_base.refuse('wrong_resolution', 'Choose a --resolution that fits this %s: %s.', error.type,
+            (select string_agg(f.name, ', ' order by f.rank) from payops.resolutions_for(error) f));
+    elsif coalesce(args ->> 'account', '') <> '' and resolution.account is distinct from 'named' then
+        perform pay_base.refuse('unused_account', 'The resolution %s takes no account. Leave it out.', name);
+    end if;
+
+    draft.ticket := error.ticket;
+    draft.resolution := name;
+    draft.args := jsonb_strip_nulls(jsonb_build_object('account', nullif(args ->> 'account', ''),
+        'with', case name when 'link' then args -> 'with' end));
+    draft.summary := payops.resolution_about(name);
+    draft.channels := array[error.channel];
+    draft.totals := jsonb_build_object(error.currency, payops.at_stake(error));
+    draft.facts := jsonb_build_object('error', payops.error_facts(error), 'paid', record -> 'paid');
+    draft.acts := '[]';
+    if resolution.account is not null then
+        draft.acts := payops.settling_acts(error, record, resolution, args);
+    elsif name = 'complete' then
+        draft.acts := payops.completing_acts(error, record);
+    elsif name = 'reclassify' then
+        draft.acts := payops.reclassifying_acts(error, record);
+        draft.totals := draft.totals || coalesce((
+            select jsonb_object_agg(a #>> '{args,currency}', (a #>> '{args,legs,0,amount}')::numeric)
+            from jsonb_array_elements(draft.acts) a where a #>> '{args,currency}' <> error.currency), '{}');
+    elsif name = 'link' then
+        select pay_base.message('link_pair', 'Pair the line %s with the record %s for every later check.', l.line_key, l.ref)
+        into draft.summary from payops.link_ends(error, args ->> 'with') l;
+    elsif name = 'reverse' then
+        undone := payops.adjustment_to_recover(error);
+        if undone.id is null then
+            perform pay_base.refuse('nothing_to_reverse', 'No earlier adjustment fits this difference. Choose another resolution.');
+        end if;
+        draft.args := jsonb_build_object('reverses', undone.ticket);
+        draft.summary := payops.reversal_summary(undone.ticket);
+        draft.acts := payops.mirror_acts((payops.proposal_of(undone.ticket)).acts);
+    end if;
+    return draft;
+end $$;
+
+create or replace function payops.reversal_summary(ticket text) returns jsonb
+language sql stable
+return pay_base.message('reversal', 'Undo %s with its mirror journal.', ticket);
+
+-- The first advised resolution that fits. Those that depend on more than the error's sign are tried out.
+create or replace function payops.recommended_resolution(error_id bigint) returns text
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    error payops.error;
+    name text;
+begin
+    select * into error from payops.error e where e.id = error_id and e.state = 'open';
+    for name in select f.name from payops.resolutions_for(error) f where f.advised order by f.rank loop
+        if name not in ('complete', 'reverse', 'release_refund') then
+            return name;
+        end if;
+        begin
+            perform payops.tried(payops.draft_resolution(error, payops.record_of(error.kind, error.ref), name, '{}'));
+            return name;
+        exception when sqlstate 'PY001' then
+            continue;
+        end;
+    end loop;
+    return null;
+end $$;
+
+grant execute on function payops.recommended_resolution(bigint) to payops_viewer;

@@ -1,0 +1,144 @@
+-- What follows the last approval: the facts are checked again, the source acts, and the books take note.
+
+create or replace function payops.error_of(ticket text) returns payops.error
+language sql stable
+return (select e from payops.ticket t join payops.error e on e.id = t.error_id where t.id = error_of.ticket);
+
+-- Notes what a resolution covers. A queued one is noted at once, so that nobody pays the same money meanwhile.
+create or replace function payops.note_adjustment(error payops.error, proposal payops.proposal) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    insert into payops.adjustment (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency)
+    select error.id, proposal.ticket, error.channel, error.kind, error.ref, error.subject, r.name,
+        case when r.account is null then 0 else error.difference end, error.currency
+    from payops.resolution r where r.name = proposal.resolution and r.name <> 'reverse';
+end $$;
+
+-- Cancels the standing adjustment of the ticket `undone` by its opposite, and returns the error that it was for.
+create or replace function payops.undo_adjustment(undone text, ticket payops.ticket) returns bigint
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    error_id bigint;
+begin
+    insert into payops.adjustment as opposite
+        (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency, reverses)
+    select coalesce(ticket.error_id, a.error_id), ticket.id, a.channel, a.kind, a.ref, a.subject, 'reverse', -a.covers,
+        a.currency, a.id
+    from payops.adjustment a where a.ticket = undone and payops.stands(a)
+    returning opposite.error_id into error_id;
+    return error_id;
+end $$;
+
+create or replace function payops.perform_resolution(step payops.step, proposal payops.proposal) returns payops.effect
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    error payops.error := payops.error_of(step.id);
+    record jsonb := payops.record_of(error.kind, error.ref);
+    draft payops.proposal;
+    effect payops.effect;
+begin
+    if error.state = 'open' and payops.error_facts(error) = proposal.facts -> 'error' then
+        draft := payops.draft_resolution(error, record, proposal.resolution, proposal.args);
+    end if;
+    if (draft.facts, draft.acts, draft.args) is distinct from (proposal.facts, proposal.acts, proposal.args) then
+        return payops.effect('stale',
+            pay_base.message('facts_changed', 'The facts have changed since this was proposed. It needs a new proposal.'));
+    end if;
+    -- The source compares this under the record's lock, which closes the gap since the record was read above.
+    effect := payops.perform_acts(step, proposal.acts,
+        case when record is not null then jsonb_build_object('status', record -> 'status', 'version', record -> 'version') end);
+    perform payops.note_adjustment(error, proposal);
+    return effect;
+end $$;
+
+-- The source has done what the ticket asked; the ticket is already `adjusted`.
+create or replace function payops.after_done(ticket payops.ticket, proposal payops.proposal) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    error payops.error := payops.error_of(ticket.id);
+    undone_error bigint;
+begin
+    if proposal.resolution = 'reverse' then
+        update payops.ticket t set reversed_by = ticket.id where t.id = proposal.args ->> 'reverses' and t.reversed_by is null;
+        if not found then
+            perform pay_base.refuse('reversed', 'The ticket %s has been reversed already.', proposal.args ->> 'reverses');
+        end if;
+        undone_error := payops.undo_adjustment(proposal.args ->> 'reverses', ticket);
+    elsif proposal.resolution = 'link' and error.id is not null then
+        perform payops.link_records(error.channel, error.kind, l.line_key, l.ref, ticket.id)
+        from payops.link_ends(error, proposal.args ->> 'with') l;
+    elsif proposal.resolution = 'reclassify' and error.type = 'channel_mismatch' then
+        perform payops.reclassify_record(error.kind, error.ref, error.channel, ticket.id);
+    end if;
+
+    -- These two bear on other records, whose tickets may be next in the chunk. The rest wait for payops.settle_books.
+    if proposal.resolution in ('link', 'reclassify') and error.id is not null then
+        perform payops.settle_errors(array[error.id]);
+    elsif undone_error is not null and error.id is null then
+        perform payops.recheck_errors(array[undone_error]);
+    end if;
+end $$;
+
+-- Closes the errors of a chunk's adjusted tickets together, since judging a hundred costs little more than one.
+create or replace function payops.settle_books(step payops.step) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    errors bigint[] := array(
+        select t.error_id from payops.ticket t
+        where t.id = any (step.ids) and t.state = 'adjusted'
+            and (select not e.adjusted from payops.error e where e.id = t.error_id));
+begin
+    if cardinality(errors) > 0 then
+        perform payops.settle_errors(errors);
+    end if;
+end $$;
+
+-- Carries out a fully approved ticket, which the caller has locked, and moves it on.
+create or replace function payops.execute_ticket(ticket payops.ticket, approval payops.step) returns payops.effect
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    proposal payops.proposal := payops.proposal_of(ticket.id);
+    step payops.step := approval;
+    effect payops.effect;
+begin
+    step.id := ticket.id;
+    step.args := proposal.args;
+    if ticket.error_id is not null then
+        effect := payops.perform_resolution(step, proposal);
+    else
+        execute format('select * from %s($1)', (select k.perform from payops.ticket_type k where k.type = ticket.type))
+        into effect using step;
+    end if;
+
+    case effect.outcome
+    when 'done', 'already' then
+        effect.outcome := 'done';
+        perform payops.move_tickets(array[ticket.id], 'approve', 'adjusted', session_user, step.reason);
+        perform payops.after_done(ticket, proposal);
+    when 'queued' then
+        perform payops.move_tickets(array[ticket.id], 'approve', 'executing', session_user, step.reason);
+    when 'stale' then
+        perform payops.system_moves(array[ticket.id], 'facts_changed');
+    else
+        perform pay_base.refuse(coalesce(effect.message, pay_base.message('refused', 'The ticket cannot be carried out.')));
+    end case;
+    return effect;
+end $$;
+
+-- Records what became of an executing ticket, which the caller has locked.
+create or replace function payops.finish_ticket(ticket payops.ticket, done boolean, reason text, reference text)
+returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    proposal payops.proposal := payops.proposal_of(ticket.id);
+begin
+    perform payops.move_tickets(array[ticket.id], w.action, w.to_state, session_user, reason, reference)
+    from payops.transition w
+    where w.from_state = 'executing' and w.action = case when done then 'source_done' else 'source_refused' end;
+    if done then
+        perform payops.after_done(ticket, proposal);
+    elsif ticket.error_id is not null then
+        perform payops.undo_adjustment(ticket.id, ticket);
+        perform payops.recheck_errors(array[ticket.error_id]);
+        perform payops.tickets_follow_errors(array[ticket.error_id]);
+    end if;
+end $$;
