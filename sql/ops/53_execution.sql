@@ -4,13 +4,14 @@ create or replace function payops.error_of(ticket text) returns payops.error
 language sql stable
 return (select e from payops.ticket t join payops.error e on e.id = t.error_id where t.id = error_of.ticket);
 
--- Notes what a resolution covers. A queued one is noted at once, so that nobody pays the same money meanwhile.
+-- Notes what a resolution covers: nothing where it changes the facts instead, as a repost does. A queued one is noted
+-- at once, so that nobody pays the same money meanwhile.
 create or replace function payops.note_adjustment(error payops.error, proposal payops.proposal) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     insert into payops.adjustment (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency)
     select error.id, proposal.ticket, error.channel, error.kind, error.ref, error.subject, r.name,
-        case when r.account is null then 0 else error.difference end, error.currency
+        case when r.journal <> 'repost' then error.difference else 0 end, error.currency
     from payops.resolution r where r.name = proposal.resolution and r.name <> 'reverse';
 end $$;
 

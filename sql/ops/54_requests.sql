@@ -127,13 +127,15 @@ begin
         payops.tried(payops.draft_reversal(step)), payops.reversal_key(step.id), payops.approvals_for(step.totals)));
 end $$;
 
-create or replace function payops.draft_control(step payops.step) returns payops.proposal
+create or replace function payops.draft_unfreeze(step payops.step) returns payops.proposal
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     draft payops.proposal;
 begin
     if not exists (select from payops.accounts_by_id(array[step.id])) then
         perform pay_base.refuse('no_account', 'There is no account %s.', step.id);
+    elsif payops.source_preview('unfreeze', 'accounts', step.id, '{}') -> 'changes' = '[]' then
+        perform pay_base.refuse('not_frozen', 'The account %s is not frozen.', step.id);
     end if;
     draft.resolution := step.action;
     draft.reason := step.reason;
@@ -145,11 +147,11 @@ end $$;
 
 create or replace function payops.preview_unfreeze(step payops.step) returns jsonb
 language sql stable
-return payops.preview_draft(payops.draft_control(step), payops.record_key('frozen', step.id));
+return payops.preview_draft(payops.draft_unfreeze(step), payops.record_key('frozen', step.id));
 
 create or replace function payops.perform_unfreeze(step payops.step) returns payops.effect
 language sql volatile
-return payops.opened(payops.open_proposed('unfreeze', step.id, payops.tried(payops.draft_control(step)),
+return payops.opened(payops.open_proposed('unfreeze', step.id, payops.tried(payops.draft_unfreeze(step)),
     payops.record_key('frozen', step.id)));
 
 create or replace function payops.preview_freeze(step payops.step) returns jsonb

@@ -8,7 +8,8 @@ return transition.from_state || '/' || transition.action;
 create or replace function payops.transition_refusal(w payops.transition) returns jsonb
 language sql stable
 return case
-    when (w.from_state || ' ' || w.action || ' ' || w.to_state ~ '^([a-z][a-z_]{0,23}( |$)){3}$') is not true then
+    when exists (select from unnest(array[w.from_state, w.action, w.to_state]) n
+        where (n collate "C" ~ '^[a-z][a-z_]{0,23}$') is not true) then
         pay_base.message('bad_step', 'Give --from, --action and --to, each as up to 24 lower-case letters and _.')
     when (cardinality(w.roles) > 0 and w.roles <@ '{operator,oncall,approver,worker,proposer}') is not true then
         pay_base.message('bad_role', 'Give --role as one or more of operator, oncall, approver, worker and proposer.')
