@@ -1,0 +1,68 @@
+/*
+ * The one gateway to PostgreSQL. Every call blocks, and can be cancelled from another thread. A Db belongs to one
+ * thread at a time and keeps no session state, so outside a transaction it reconnects by itself.
+ */
+#pragma once
+
+#include <gio/gio.h>
+
+#include "payops/rows.h"
+#include "payops/sql.h"
+
+typedef struct Db Db;
+
+/* Each part may be NULL, which leaves it to libpq: PG* variables, .pgpass and service files. */
+typedef struct {
+    const char *conninfo;
+    const char *user;
+    const char *password;
+} DbTarget;
+
+/* Does not connect yet. The target is copied. */
+Db *db_new(const DbTarget *target);
+const DbTarget *db_target(const Db *db);
+
+/* Connects, unless it is connected. Every call below does so too. */
+gboolean db_connect(Db *db, GError **error);
+
+Db *db_open(const DbTarget *target, GError **error);
+
+/* A further connection, for another thread, with the same target and cancellable. */
+Db *db_open_another(const Db *db, GError **error);
+
+/* Closes the connection, which rolls back an open transaction. */
+void db_free(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
+
+/* Cancelling drops the connection: the server notices within a second, stops and rolls back. May be NULL. */
+void db_set_cancellable(Db *db, GCancellable *cancellable);
+
+/* How long each later statement may take; 0, the default, is for ever. */
+void db_set_timeout(Db *db, int seconds);
+
+/* Runs statements (an array of Sql) in one transaction and one round trip, and returns an array of Rows. */
+GPtrArray *db_run_all(Db *db, const GPtrArray *statements, GError **error);
+
+Rows *db_run(Db *db, const Sql *sql, GError **error);
+
+/* db_run on a statement that it then frees, as in db_query(db, SQL("select $1", id), error). */
+Rows *db_query(Db *db, Sql *sql, GError **error);
+
+/* The same where only success matters. */
+gboolean db_call(Db *db, Sql *sql, GError **error);
+
+/* Runs text of our own that may hold many statements. `name` is shown with the line of a failure. */
+gboolean db_script(Db *db, const char *name, const char *script, GError **error);
+
+/* `mode` is "" or, say, "isolation level repeatable read". The default is read committed, whatever the server's. */
+gboolean db_begin(Db *db, const char *mode, GError **error);
+
+/* Fails if the transaction had failed. After PAYOPS_ERROR_CONNECTION the outcome is unknown. */
+gboolean db_commit(Db *db, GError **error);
+void db_rollback(Db *db);
+
+/* Gets each message of a COPY: one row, the first with the binary header before it. FALSE stops the copy. */
+typedef gboolean (*DbCopyFunc)(const char *data, gsize size, void *user_data, GError **error);
+
+/* Runs a `COPY … TO STDOUT`. COPY takes no parameters, so let the server's format() write the statement. */
+gboolean db_copy_out(Db *db, const char *statement, DbCopyFunc receive, void *user_data, GError **error);

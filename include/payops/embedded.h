@@ -1,0 +1,10 @@
+/* The files of sql/ and profiles/, as built into the program. Paths are those of the source tree. */
+#pragma once
+
+#include <glib.h>
+
+/* The text of a file such as "sql/base/roles.sql", or NULL. It lasts as long as the program. */
+const char *embedded_text(const char *path);
+
+/* The sorted paths of the files in a folder such as "sql/ops". The caller frees them. */
+GStrv embedded_list(const char *folder);

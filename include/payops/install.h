@@ -1,0 +1,16 @@
+/* Installs and upgrades the SQL that is built into the program. */
+#pragma once
+
+#include "payops/db.h"
+
+/* The number of the last migration that this program knows. */
+int install_version(void);
+
+/* Fails, naming the next step, unless a database at `version` is one that this program can use. */
+gboolean install_check_version(int version, GError **error);
+
+/*
+ * Brings the database up to date in one transaction; safe to repeat. `core` adds the bundled payment core, which,
+ * once there, is upgraded either way.
+ */
+gboolean install_database(Db *db, gboolean core, GError **error);

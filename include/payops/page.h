@@ -1,0 +1,29 @@
+/* Reading a screen's rows by keyset: each page starts from a row of the one before, never from an offset. */
+#pragma once
+
+#include "payops/catalog.h"
+
+typedef struct {
+    const Listing *listing;
+    const char *filter;        /* may be NULL */
+    const char *const *cursor; /* from page_cursor(); NULL starts at an end */
+    gboolean inclusive;        /* begin with the cursor's own row, if it is still there */
+    gboolean backward;         /* against the screen's order, in which case the rows arrive last first */
+    guint limit;
+} Page;
+
+/* The rows have every column of the listing, and every other of the relation. Fails on a bad filter. */
+Sql *page_sql(const Catalog *catalog, const Page *page, GError **error);
+
+/* At most two rows whose `column` is exactly `value`. */
+Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char *column, const char *value);
+
+/* A row's place in the order, in the server's own words. The caller frees it. */
+GStrv page_cursor(const Listing *listing, const Rows *rows, guint row);
+
+/* FALSE, with `error` set, stops the reading. */
+typedef gboolean (*PageFunc)(Rows *rows, void *data, GError **error);
+
+/* Hands over the first `limit` rows, or all for 0, page by page. It calls `receive` at least once. */
+gboolean page_each(Db *db, const Catalog *catalog, const Listing *listing, const char *filter, guint64 limit,
+                   PageFunc receive, void *data, GError **error);

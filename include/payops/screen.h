@@ -1,0 +1,102 @@
+/*
+ * Descriptors. screens/NAME.c defines `const Screen screen_NAME`, and that one value drives the console, the command
+ * line, export and help. They are plain data: every array ends with a zeroed entry, and every title is in N_().
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "payops/i18n.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef enum {
+    COLUMN_TEXT,    /* free text: the first to be cut or wrapped */
+    COLUMN_WORD,    /* an id or a code, shown whole */
+    COLUMN_STATE,   /* a word that is also coloured */
+    COLUMN_AMOUNT,  /* numeric in major units, shown with its currency */
+    COLUMN_FIGURE,  /* the same, where the currency stands elsewhere in the row */
+    COLUMN_NUMBER,  /* an integer */
+    COLUMN_TIME,    /* with or without a zone */
+    COLUMN_AGE,     /* a time that tables show as "47m"; the filter `age` tests it */
+    COLUMN_DATE,    /* a business day */
+    COLUMN_FLAG,    /* a boolean */
+    COLUMN_MESSAGE, /* a pay_base.message(), shown as its sentence */
+    COLUMN_JSON,
+} ColumnType;
+
+typedef struct {
+    const char *name; /* in the relation, in JSON and in filters, where a final _at or _id may be left off */
+    const char *title;
+    ColumnType type;
+    int rank;                  /* 1 is always in a table, 2 and up join as room allows, 0 is only in the detail view */
+    const char *link;          /* the screen on which the value is an id, or "@column" where the row names it */
+    const char *link_id;       /* the column that holds that id, if not this one */
+    const char *currency;      /* the column with an amount's currency, if not "currency" */
+    const char *const *values; /* all that it can hold, to complete and check filters */
+    const char *finder;        /* a function of text[] that stands in for the relation under a filter on this column */
+} Column;
+
+/* In any table, the cell that a row's `differs` names is marked, and a link by "@" opens the list under its `filter`.
+ */
+
+/* A titled table under a record: either a query with its columns, or the first rows of another screen. */
+typedef struct {
+    const char *name; /* its key in JSON */
+    const char *title;
+    const char *query; /* one short line, in which $1 is the record's id; null columns and empty sections are hidden */
+    const Column *columns;
+    const char *screen;
+    const char *filter; /* for `screen`: the column that holds the record's id */
+} Section;
+
+typedef struct {
+    const char *name; /* the option on the command line, and the key in the action's `args` */
+    const char *title;
+    gboolean optional;
+    const char *const *values; /* fixed choices; payops.offers() may give others */
+    const char *const *needed; /* another field's name, then those of its values for which this one is asked */
+} Field;
+
+/* What a person can do. The database's gate runs it, by the names of screen and verb, and always wants a reason. */
+typedef struct {
+    const char *verb;
+    const char *title; /* as on its button: "Approve" */
+    char key;          /* in the menu that `a` opens */
+    const char *help;
+    const Field *fields;
+    gboolean rowless; /* it is about no row, as a manual adjustment is */
+} Action;
+
+typedef struct {
+    const char *name;
+    const char *title;
+    const char *help;
+    int place;            /* in menus, lowest first */
+    const char *relation; /* with its schema; the screen hides without it, and so does a column. It has an `id`. */
+    const Column *columns;
+    const char *const *keys;     /* the unique, indexed order of the list, in columns that are never null */
+    gboolean ascending;          /* otherwise newest first */
+    const char *other_id;        /* a second column that `show` and a bare filter word look in */
+    const char *const *needs;    /* the list takes a filter on one of these columns */
+    const char *const *found_by; /* the indexed columns that the console's `:` looks in */
+    const char *empty;           /* what an empty list says */
+    const Section *sections;
+    const Action *actions;
+    gboolean loads_statements; /* the console offers its load dialog here */
+} Screen;
+
+/* Every screen that the program has, by place, and ending with NULL. The catalogue says which the database has. */
+const Screen *const *screen_all(void);
+const Screen *screen_find(const char *name);
+
+/* Each gives NULL if there is none. */
+const Column *column_find(const Column *columns, const char *name);
+const Action *action_find(const Screen *screen, const char *verb);
+
+/* Column lists that the preview of an action and several screens share. */
+extern const Column columns_sides[];    /* side, state, amount, fee, currency, differs, note */
+extern const Column columns_evidence[]; /* at, source, says */
+extern const Column columns_changes[];  /* entity, id, from, to */
+extern const Column columns_postings[]; /* side, account, name, amount, currency, before, after */
+extern const Column columns_story[];    /* at, subject, event, screen, ref */

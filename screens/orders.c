@@ -1,0 +1,39 @@
+#include "payops/screen.h"
+
+static const Column columns[] = {
+    {"id", N_("Order"), COLUMN_WORD, 1},
+    {"created_at", N_("Created"), COLUMN_TIME, 1},
+    {"state", N_("State"), COLUMN_STATE, 1,
+     .values = WORDS("pending", "processing", "succeeded", "failed", "closed", "refund_pending", "refunded")},
+    {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"payer", N_("Payer"), COLUMN_WORD, 5, .link = "accounts"},
+    {"payer_name", N_("From"), COLUMN_TEXT, 3},
+    {"payee", N_("Payee"), COLUMN_WORD, .link = "accounts"},
+    {"payee_name", N_("To"), COLUMN_TEXT, 3},
+    {"channel", N_("Channel"), COLUMN_WORD, 2},
+    {"charged", N_("Charged"), COLUMN_AMOUNT},
+    {"fee", N_("Fee"), COLUMN_FIGURE, 4, .currency = "fee_currency"},
+    {"fee_currency", N_("Fee in"), COLUMN_WORD},
+    {"paid_at", N_("Paid"), COLUMN_TIME},
+    {"channel_ref", N_("Their ref"), COLUMN_WORD, 6},
+    {"trace_id", N_("Trace"), COLUMN_WORD},
+    {0},
+};
+
+const Screen screen_orders = {
+    .name = "orders",
+    .title = N_("Orders"),
+    .help = N_("Payments, each with its whole story"),
+    .place = 10,
+    .relation = "payops_source.orders",
+    .columns = columns,
+    .keys = WORDS("created_at", "id"),
+    .found_by = WORDS("id", "channel_ref", "trace_id"),
+    .sections =
+        (const Section[]){
+            {"story", N_("Story"), "select * from payops.story('payment', $1)", columns_story},
+            {"refunds", N_("Refunds"), .screen = "refunds", .filter = "order_id"},
+            {0},
+        },
+};

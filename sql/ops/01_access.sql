@@ -1,0 +1,42 @@
+-- Settings, roles and the lock that every part of payops shares.
+
+create or replace function payops.setting(name text) returns text
+language sql stable parallel safe security definer set search_path = pg_catalog, pg_temp as $$
+    select s.value from payops.setting s where s.name = $1
+$$;
+
+-- The actor is the login, so SET ROLE changes nothing.
+create or replace function payops.has_role(role text) returns boolean
+language sql stable
+return pg_has_role(session_user, ('payops_' || role)::name, 'member');
+
+-- Why the login may not do what takes one of `roles`, or null.
+create or replace function payops.role_refusal(variadic roles text[]) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    select pay_base.message('role_missing', 'This takes the role %s, which %s does not have.',
+                            string_agg('payops_' || role, ' / '), session_user::text)
+    from unnest(roles) role
+    having bool_or(payops.has_role(role)) is not true
+$$;
+
+create or replace function payops.require_role(variadic roles text[]) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay_base.refuse(payops.role_refusal(variadic roles));
+end
+$$;
+
+-- Held until commit by whoever judges a channel's errors, approves its tickets or settles its records, so that each
+-- decides on facts that stay put. Payments never take it.
+create or replace function payops.lock_books(channels text[]) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    key integer;
+begin
+    for key in select distinct hashtext(channel) from unnest(channels) channel where channel is not null order by 1 loop
+        perform pg_advisory_xact_lock(hashtext('payops books'), key);
+    end loop;
+end
+$$;
+
+grant execute on function payops.setting(text), payops.has_role(text) to payops_viewer;

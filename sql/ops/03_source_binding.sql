@@ -1,0 +1,69 @@
+-- Writes the functions through which the rest of payops reaches the source, to fit the source as it is now. That keeps
+-- all other SQL static. Unlike views, functions leave a team free to drop and redefine its own.
+
+-- Writes payops.VIEW_by_COLUMN(keys text[]), which finds nothing where the source lacks the view or the column.
+create or replace procedure payops.bind_finder(view_name text, column_name text)
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    query constant text := format('select %s from payops_source.%I s where ', payops.source_columns(view_name), view_name);
+    test constant text := payops.source_key_test(view_name, column_name, '$1');
+    body text;
+begin
+    if column_name = 'state' and payops.source_has(view_name, 'status') then
+        body := format('return query execute %L || payops.source_state_test(%L, $1);', query, view_name);
+    elsif test = 'false' then
+        body := 'perform $1;';
+    elsif column_name = 'id' and payops.source_has(view_name, 'shard') and to_regproc('payops_source.shard_of') is not null then
+        body := format('declare shards integer[] := array(select distinct payops_source.shard_of(k) from unnest($1) k);
+                        begin return query %s and s.shard = any (shards); end;', query || test);
+    else
+        body := format('return query %s;', query || test);
+    end if;
+    execute format('create or replace function payops.%I(text[]) returns setof payops.%I
+                    language plpgsql stable rows 10 set search_path = pg_catalog, pg_temp as %L',
+                   view_name || '_by_' || column_name, 'source_' || view_name, format('begin %s end', body));
+end
+$$;
+
+do $$
+declare
+    finder text;
+begin
+    foreach finder in array '{
+        orders.id, orders.channel_ref, orders.trace_id, orders.state,
+        refunds.id, refunds.order_id, refunds.channel_ref, refunds.state,
+        accounts.id, flows.ref, postings.ref,
+        reservations.id, reservations.xid, reservations.order_id, reservations.state,
+        messages.id, messages.ref, messages.state, history.ref, conflicts.ref
+    }'::text[] loop
+        call payops.bind_finder(split_part(finder, '.', 1), split_part(finder, '.', 2));
+    end loop;
+end
+$$;
+
+create or replace function payops.source_writable() returns boolean
+language sql stable
+return to_regprocedure('payops_source.act(uuid, text, text, text, jsonb, jsonb)') is not null
+   and to_regprocedure('payops_source.preview(text, text, text, jsonb)') is not null;
+
+create or replace function payops.source_read_only() returns jsonb
+language sql stable
+return pay_base.message('read_only_source', 'The source has no action functions, so payops cannot change it.');
+
+do $$
+declare
+    writable constant boolean := payops.source_writable();
+begin
+    execute format($sql$
+        create or replace function payops.source_preview(action text, entity text, id text, args jsonb) returns jsonb
+        language sql set search_path = pg_catalog, pg_temp stable as %L$sql$,
+        case when writable then 'select payops_source.preview($1, $2, $3, $4)'
+             else $sql$select jsonb_build_object('refusal', payops.source_read_only())$sql$ end);
+    execute format($sql$
+        create or replace function payops.source_act(request_id uuid, action text, entity text, id text, expected jsonb,
+                                                     args jsonb, out outcome text, out message jsonb)
+        language sql set search_path = pg_catalog, pg_temp as %L$sql$,
+        case when writable then 'select a.outcome::text, to_jsonb(a.message) from payops_source.act($1, $2, $3, $4, $5, $6) a'
+             else $sql$select 'refused', payops.source_read_only()$sql$ end);
+end
+$$;

@@ -1,0 +1,45 @@
+-- All that a client needs at start-up, in one call: who and where it is, and the columns of those relations that exist.
+
+create or replace function payops.describe_columns(relation regclass) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    select jsonb_agg(jsonb_build_object(
+        'name', a.attname,
+        'kind', case
+            when t.typname in ('int2', 'int4', 'int8') then 'integer'
+            when t.typname in ('json', 'jsonb') then 'json'
+            when t.typname in ('uuid', 'date') then t.typname::text
+            when t.typname = 'timestamp' then 'zoneless'
+            when t.typname = 'timestamptz' then 'time'
+            else case t.typcategory when 'S' then 'text' when 'E' then 'enum' when 'B' then 'flag' end
+        end,
+        'labels', case t.typcategory when 'E' then array(select enumlabel from pg_enum where enumtypid = t.oid) end
+    ) order by a.attnum)
+    from pg_attribute a
+    join pg_type t on t.oid = (select coalesce(nullif(d.typbasetype, 0), d.oid) from pg_type d where d.oid = a.atttypid)
+    where a.attrelid = relation and a.attnum > 0
+$$;
+
+create or replace function payops.describe(relations text[]) returns jsonb
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+    with statuses as (
+        select 'payops_source.' || entity as name, jsonb_object_agg(status, state) as states
+        from payops.source_statuses()
+        group by entity
+    )
+    select jsonb_build_object(
+        'login', session_user,
+        'database', current_database(),
+        'now', extract(epoch from pay_base.now())::bigint,
+        'environment', payops.setting('environment'),
+        'display_zone', payops.setting('display_zone'),
+        'source_zone', payops.setting('source_zone'),
+        'relations', jsonb_object_agg(name, jsonb_build_object(
+            'columns', payops.describe_columns(to_regclass(name)),
+            'states', statuses.states,
+            'shards', to_regproc('payops_source.shard_of') is not null)))
+    from unnest(relations) name
+    left join statuses using (name)
+    where to_regclass(name) is not null
+$$;
+
+grant execute on function payops.describe(text[]) to payops_viewer;

@@ -1,0 +1,164 @@
+#include "cell.h"
+
+#include "payops/message.h"
+#include "payops/money.h"
+#include "payops/text.h"
+#include "payops/time.h"
+
+static const char *currency_code(const Column *column, const Rows *rows, guint row)
+{
+    const char *own = column->currency ? rows_get(rows, row, column->currency) : NULL;
+    return own ? own : rows_get(rows, row, "currency");
+}
+
+static char *amount_text(const Column *column, const Rows *rows, guint row, gboolean grouped)
+{
+    const Currency *currency = currency_find(currency_code(column, rows, row), -1);
+    return money_restyle(rows_get(rows, row, column->name), currency, grouped);
+}
+
+char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look)
+{
+    const char *value = rows_get(rows, row, column->name);
+    if (!value)
+        return NULL;
+    switch (column->type) {
+    case COLUMN_AMOUNT:
+    case COLUMN_FIGURE:
+        return amount_text(column, rows, row, FALSE);
+    case COLUMN_TIME:
+    case COLUMN_AGE: {
+        g_autoptr(GDateTime) time = time_parse(value, look->zone);
+        if (!time)
+            return g_strdup(value);
+        return g_date_time_format(time, g_date_time_get_microsecond(time) ? "%FT%T.%f%:z" : "%FT%T%:z");
+    }
+    case COLUMN_FLAG:
+        return g_strdup(*value == 't' ? "true" : "false");
+    case COLUMN_MESSAGE:
+        return message_text(value);
+    default:
+        return g_str_has_suffix(column->name, "currency") ? g_ascii_strup(value, -1) : g_strdup(value);
+    }
+}
+
+static char *time_text(const Column *column, const char *value, const Look *look, gboolean brief)
+{
+    g_autoptr(GDateTime) time = time_parse(value, look->zone);
+    if (!time)
+        return g_strdup(value);
+    g_autofree char *age = time_age(look->now - g_date_time_to_unix(time));
+    if (brief && column->type == COLUMN_AGE)
+        return g_steal_pointer(&age);
+    /* Within half a year, the month tells the year. */
+    gboolean recent = ABS(look->now - g_date_time_to_unix(time)) < 180L * SECONDS_PER_DAY;
+    if (brief && look->width)
+        return g_date_time_format(time, recent ? "%m-%d %T" : "%F %R");
+    g_autofree char *whole = g_date_time_format(time, "%F %T %:::z");
+    return column->type == COLUMN_AGE ? g_strdup_printf("%s (%s)", whole, age) : g_steal_pointer(&whole);
+}
+
+/* An object reads better as "state: closed, amount: 12.50" than as JSON. */
+static char *json_text(const char *value)
+{
+    g_autoptr(json_t) object = json_loads(value, 0, NULL);
+    if (!json_is_object(object))
+        return g_strdup(value);
+    g_autoptr(json_t) array = json_pack("[O]", object);
+    g_autoptr(Rows) members = rows_from_json(array);
+    GString *text = g_string_new(NULL);
+    for (const char *const *name = rows_names(members); *name; name++) {
+        g_autofree char *member = message_text(rows_get(members, 0, *name));
+        if (member)
+            g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", *name, member);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static char *readable(const Column *column, const Rows *rows, guint row, const Look *look, gboolean brief)
+{
+    const char *value = rows_get(rows, row, column->name);
+    switch (column->type) {
+    case COLUMN_AMOUNT:
+    case COLUMN_FIGURE: {
+        const char *code = currency_code(column, rows, row);
+        g_autofree char *amount = amount_text(column, rows, row, TRUE);
+        g_autofree char *upper = code && (column->type == COLUMN_AMOUNT || !brief) ? g_ascii_strup(code, -1) : NULL;
+        return g_strjoin(" ", amount, upper, NULL);
+    }
+    case COLUMN_NUMBER:
+        return column->title == column->name ? g_strdup(value) : money_restyle(value, NULL, TRUE);
+    case COLUMN_TIME:
+    case COLUMN_AGE:
+        return time_text(column, value, look, brief);
+    case COLUMN_FLAG:
+        return g_strdup(*value == 't' ? _("yes") : brief ? "" : _("no"));
+    case COLUMN_JSON:
+        return json_text(value);
+    default:
+        return cell_exported(column, rows, row, look);
+    }
+}
+
+static gboolean is_marked(const Column *column, const Rows *rows, guint row)
+{
+    const char *differs = rows_get(rows, row, "differs");
+    /* An amount shows its currency. */
+    gboolean by_currency = column->type == COLUMN_AMOUNT && g_strcmp0(differs, "currency") == 0;
+    return by_currency || g_strcmp0(differs, column->name) == 0;
+}
+
+char *cell_shown(const Column *column, const Rows *rows, guint row, const Look *look, gboolean brief)
+{
+    g_autofree char *text = rows_get(rows, row, column->name) ? readable(column, rows, row, look, brief) : NULL;
+    g_autofree char *visible = text_visible(text ? text : "");
+    return is_marked(column, rows, row) ? g_strconcat("▸ ", text ? visible : "–", NULL) : g_steal_pointer(&visible);
+}
+
+Style cell_style(const Column *column, const Rows *rows, guint row)
+{
+    const char *value = rows_get(rows, row, column->name);
+    if (is_marked(column, rows, row))
+        return STYLE_BAD;
+    if (column->type != COLUMN_STATE || !value)
+        return STYLE_PLAIN;
+    if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active"),
+                        value))
+        return STYLE_GOOD;
+    if (g_strv_contains(WORDS("failed", "dead", "open", "errors", "missing", "rejected", "refused", "stale", "frozen"),
+                        value))
+        return STYLE_BAD;
+    if (g_strv_contains(WORDS("pending", "processing", "refund_pending", "try", "in_review", "executing", "queued"),
+                        value))
+        return STYLE_WARNING;
+    return STYLE_PLAIN;
+}
+
+void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
+{
+    if (!column->link)
+        return;
+    const char *screen = *column->link == '@' ? rows_get(rows, row, column->link + 1) : column->link;
+    const char *filter = *column->link == '@' ? rows_get(rows, row, "filter") : NULL;
+    const char *id = rows_get(rows, row, column->link_id ? column->link_id : column->name);
+    /* A record's kind names its screen too. */
+    if (screen && g_str_equal(screen, "payment"))
+        screen = "orders";
+    g_autofree char *plural = screen && !screen_find(screen) ? g_strconcat(screen, "s", NULL) : g_strdup(screen);
+    if (!plural || !screen_find(plural) || !(filter || (id && *id)))
+        return;
+    piece->screen = g_steal_pointer(&plural);
+    piece->filter = g_strdup(filter);
+    piece->id = filter ? NULL : g_strdup(id);
+}
+
+gboolean cell_is_numeric(const Column *column)
+{
+    return column->type == COLUMN_AMOUNT || column->type == COLUMN_FIGURE || column->type == COLUMN_NUMBER ||
+           column->type == COLUMN_AGE;
+}
+
+char *cell_title(const Column *column)
+{
+    return text_visible(column->title && *column->title ? _(column->title) : "");
+}

@@ -1,0 +1,20 @@
+/* Inside format/: one cell, as people and as programs read it. Returned strings belong to the caller. */
+#pragma once
+
+#include "payops/layout.h"
+
+/* Safe for a terminal; "" for null. `brief` is for tables: ages for times, and no year or zone that goes unsaid. */
+char *cell_shown(const Column *column, const Rows *rows, guint row, const Look *look, gboolean brief);
+
+/* For CSV and JSON: plain decimals, ISO 8601 times, sentences for messages. NULL for null. */
+char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look);
+
+Style cell_style(const Column *column, const Rows *rows, guint row);
+
+/* Makes `piece` a link, if the cell is one. */
+void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row);
+
+gboolean cell_is_numeric(const Column *column);
+
+/* Translated and safe for a terminal. */
+char *cell_title(const Column *column);

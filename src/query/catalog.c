@@ -1,0 +1,200 @@
+#include "payops/catalog.h"
+
+#include "payops/error.h"
+#include "payops/install.h"
+#include "payops/time.h"
+
+#define VERSION_QUERY "select version from payops.installation_state"
+
+static void native_free(void *data)
+{
+    g_strfreev(((Native *)data)->labels);
+    g_free(data);
+}
+
+static void listing_free(void *data)
+{
+    Listing *listing = data;
+    g_free(listing->columns);
+    g_hash_table_unref(listing->natives);
+    json_decref(listing->states);
+    g_free(listing);
+}
+
+static void catalog_clear(void *data)
+{
+    Catalog *catalog = data;
+    g_clear_pointer(&catalog->zone, g_time_zone_unref);
+    g_clear_pointer(&catalog->source_zone, g_time_zone_unref);
+    g_ptr_array_unref(catalog->listings);
+    g_string_chunk_free(catalog->strings);
+}
+
+Catalog *catalog_ref(Catalog *catalog)
+{
+    return g_atomic_rc_box_acquire(catalog);
+}
+
+void catalog_unref(Catalog *catalog)
+{
+    if (catalog)
+        g_atomic_rc_box_release_full(catalog, catalog_clear);
+}
+
+static const char *keep(Catalog *catalog, json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? g_string_chunk_insert_const(catalog->strings, text) : NULL;
+}
+
+typedef struct {
+    const char *kind; /* as payops.describe() names it */
+    NativeKind native;
+    ColumnType shown_as; /* where no descriptor says */
+} Kind;
+
+static const Kind *kind_of(json_t *column)
+{
+    static const Kind kinds[] = {
+        {"text", NATIVE_TEXT, COLUMN_TEXT},  {"integer", NATIVE_INTEGER, COLUMN_NUMBER},
+        {"uuid", NATIVE_UUID, COLUMN_WORD},  {"enum", NATIVE_ENUM, COLUMN_WORD},
+        {"time", NATIVE_OTHER, COLUMN_TIME}, {"zoneless", NATIVE_ZONELESS, COLUMN_TIME},
+        {"date", NATIVE_OTHER, COLUMN_DATE}, {"flag", NATIVE_OTHER, COLUMN_FLAG},
+        {"json", NATIVE_OTHER, COLUMN_JSON}, {NULL, NATIVE_OTHER, COLUMN_TEXT},
+    };
+    const Kind *kind = kinds;
+    while (kind->kind && g_strcmp0(kind->kind, json_string_value(json_object_get(column, "kind"))) != 0)
+        kind++;
+    return kind;
+}
+
+static Native *native_new(json_t *column)
+{
+    json_t *labels = json_object_get(column, "labels");
+    Native *native = g_new(Native, 1);
+    native->kind = kind_of(column)->native;
+    native->labels = g_new0(char *, json_array_size(labels) + 1);
+    for (gsize i = 0; i < json_array_size(labels); i++)
+        native->labels[i] = g_strdup(json_string_value(json_array_get(labels, i)));
+    return native;
+}
+
+static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
+{
+    json_t *found = json_object_get(relation, "columns");
+    Listing *listing = g_new0(Listing, 1);
+    listing->screen = screen;
+    listing->natives = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, native_free);
+    for (gsize i = 0; i < json_array_size(found); i++) {
+        json_t *column = json_array_get(found, i);
+        g_hash_table_insert(listing->natives, (char *)keep(catalog, column, "name"), native_new(column));
+    }
+    gboolean of_source = g_str_has_prefix(screen->relation, "payops_source.");
+    listing->maps_state = of_source && listing_native(listing, "status") && column_find(screen->columns, "state");
+    listing->states =
+        json_is_object(json_object_get(relation, "states")) ? json_incref(json_object_get(relation, "states")) : NULL;
+    listing->sharded =
+        of_source && listing_native(listing, "shard") && json_is_true(json_object_get(relation, "shards"));
+
+    GArray *columns = g_array_new(TRUE, TRUE, sizeof(Column));
+    for (const Column *column = screen->columns; column->name; column++)
+        if (listing_native(listing, column->name) || (listing->maps_state && g_str_equal(column->name, "state")))
+            g_array_append_val(columns, *column);
+    /* The further columns of a team's view are there to be seen; those of our own serve links and keys. */
+    for (gsize i = 0; of_source && i < json_array_size(found); i++) {
+        const char *name = keep(catalog, json_array_get(found, i), "name");
+        Column further = {name, name, kind_of(json_array_get(found, i))->shown_as};
+        gboolean said_already = g_str_equal(name, "status") && listing->maps_state && !listing->states;
+        if (!column_find(screen->columns, name) && !said_already)
+            g_array_append_val(columns, further);
+    }
+    listing->columns = (Column *)(void *)g_array_free(columns, FALSE);
+    return listing;
+}
+
+static Catalog *catalog_new(json_t *found, GError **error)
+{
+    g_autoptr(Catalog) catalog = g_atomic_rc_box_new0(Catalog);
+    catalog->strings = g_string_chunk_new(4096);
+    catalog->listings = g_ptr_array_new_with_free_func(listing_free);
+    catalog->login = keep(catalog, found, "login");
+    catalog->database = keep(catalog, found, "database");
+    catalog->environment = keep(catalog, found, "environment");
+    catalog->clock_ahead = json_integer_value(json_object_get(found, "now")) - g_get_real_time() / G_USEC_PER_SEC;
+
+    const char *display_zone = g_getenv("TZ") ? NULL : keep(catalog, found, "display_zone");
+    catalog->zone = display_zone ? zone_find(display_zone, error) : g_time_zone_new_local();
+    catalog->source_zone = catalog->zone ? zone_find(keep(catalog, found, "source_zone"), error) : NULL;
+    if (!catalog->source_zone)
+        return NULL;
+
+    for (const Screen *const *screen = screen_all(); *screen; screen++) {
+        json_t *relation = json_object_get(json_object_get(found, "relations"), (*screen)->relation);
+        if (relation)
+            g_ptr_array_add(catalog->listings, merge(catalog, *screen, relation));
+    }
+    return g_steal_pointer(&catalog);
+}
+
+/* The description failed, perhaps because the schema is not ours to read. Says why, if that is so. */
+static gboolean check_installation(Db *db, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Rows) found = db_query(db, sql_new(VERSION_QUERY), &failure);
+    if (found)
+        return install_check_version((int)rows_number(found, 0, "version"), error);
+    if (error_is(failure, PAYOPS_ERROR_MISSING))
+        return error_set(error, PAYOPS_ERROR_MISSING,
+                         _("payops is not installed in this database. Have its owner run `payops db init`."));
+    if (error_is(failure, PAYOPS_ERROR_DENIED))
+        return error_set(
+            error, PAYOPS_ERROR_DENIED,
+            _("This login has no payops role. Ask an administrator to grant it one, such as payops_viewer."));
+    return TRUE;
+}
+
+Catalog *catalog_load(Db *db, GError **error)
+{
+    if (!db_connect(db, error))
+        return NULL;
+    g_autoptr(GPtrArray) relations = g_ptr_array_new();
+    for (const Screen *const *screen = screen_all(); *screen; screen++)
+        g_ptr_array_add(relations, (char *)(*screen)->relation);
+    Sql *sql = sql_new("select (" VERSION_QUERY "), payops.describe($1)");
+    sql_bind_array(sql, (const char *const *)relations->pdata, relations->len);
+
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Rows) found = db_query(db, sql, &failure);
+    if (!found) {
+        if (check_installation(db, error))
+            g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    if (!install_check_version((int)rows_number(found, 0, "version"), error))
+        return NULL;
+    g_autoptr(json_t) description = json_loads(rows_get(found, 0, "describe"), 0, NULL);
+    return catalog_new(description, error);
+}
+
+const Listing *catalog_find(const Catalog *catalog, const char *screen, GError **error)
+{
+    for (guint i = 0; i < catalog->listings->len; i++) {
+        const Listing *listing = catalog->listings->pdata[i];
+        if (g_str_equal(listing->screen->name, screen))
+            return listing;
+    }
+    const Screen *known = screen_find(screen);
+    error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s, as it lacks the view %s."), screen,
+              known ? known->relation : screen);
+    return NULL;
+}
+
+gint64 catalog_now(const Catalog *catalog)
+{
+    return g_get_real_time() / G_USEC_PER_SEC + catalog->clock_ahead;
+}
+
+const Native *listing_native(const Listing *listing, const char *column)
+{
+    return g_hash_table_lookup(listing->natives, column);
+}

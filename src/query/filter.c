@@ -1,0 +1,268 @@
+#include "payops/filter.h"
+
+#include <string.h>
+
+#include "payops/error.h"
+#include "payops/text.h"
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+
+static const Column *age_column(const Listing *listing)
+{
+    const Column *found = NULL;
+    for (const Column *column = listing->columns; column->name; column++) {
+        if (column->type == COLUMN_AGE)
+            return column;
+        if (column->type == COLUMN_TIME && !found)
+            found = column;
+    }
+    return found;
+}
+
+/* The name as people type it: without a final _at or _id. */
+static char *short_name(const Column *column)
+{
+    gboolean suffixed = g_str_has_suffix(column->name, "_at") || g_str_has_suffix(column->name, "_id");
+    return g_strndup(column->name, strlen(column->name) - (suffixed ? 3 : 0));
+}
+
+const Column *filter_field(const Listing *listing, const char *name)
+{
+    const Column *found = column_find(listing->columns, name);
+    for (const Column *column = listing->columns; column->name && !found; column++) {
+        g_autofree char *typed = short_name(column);
+        if (g_str_equal(typed, name))
+            found = column;
+    }
+    return !found && g_str_equal(name, "age") ? age_column(listing) : found;
+}
+
+static GStrv field_names(const Listing *listing)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const Column *column = listing->columns; column->name; column++) {
+        g_autofree char *name = short_name(column);
+        g_strv_builder_add(names, filter_field(listing, name) == column ? name : column->name);
+    }
+    if (age_column(listing))
+        g_strv_builder_add(names, "age");
+    return g_strv_builder_end(names);
+}
+
+/* The field name that `word` begins with, if an operator follows it; `rest` is then that operator. */
+static char *leading_name(const char *word, const char **rest)
+{
+    word += *word == '-';
+    gsize length = g_ascii_isdigit(*word) ? 0 : strspn(word, NAME_LETTERS);
+    *rest = word + length;
+    return length && **rest && strchr(":=<>", **rest) ? g_strndup(word, length) : NULL;
+}
+
+gboolean filter_is_term(const Listing *listing, const char *word)
+{
+    const char *rest = NULL;
+    g_autofree char *name = leading_name(word, &rest);
+    return name && filter_field(listing, name);
+}
+
+/* Reads values up to the end of the word. Quotes protect spaces, commas and ".."; inside them, "" is a quote. */
+static GStrv read_values(const char **cursor, gboolean *is_range, GError **error)
+{
+    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+    g_autoptr(GString) value = g_string_new(NULL);
+    gboolean quoted = FALSE;
+    const char *at = *cursor;
+    for (; *at && (quoted || !g_ascii_isspace(*at)); at++) {
+        gboolean range = !quoted && g_str_has_prefix(at, "..");
+        if (quoted && g_str_has_prefix(at, "\"\"")) {
+            g_string_append_c(value, *at++);
+        } else if (*at == '"') {
+            quoted = !quoted;
+        } else if (range || (!quoted && *at == ',')) {
+            g_strv_builder_add(values, value->str);
+            g_string_truncate(value, 0);
+            *is_range |= range;
+            at += range;
+        } else {
+            g_string_append_c(value, *at);
+        }
+    }
+    if (quoted) {
+        error_set(error, PAYOPS_ERROR_USAGE, _("A quote in the filter is never closed."));
+        return NULL;
+    }
+    *cursor = at;
+    g_strv_builder_add(values, value->str);
+    return g_strv_builder_end(values);
+}
+
+static Test read_operator(const char **cursor)
+{
+    const char *at = *cursor + (**cursor == ':');
+    char sign = *at == '<' || *at == '>' ? *at++ : '\0';
+    gboolean equal = *at == '=';
+    *cursor = at + equal;
+    if (sign == '<')
+        return equal ? TEST_AT_MOST : TEST_BELOW;
+    if (sign == '>')
+        return equal ? TEST_AT_LEAST : TEST_ABOVE;
+    return TEST_IS;
+}
+
+static gboolean refuse_unknown(const char *problem, const char *word, const char *const *known, GError **error)
+{
+    const char *nearest = text_nearest(word, known);
+    g_autofree char *all = g_strjoinv(", ", (GStrv)known);
+    if (nearest)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("%s Did you mean %s?"), problem, nearest);
+    return error_set(error, PAYOPS_ERROR_USAGE, _("%s Use one of: %s."), problem, all);
+}
+
+static gboolean check_values(const Listing *listing, const Term *term, const char *name, GError **error)
+{
+    guint count = g_strv_length(term->values);
+    gboolean is_amount = term->column->type == COLUMN_AMOUNT || term->column->type == COLUMN_FIGURE;
+    if (term->test == TEST_BETWEEN)
+        return (count == 2 && (*term->values[0] || *term->values[1])) ||
+               error_set(error, PAYOPS_ERROR_USAGE, _("Write a range as %s:FROM..TO."), name);
+    if (count > 1 && is_amount)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("Write an amount without commas, as in %s:1280.50."), name);
+    if (count > 1 && term->test != TEST_IS)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("Compare %s with one value."), name);
+    for (GStrv value = term->values; *value; value++) {
+        if (!**value)
+            return error_set(error, PAYOPS_ERROR_USAGE, _("The filter on %s lacks a value."), name);
+        if (!term->column->values || g_strv_contains(term->column->values, *value))
+            continue;
+        g_autofree char *problem = g_strdup_printf(_("\"%s\" is no %s of %s."), *value, name, listing->screen->name);
+        return refuse_unknown(problem, *value, term->column->values, error);
+    }
+    return TRUE;
+}
+
+static void term_free(void *data)
+{
+    g_strfreev(((Term *)data)->values);
+    g_free(data);
+}
+
+static gboolean read_term(const Listing *listing, const char *name, const char **cursor, Term *term, GError **error)
+{
+    term->column = filter_field(listing, name);
+    if (!term->column) {
+        g_auto(GStrv) names = field_names(listing);
+        g_autofree char *problem =
+            g_strdup_printf(_("The screen %s has no field \"%s\"."), listing->screen->name, name);
+        return refuse_unknown(problem, name, (const char *const *)names, error);
+    }
+    gboolean is_range = FALSE;
+    term->by_age = g_str_equal(name, "age") && term->column == age_column(listing);
+    term->test = read_operator(cursor);
+    term->values = read_values(cursor, &is_range, error);
+    if (is_range && term->test == TEST_IS)
+        term->test = TEST_BETWEEN;
+    return term->values && check_values(listing, term, name, error);
+}
+
+GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error)
+{
+    if (!g_utf8_validate(text, -1, NULL) || g_utf8_strlen(text, -1) > FILTER_MAX_LENGTH) {
+        error_set(error, PAYOPS_ERROR_USAGE, _("A filter is at most %d characters of UTF-8."), FILTER_MAX_LENGTH);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) terms = g_ptr_array_new_with_free_func(term_free);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (const char *at = text; *(at += strspn(at, " \t\n\v\f\r"));) {
+        const char *rest = NULL;
+        g_autofree char *name = leading_name(at, &rest);
+        if (name) {
+            Term *term = g_new0(Term, 1);
+            g_ptr_array_add(terms, term);
+            term->negated = *at == '-';
+            at = rest;
+            if (!read_term(listing, name, &at, term, error))
+                return NULL;
+            continue;
+        }
+        gboolean is_range = FALSE;
+        g_auto(GStrv) values = read_values(&at, &is_range, error);
+        if (!values)
+            return NULL;
+        for (GStrv value = values; *value; value++)
+            if (**value)
+                g_strv_builder_add(words, *value);
+    }
+    Term bare = {.test = TEST_WORD, .values = g_strv_builder_end(words)};
+    if (*bare.values)
+        g_ptr_array_add(terms, g_memdup2(&bare, sizeof bare));
+    else
+        g_strfreev(bare.values);
+    return g_steal_pointer(&terms);
+}
+
+static void append_quoted(GString *text, const char *value)
+{
+    g_autoptr(GString) escaped = g_string_new(value);
+    g_string_replace(escaped, "\"", "\"\"", 0);
+    g_string_append_printf(text, "\"%s\"", escaped->str);
+}
+
+char *filter_term(const char *field, const char *value)
+{
+    GString *text = g_string_new(field);
+    g_string_append_c(text, ':');
+    if (strpbrk(value, " \t\n\v\f\r,\"<>=") || strstr(value, ".."))
+        append_quoted(text, value);
+    else
+        g_string_append(text, value);
+    return g_string_free(text, FALSE);
+}
+
+char *filter_join(const Listing *listing, const char *const *words)
+{
+    GString *text = g_string_new(NULL);
+    for (; *words; words++) {
+        const char *space = strchr(*words, ' ');
+        const char *value = NULL;
+        g_autofree char *name = leading_name(*words, &value);
+        if (text->len)
+            g_string_append_c(text, ' ');
+        /* One argument may hold a whole filter, or one term whose value has a space. */
+        if (name && space && !strchr(*words, '"') && !filter_is_term(listing, space + strspn(space, " "))) {
+            read_operator(&value);
+            g_string_append_len(text, *words, value - *words);
+            append_quoted(text, value);
+        } else {
+            g_string_append(text, *words);
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+GStrv filter_complete(const Listing *listing, const char *text)
+{
+    const char *word = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
+    const char *partial = NULL;
+    g_autofree char *name = leading_name(word, &partial);
+    g_auto(GStrv) fields = field_names(listing);
+    const char *const *choices = (const char *const *)fields;
+    if (name) {
+        const Column *column = filter_field(listing, name);
+        static const char *const days[] = {"today", "yesterday", NULL};
+        static const char *const flags[] = {"yes", "no", NULL};
+        ColumnType type = column ? column->type : COLUMN_TEXT;
+        choices = type == COLUMN_FLAG ? flags : type == COLUMN_TIME || type == COLUMN_DATE ? days : NULL;
+        choices = column && column->values ? column->values : choices;
+        read_operator(&partial);
+        partial = strrchr(partial, ',') ? strrchr(partial, ',') + 1 : partial;
+    } else {
+        partial = word + (*word == '-');
+    }
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    for (; choices && *choices; choices++) {
+        g_autofree char *whole = g_strdup_printf("%.*s%s%s", (int)(partial - text), text, *choices, name ? "" : ":");
+        if (g_str_has_prefix(*choices, partial))
+            g_strv_builder_add(found, whole);
+    }
+    return g_strv_builder_end(found);
+}

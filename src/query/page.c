@@ -1,0 +1,202 @@
+#include "payops/page.h"
+
+#include "condition.h"
+#include "payops/error.h"
+
+#define STREAM_PAGE 5000
+#define MAX_BRANCHES 16
+
+static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing)
+{
+    sql_add(sql, "select ");
+    for (guint i = 0; listing->screen->keys[i]; i++) {
+        sql_add(sql, "%ss.", i ? ", " : "");
+        sql_add_name(sql, listing->screen->keys[i]);
+        sql_add(sql, " as \"key %u\"", i);
+    }
+    if (listing->maps_state && listing->states) {
+        g_autofree char *states = json_dumps(listing->states, JSON_COMPACT);
+        sql_add(sql, ", coalesce($%u::jsonb ->> s.status::text, s.status::text) as state", sql_bind(sql, states));
+    } else if (listing->maps_state) {
+        sql_add(sql, ", s.status::text as state");
+    }
+    GHashTableIter natives;
+    void *name = NULL;
+    void *native = NULL;
+    g_hash_table_iter_init(&natives, listing->natives);
+    while (g_hash_table_iter_next(&natives, &name, &native)) {
+        sql_add(sql, ", s.");
+        sql_add_name(sql, name);
+        if (((Native *)native)->kind == NATIVE_ZONELESS) {
+            sql_add(sql, " at time zone $%u as ", sql_bind(sql, g_time_zone_get_identifier(catalog->source_zone)));
+            sql_add_name(sql, name);
+        }
+    }
+}
+
+static void add_source(Sql *sql, const Listing *listing, const Column *column, const char *const *values)
+{
+    if (column && column->finder)
+        sql_add(sql, " from %s($%u) s", column->finder, sql_bind_array(sql, values, g_strv_length((GStrv)values)));
+    else
+        sql_add(sql, " from %s s", listing->screen->relation);
+}
+
+/* The column that a term narrows the list by, if it picks rows by their values. */
+static const Column *picking_column(const Listing *listing, const Term *term)
+{
+    const char *other_id = listing->screen->other_id;
+    if (term->test == TEST_WORD)
+        return column_find(listing->columns, other_id ? other_id : "id");
+    return term->test == TEST_IS && !term->negated ? term->column : NULL;
+}
+
+static gboolean check_needs(const Listing *listing, const GPtrArray *terms, GError **error)
+{
+    const char *const *needs = listing->screen->needs;
+    for (guint i = 0; needs && i < terms->len; i++) {
+        const Column *column = picking_column(listing, terms->pdata[i]);
+        if (column && g_strv_contains(needs, column->name))
+            return TRUE;
+    }
+    g_autofree char *fields = needs ? g_strjoinv(", ", (GStrv)needs) : NULL;
+    return !needs || error_set(error, PAYOPS_ERROR_USAGE, _("The screen %s needs a filter on one of: %s."),
+                               listing->screen->name, fields);
+}
+
+static gboolean is_descending(const Page *page)
+{
+    return page->listing->screen->ascending == page->backward;
+}
+
+static void add_order(Sql *sql, const Page *page)
+{
+    for (guint i = 0; page->listing->screen->keys[i]; i++)
+        sql_add(sql, "%s\"key %u\"%s", i ? ", " : " order by ", i, is_descending(page) ? " desc" : "");
+    sql_add(sql, " limit %u", page->limit);
+}
+
+static void add_cursor(Sql *sql, const Page *page)
+{
+    const char *const *keys = page->listing->screen->keys;
+    for (guint i = 0; keys[i]; i++) {
+        sql_add(sql, i ? ", s." : " and (s.");
+        sql_add_name(sql, keys[i]);
+    }
+    sql_add(sql, ") %s%s (", is_descending(page) ? "<" : ">", page->inclusive ? "=" : "");
+    for (guint i = 0; keys[i]; i++)
+        sql_add(sql, "%s$%u", i ? ", " : "", sql_bind(sql, page->cursor[i]));
+    sql_add(sql, ")");
+}
+
+/* One limited query, in which the term `split`, if any, is narrowed to one native value. */
+static gboolean add_branch(Sql *sql, const Catalog *catalog, const Page *page, const GPtrArray *terms,
+                           const Term *split, const char *value, GError **error)
+{
+    const Term *finding = NULL;
+    for (guint i = 0; i < terms->len && !finding; i++) {
+        const Column *column = picking_column(page->listing, terms->pdata[i]);
+        finding = column && column->finder ? terms->pdata[i] : NULL;
+    }
+    add_select_list(sql, catalog, page->listing);
+    add_source(sql, page->listing, finding ? picking_column(page->listing, finding) : NULL,
+               finding ? (const char *const *)finding->values : NULL);
+    sql_add(sql, " where true");
+    for (guint i = 0; i < terms->len; i++) {
+        if (terms->pdata[i] == finding)
+            continue;
+        sql_add(sql, " and ");
+        if (terms->pdata[i] == split)
+            condition_add_any(sql, page->listing, split->column, WORDS(value));
+        else if (!condition_add(sql, catalog, page->listing, terms->pdata[i], error))
+            return FALSE;
+    }
+    if (page->cursor)
+        add_cursor(sql, page);
+    add_order(sql, page);
+    return TRUE;
+}
+
+/* An index yields one value's rows in order, but not those of several: such a term becomes a query per value. */
+static const Term *term_to_split(const Listing *listing, const GPtrArray *terms, GStrv *values)
+{
+    for (guint i = 0; i < terms->len; i++) {
+        const Term *term = terms->pdata[i];
+        if (term->negated || !condition_is_plain(term) || term->column->finder ||
+            g_str_has_suffix(term->column->name, "currency"))
+            continue;
+        g_auto(GStrv) natives = condition_native_values(listing, term);
+        if (g_strv_length(natives) > 1 && g_strv_length(natives) <= MAX_BRANCHES) {
+            *values = g_steal_pointer(&natives);
+            return term;
+        }
+    }
+    return NULL;
+}
+
+Sql *page_sql(const Catalog *catalog, const Page *page, GError **error)
+{
+    g_autoptr(GPtrArray) terms = filter_parse(page->listing, page->filter ? page->filter : "", error);
+    if (!terms || !check_needs(page->listing, terms, error))
+        return NULL;
+    g_auto(GStrv) values = NULL;
+    const Term *split = term_to_split(page->listing, terms, &values);
+    g_autoptr(Sql) sql = sql_new("");
+    if (!split)
+        return add_branch(sql, catalog, page, terms, NULL, NULL, error) ? g_steal_pointer(&sql) : NULL;
+
+    /* A value may be given twice, or in two spellings, and must still yield its rows once. */
+    sql_add(sql, "select distinct on (");
+    for (guint i = 0; page->listing->screen->keys[i]; i++)
+        sql_add(sql, "%s\"key %u\"", i ? ", " : "", i);
+    for (GStrv value = values; *value; value++) {
+        sql_add(sql, value == values ? ") * from ((" : ") union all (");
+        if (!add_branch(sql, catalog, page, terms, split, *value, error))
+            return NULL;
+    }
+    sql_add(sql, ")) branches");
+    add_order(sql, page);
+    return g_steal_pointer(&sql);
+}
+
+Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char *column, const char *value)
+{
+    const Column *described = column_find(listing->columns, column);
+    Sql *sql = sql_new("");
+    add_select_list(sql, catalog, listing);
+    add_source(sql, listing, described, WORDS(value));
+    if (!described || !described->finder) {
+        sql_add(sql, " where ");
+        condition_add_any(sql, listing, &(Column){.name = column}, WORDS(value));
+    }
+    sql_add(sql, " limit 2");
+    return sql;
+}
+
+GStrv page_cursor(const Listing *listing, const Rows *rows, guint row)
+{
+    guint count = g_strv_length((GStrv)listing->screen->keys);
+    GStrv cursor = g_new0(char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        cursor[i] = g_strdup(rows_cells(rows, row)[i] ? rows_cells(rows, row)[i] : "");
+    return cursor;
+}
+
+gboolean page_each(Db *db, const Catalog *catalog, const Listing *listing, const char *filter, guint64 limit,
+                   PageFunc receive, void *data, GError **error)
+{
+    g_auto(GStrv) cursor = NULL;
+    for (guint64 left = limit ? limit : G_MAXUINT64; left;) {
+        Page page = {listing, filter, (const char *const *)cursor, .limit = MIN(left, STREAM_PAGE)};
+        Sql *sql = page_sql(catalog, &page, error);
+        g_autoptr(Rows) rows = sql ? db_query(db, sql, error) : NULL;
+        if (!rows || !receive(rows, data, error))
+            return FALSE;
+        if (rows_count(rows) < page.limit)
+            break;
+        left -= page.limit;
+        g_strfreev(cursor);
+        cursor = page_cursor(listing, rows, page.limit - 1);
+    }
+    return TRUE;
+}

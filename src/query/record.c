@@ -1,0 +1,123 @@
+#include "payops/record.h"
+
+#include "condition.h"
+#include "payops/error.h"
+#include "payops/page.h"
+
+#define RELATED_ROWS 8
+
+static GPtrArray *statements_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)sql_free);
+}
+
+static const Listing *related_listing(const Catalog *catalog, const Section *section)
+{
+    const Listing *listing = catalog_find(catalog, section->screen, NULL);
+    return listing && filter_field(listing, section->filter) ? listing : NULL;
+}
+
+static gboolean is_shown(const Catalog *catalog, const Section *section)
+{
+    return section->query || related_listing(catalog, section);
+}
+
+static Sql *section_sql(const Catalog *catalog, const Section *section, const char *id, GError **error)
+{
+    if (section->query)
+        return SQL(section->query, id);
+    g_autofree char *filter = filter_term(section->filter, id);
+    return page_sql(catalog, &(Page){related_listing(catalog, section), filter, .limit = RELATED_ROWS + 1}, error);
+}
+
+static void add_section(Document *document, const Catalog *catalog, const Section *section, const char *id, Rows *rows)
+{
+    if (section->query) {
+        document_add(document, BLOCK_TABLE, section->name, section->title, section->columns, rows);
+        return;
+    }
+    g_autoptr(Rows) first = rows_new(rows_names(rows));
+    for (guint row = 0; row < MIN(rows_count(rows), RELATED_ROWS); row++)
+        rows_add(first, rows_cells(rows, row));
+    const Listing *listing = related_listing(catalog, section);
+    Block *block = document_add(document, BLOCK_TABLE, section->name, section->title, listing->columns, first);
+    block->more_screen = section->screen;
+    block->more_filter = filter_term(section->filter, id);
+    block->cut_short = rows_count(rows) > RELATED_ROWS;
+}
+
+/* Leaves `document` NULL if no row has this id. */
+static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listing, const char *id, Document **document,
+                           GError **error)
+{
+    if (!*id || !condition_fits(listing, "id", id))
+        return TRUE;
+    g_autoptr(GPtrArray) statements = statements_new();
+    g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
+    for (const Section *section = listing->screen->sections; section && section->name; section++) {
+        if (!is_shown(catalog, section))
+            continue;
+        Sql *sql = section_sql(catalog, section, id, error);
+        if (!sql)
+            return FALSE;
+        g_ptr_array_add(statements, sql);
+    }
+    g_autoptr(GPtrArray) results = db_run_all(db, statements, error);
+    if (!results || !rows_count(results->pdata[0]))
+        return results != NULL;
+
+    *document = document_new();
+    document_add(*document, BLOCK_FIELDS, NULL, NULL, listing->columns, results->pdata[0]);
+    guint next = 1;
+    for (const Section *section = listing->screen->sections; section && section->name; section++)
+        if (is_shown(catalog, section))
+            add_section(*document, catalog, section, id, results->pdata[next++]);
+    return TRUE;
+}
+
+Document *record_load(Db *db, const Catalog *catalog, const Listing *listing, const char *id, GError **error)
+{
+    Document *document = NULL;
+    if (!load_by_id(db, catalog, listing, id, &document, error) || document)
+        return document;
+
+    const char *other_id = listing->screen->other_id;
+    if (other_id && listing_native(listing, other_id)) {
+        g_autoptr(Rows) found = db_query(db, page_lookup_sql(catalog, listing, other_id, id), error);
+        if (!found)
+            return NULL;
+        if (rows_count(found) > 1) {
+            error_set(error, PAYOPS_ERROR_FAILED, _("Several rows of %s go by %s. List them, and name one by its id."),
+                      listing->screen->name, id);
+            return NULL;
+        }
+        if (rows_count(found) &&
+            (!load_by_id(db, catalog, listing, rows_get(found, 0, "id"), &document, error) || document))
+            return document;
+    }
+    error_set(error, PAYOPS_ERROR_MISSING, _("There is no %s among the %s."), id, listing->screen->name);
+    return NULL;
+}
+
+Rows *record_find(Db *db, const Catalog *catalog, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) statements = statements_new();
+    g_autoptr(GPtrArray) screens = g_ptr_array_new();
+    for (guint i = 0; i < catalog->listings->len; i++) {
+        const Listing *listing = catalog->listings->pdata[i];
+        for (const char *const *column = listing->screen->found_by; column && *column; column++) {
+            if (!listing_native(listing, *column))
+                continue;
+            g_ptr_array_add(statements, page_lookup_sql(catalog, listing, *column, text));
+            g_ptr_array_add(screens, (char *)listing->screen->name);
+        }
+    }
+    g_autoptr(GPtrArray) results = db_run_all(db, statements, error);
+    if (!results)
+        return NULL;
+    Rows *found = rows_new(WORDS("screen", "id"));
+    for (guint i = 0; i < results->len; i++)
+        for (guint row = 0; row < rows_count(results->pdata[i]); row++)
+            rows_add(found, WORDS(screens->pdata[i], rows_get(results->pdata[i], row, "id")));
+    return found;
+}

@@ -1,0 +1,52 @@
+#include "payops/screen.h"
+
+#include <stdlib.h>
+
+#define X(name) extern const Screen screen_##name;
+#include "screens.inc"
+#undef X
+
+static int compare_places(const void *a, const void *b)
+{
+    return (*(const Screen *const *)a)->place - (*(const Screen *const *)b)->place;
+}
+
+const Screen *const *screen_all(void)
+{
+#define X(name) &screen_##name,
+    static const Screen *screens[] = {
+#include "screens.inc"
+        NULL,
+    };
+#undef X
+    static gsize sorted;
+    if (g_once_init_enter(&sorted)) {
+        qsort(screens, G_N_ELEMENTS(screens) - 1, sizeof(gpointer), compare_places);
+        g_once_init_leave(&sorted, 1);
+    }
+    return screens;
+}
+
+const Screen *screen_find(const char *name)
+{
+    for (const Screen *const *screen = screen_all(); *screen; screen++)
+        if (g_str_equal((*screen)->name, name))
+            return *screen;
+    return NULL;
+}
+
+const Column *column_find(const Column *columns, const char *name)
+{
+    for (; columns && columns->name; columns++)
+        if (g_str_equal(columns->name, name))
+            return columns;
+    return NULL;
+}
+
+const Action *action_find(const Screen *screen, const char *verb)
+{
+    for (const Action *action = screen->actions; action && action->verb; action++)
+        if (g_str_equal(action->verb, verb))
+            return action;
+    return NULL;
+}

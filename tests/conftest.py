@@ -1,0 +1,64 @@
+"""The fixtures that all tests share, and the closing line."""
+
+from collections import Counter
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.postgres import Server  # noqa: E402
+
+TOTALS = Counter()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def core_template(server):
+    return server.install()
+
+
+@pytest.fixture(scope="session")
+def bare_template(server):
+    return server.install("--no-core")
+
+
+@pytest.fixture
+def copy_of(server):
+    """Makes databases that last for one test."""
+    made = []
+    yield lambda template=None: made.append(server.create(template)) or made[-1]
+    for database in made:
+        database.drop()
+
+
+@pytest.fixture
+def db(copy_of, core_template):
+    """payops on the bundled core, with no data."""
+    return copy_of(core_template)
+
+
+@pytest.fixture
+def bare_db(copy_of, bare_template):
+    """payops with an empty payops_source."""
+    return copy_of(bare_template)
+
+
+def pytest_runtest_logreport(report):
+    if report.when == "call" and report.passed:
+        TOTALS["passed"] += dict(report.user_properties).get("passed", 1)
+    elif not report.passed:
+        TOTALS[report.outcome] += 1
+
+
+def pytest_collectreport(report):
+    TOTALS["failed"] += report.failed
+
+
+def pytest_unconfigure():
+    skipped = f", {TOTALS['skipped']} skipped" if TOTALS["skipped"] else ""
+    print(f"{TOTALS['passed']} passed, {TOTALS['failed']} failed{skipped}")

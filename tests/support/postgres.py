@@ -1,0 +1,122 @@
+"""A throw-away PostgreSQL on a private socket, and a database in it as the tests use one."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import psycopg2
+
+from support import program
+
+PROGRAMS = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+
+# `installer` owns each database and is no superuser; `stranger` has no role of ours.
+LOGINS = {
+    "viewer": "payops_viewer", "ops": "payops_operator", "oncall": "payops_oncall", "finance": "payops_approver",
+    "finance2": "payops_approver", "admin": "payops_admin", "worker": "payops_worker", "app": "pay_app",
+    "stranger": None,
+}  # fmt: skip
+
+# Lets a session say what time it is, with: set payops_test.now = '…'
+TEST_CLOCK = """
+    create or replace function pay_base.now() returns timestamptz language sql stable parallel safe
+    return coalesce(nullif(current_setting('payops_test.now', true), '')::timestamptz, now())
+"""
+
+
+class Server:
+    """Use it in a `with`. `settings` are the server's, as in "fsync=on"."""
+
+    def __init__(self, *settings):
+        self.folder = Path(tempfile.mkdtemp(prefix="payops-test-"))
+        self.settings = ("fsync=off", "timezone=Pacific/Honolulu", "max_connections=200", *settings)
+        self.account = "postgres" if os.geteuid() == 0 else None
+        self.count = 0
+        if self.account:
+            shutil.chown(self.folder, self.account)
+
+    def __enter__(self):
+        self.call("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
+        self.start()
+        Database(self, "postgres").sql("create role installer login createrole")
+        return self
+
+    def __exit__(self, *_):
+        self.call("pg_ctl", "-w", "-m", "immediate", "stop", check=False)
+        shutil.rmtree(self.folder)
+
+    def call(self, name, *args, check=True):
+        command = [PROGRAMS / name, "-D", self.folder / "data", *args]
+        subprocess.run(command, user=self.account, cwd=self.folder, stdout=subprocess.DEVNULL, check=check)
+
+    def start(self):
+        settings = ("listen_addresses=", f"unix_socket_directories={self.folder}", "port=5432", *self.settings)
+        self.call("pg_ctl", "-w", "-l", self.folder / "log", "-o", " ".join(f"-c {s}" for s in settings), "start")
+
+    def stop(self, mode="fast"):
+        """The mode "immediate" is a crash."""
+        self.call("pg_ctl", "-w", "-m", mode, "stop")
+
+    def create(self, template=None):
+        """An empty database, or a copy of another."""
+        self.count += 1
+        name = f"test{self.count}"
+        source = template.name if template else "template0"
+        Database(self, "postgres").sql(f"create database {name} owner installer template {source} strategy file_copy")
+        return Database(self, name)
+
+    def install(self, *flags):
+        """A new database after `payops db init FLAGS`, with the test clock. The logins then exist too."""
+        database = self.create()
+        database.payops("db", "init", *flags, user="installer")
+        database.sql(TEST_CLOCK)
+        for login, role in LOGINS.items():
+            if not database.value("select to_regrole(%s)", login):
+                database.sql(f"create role {login} login" + (f" in role {role}" if role else ""))
+        return database
+
+
+class Database:
+    """`server` needs only a `folder`, where its socket is."""
+
+    def __init__(self, server, name):
+        self.server, self.name = server, name
+
+    def drop(self):
+        Database(self.server, "postgres").sql(f"drop database {self.name} with (force)")
+
+    def env(self, user="postgres"):
+        return program.environment(PGHOST=str(self.server.folder), PGDATABASE=self.name, PGUSER=user)
+
+    def connect(self, user="postgres", autocommit=True):
+        connection = psycopg2.connect(host=self.server.folder, port=5432, dbname=self.name, user=user)
+        connection.set_client_encoding("UTF8")
+        connection.autocommit = autocommit
+        return connection
+
+    def sql(self, text, *values, user="postgres"):
+        """Runs `text` on a connection of its own, and returns the last statement's rows as tuples."""
+        with closing(self.connect(user)) as connection, connection.cursor() as cursor:
+            cursor.execute(text, values or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def value(self, text, *values, user="postgres"):
+        return self.sql(text, *values, user=user)[0][0]
+
+    def run(self, *args, user="ops", **options):
+        """Runs payops, whatever its exit status."""
+        return program.run(*args, env=self.env(user), **options)
+
+    def payops(self, *args, user="ops"):
+        """Runs payops, which must succeed, and returns its output."""
+        return program.output(*args, env=self.env(user))
+
+    def json(self, *args, user="ops"):
+        return json.loads(self.payops(*args, "--format", "json", user=user))
+
+    def list(self, screen, *filters, user="ops"):
+        return self.json(screen, "list", *filters, "--limit", "0", user=user)
