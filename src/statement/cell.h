@@ -1,0 +1,56 @@
+/* The text of a cell: what pads it, what counts as the same word, and what a spreadsheet does to an id. */
+#pragma once
+
+#include "payops/statement.h"
+
+#include <string.h>
+
+/* Room for any number or time. */
+#define CELL_NARROW_SIZE 80
+
+#define SPAN_NONE ((Span){"", 0})
+
+static inline Span span_of(const char *text)
+{
+    return (Span){text, strlen(text)};
+}
+
+static inline Span span_after(Span span, gsize count)
+{
+    return (Span){span.text + count, span.length - count};
+}
+
+static inline gboolean span_equal(Span a, Span b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+static inline gboolean span_starts_with(Span span, const char *prefix)
+{
+    return span.length >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
+}
+
+Span cell_trim_padded(Span cell);
+
+/* Without the white space and NULs around it, and without the ="…" that keeps a spreadsheet from reading a number. */
+static inline Span cell_trim(Span cell)
+{
+    if (cell.length == 0 || ((gint8)cell.text[0] > ' ' && (gint8)cell.text[cell.length - 1] > '"'))
+        return cell;
+    return cell_trim_padded(cell);
+}
+
+/* What is left of a name or keyword when case, width, spaces and punctuation are ignored. The caller frees it. */
+char *cell_fold(Span cell);
+
+/* Copies a cell with full-width forms, odd spaces and the minus sign as ASCII. FALSE if it is too long. */
+gboolean cell_narrow(Span cell, char narrow[CELL_NARROW_SIZE]);
+
+/* Checks that a cell can be an id, and drops the apostrophe that marks it as text. */
+gboolean cell_read_id(Span *id, gboolean allow_numbers, GError **error);
+
+/* Whether it is a word such as "Total", with which people label a row of sums. */
+gboolean cell_is_total(Span cell);
+
+/* The start of a cell, safe to print. The caller frees it. */
+char *cell_show(Span cell);

@@ -1,0 +1,27 @@
+/* The rows of a delimited file: which are lines, and which are titles, totals and other framing. */
+#pragma once
+
+#include "header.h"
+
+typedef enum {
+    PART_LINES,
+    PART_SUMMARY, /* its header has been read, and its values come next */
+    PART_END,     /* after a summary or a total row */
+} TablePart;
+
+typedef struct {
+    Reader *reader;
+    Header header;
+    TablePart part;
+    int used; /* the columns that the profile reads, and where they are */
+    guint8 columns[MAX_PROFILE_COLUMNS];
+    int places[MAX_PROFILE_COLUMNS];
+    int summary_width;
+    int summary[MAX_COLUMNS]; /* the total in each of its cells, or -1 */
+} Table;
+
+/* Binds the reader to `header`, and goes through what stands above it in `head`. */
+gboolean table_start(Table *table, Span head, GError **error);
+
+/* Takes a row below the header. It may trim the cells. */
+gboolean table_row(Table *table, Span *cells, int count, GError **error);
