@@ -4,11 +4,11 @@
  */
 #pragma once
 
+#include "payops/db.h"
 #include "payops/money.h"
+#include "payops/profile.h"
 #include "payops/progress.h"
 #include "payops/time.h"
-
-typedef struct Db Db;
 
 typedef enum {
     RECON_LOAD,    /* a first statement; files that the day has already, or none, recheck it */
@@ -74,3 +74,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReconOutcome, recon_outcome_free)
 
 /* Reads "D" or "D1..D2" into the request; a usage error otherwise. */
 gboolean recon_request_set_days(ReconRequest *request, const char *text, GError **error);
+
+/* The built-in or stored profile of this name; failing that, if `or_path`, the one in this file. */
+Profile *recon_find_profile(Db *db, const char *name, gboolean or_path, GError **error);
+
+/* Stores a team's profile under its name, for everyone. A built-in's name is refused. */
+gboolean recon_store_profile(Db *db, const Profile *profile, GError **error);
+
+/* Reads a currency's code, which may be NULL for none; a usage error if ISO 4217 lacks it. */
+gboolean recon_read_currency(const char *code, const Currency **currency, GError **error);

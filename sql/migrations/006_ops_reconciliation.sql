@@ -19,13 +19,14 @@ create table payops.channel (
     added_at timestamptz not null
 );
 
--- One reconciliation, which is one transaction. It cannot commit until it has finished.
+-- One reconciliation, which is one transaction. It cannot commit until it has finished, which a dry run never does.
 create table payops.run (
     id bigint generated always as identity primary key,
     channel text not null,
     first_date date not null,
     last_date date not null,
     mode text not null check (mode in ('load', 'add', 'replace')),
+    dry boolean not null,
     reason text,
     run_by text not null default session_user,
     run_at timestamptz not null,
@@ -48,7 +49,9 @@ create table payops.batch (
     -- The kinds of record for which the day is reconciled.
     kinds text[] not null default '{}',
     three_way boolean not null,
+    -- The last run, and what it did.
     run_id bigint not null references payops.run,
+    action text not null check (action in ('loaded', 'added', 'replaced', 'rechecked')),
     unique (channel, date)
 );
 create index on payops.batch (date, id);
@@ -66,25 +69,32 @@ create table payops.batch_total (
     primary key (batch_id, side, kind, currency)
 );
 
--- The files that one run brought to one batch. Its lines never change; a replacement only retires it.
+-- The files that one run brought to one batch. Its lines never change; a replacement only retires it. The batch's and
+-- the run's facts are repeated here because every look-up of a line needs them.
 create table payops.delivery (
     id bigint generated always as identity primary key,
     batch_id bigint not null references payops.batch,
-    run_id bigint not null references payops.run,
+    channel text not null,
+    date date not null,
     revision integer not null,
-    profile text not null,
+    is_current boolean not null default false,
+    run_id bigint not null references payops.run,
+    loaded_by text not null,
+    loaded_at timestamptz not null,
     fetched boolean not null,
+    profile text not null,
+    file_names text[] not null,
     format integer not null,
     partition_bits integer not null check (partition_bits between 1 and 24),
-    lines bigint not null default 0,
-    replaced_by bigint references payops.run
+    lines bigint not null default 0
 );
 create index on payops.delivery (batch_id);
+create index on payops.delivery (channel, date);
+create index delivery_fetched on payops.delivery (channel) where fetched;
 
 create table payops.statement_file (
     delivery_id bigint not null references payops.delivery,
-    file integer not null,
-    name text not null,
+    file integer not null, -- its place in the delivery's file_names
     sha256 bytea not null check (length(sha256) = 32),
     lines bigint not null,
     kinds text[] not null check (kinds <@ array['payment', 'refund']),
@@ -95,11 +105,13 @@ create index on payops.statement_file (sha256);
 -- Every line of a delivery, spread by the hash of its key. A pack is small enough to stay in its page once compressed.
 create table payops.pack (
     delivery_id bigint not null,
+    batch_id bigint not null,
     partition integer not null,
     lines bytea compression lz4 not null,
     primary key (delivery_id, partition)
 );
 alter table payops.pack alter lines set storage main;
+create index pack_of_batch on payops.pack (batch_id, (delivery_id * 16777216 + partition));
 
 -- An indexed copy of each line that cannot be found from its record's day, or that the rules had to look at.
 create table payops.line (
@@ -157,7 +169,7 @@ create table payops.error (
     closed_at timestamptz,
     unique (ref, channel, kind, type, line_ref)
 );
-create index on payops.error (channel, date, id);
+create index on payops.error (channel, date, state, id);
 create index error_open on payops.error (id) where state = 'open';
 create index on payops.error (held_by) where held_by is not null;
 
@@ -199,12 +211,13 @@ create index bridge_item_pool on payops.bridge_item (date, id) where reason = 'p
 -- Records of which more is known than one day's data shows, so that the client must not dismiss them when it runs
 -- `date`. A record that is not paid could be paid on any day, and has 'infinity'.
 create table payops.watch (
-    ref text collate "C" not null,
+    id bigint generated always as identity primary key,
     channel text not null,
-    kind text not null,
     date date not null,
-    primary key (ref, channel, kind)
+    kind text not null,
+    ref text collate "C" not null
 );
+create index on payops.watch (ref);
 create index on payops.watch (date, channel);
 
 -- Lines that quote `key` belong to the record `ref`.
@@ -216,6 +229,7 @@ create table payops.link (
     ticket text not null,
     primary key (key, channel, kind)
 );
+create index on payops.link (ref);
 
 -- The record belongs to this channel, whichever the source names.
 create table payops.reclassification (
@@ -226,5 +240,77 @@ create table payops.reclassification (
     primary key (ref, kind)
 );
 
--- The source's conflicts that have been judged once.
-create table payops.seen_conflict (id text primary key);
+-- A result, outside any statement, that contradicted a record: a callback that the source kept, or a status answer.
+create table payops.conflict (
+    id bigint generated always as identity primary key,
+    source_id text unique,
+    channel text not null,
+    kind text not null check (kind in ('payment', 'refund')),
+    ref text collate "C" not null,
+    channel_ref text collate "C",
+    status text not null check (status in ('success', 'failed')),
+    amount numeric not null,
+    currency text not null,
+    occurred_at timestamptz not null
+);
+create index on payops.conflict (ref);
+
+-- What the platform and the ledger say of one number. `state` is null if there is no record.
+create type payops.record_fact as (
+    ref text collate "C",
+    state text,
+    paid boolean,
+    channel text,
+    source_channel text, -- differs from `channel` once the record is reclassified
+    channel_ref text collate "C",
+    amount numeric,
+    currency text,
+    fee numeric,
+    fee_currency text,
+    paid_at timestamptz,
+    paid_on date,
+    posted numeric,
+    posted_on date[]
+);
+
+-- A statement's line about a record. A conflict takes the same shape, with the kind 'conflict'.
+create type payops.record_line as (
+    id text,
+    channel text,
+    date date,
+    batch_id bigint,
+    record_kind text,
+    ref text collate "C",
+    kind text,
+    status text,
+    channel_ref text collate "C",
+    amount numeric,
+    currency text,
+    fee numeric,
+    fee_currency text,
+    occurred_at timestamptz,
+    reversed boolean,
+    fetched boolean,
+    loaded_by text,
+    loaded_at timestamptz,
+    file_name text,
+    number bigint
+);
+
+-- One conclusion of the rules: a row that should be in `error`, `bridge_item` (type is its reason) or `watch`.
+create type payops.finding as (
+    target text,
+    ref text collate "C",
+    date date,
+    type text,
+    difference numeric,
+    currency text,
+    line_ref text collate "C",
+    subject text,
+    platform_amount numeric,
+    channel_amount numeric,
+    line_id text
+);
+
+-- The errors that judging some records opened, closed, changed, or would have closed but held for an approver.
+create type payops.verdict as (opened bigint[], closed bigint[], changed bigint[], held bigint[]);

@@ -1,0 +1,129 @@
+/*
+ * What a run keeps in its spills. The top bits of a key's hash choose its partition, so that all that is known of one
+ * payment or refund meets in a piece small enough for the processor's cache.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "payops/statement.h"
+#include "spill.h"
+
+enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
+
+/* The kind of record that an entry is about. The values are the letters of the packed format. */
+typedef enum { ABOUT_PAYMENT = 'p', ABOUT_REFUND = 'r', ABOUT_NOTHING = 'o' } About;
+
+typedef struct {
+    SpillEntry entry;
+    guint16 file; /* from 1; 0 for a line that an earlier run stored */
+    guint32 number;
+    guint8 currency; /* places in currency_all(), from 1; 0 is none */
+    guint8 fee_currency;
+    guint8 settled_currency;
+    guint8 about;
+    gint64 amount;
+    gint64 fee;
+    gint64 settled_amount;
+    gint64 occurred_at;
+    guint8 kind;
+    guint8 status;
+    guint8 unquoted : 1; /* it quotes no number of ours, so its key was found by its channel reference */
+    guint8 doubtful : 1; /* the rules must see it, whatever it agrees with */
+    guint8 key_length;
+    guint8 other_length;
+    guint8 channel_ref_length;
+    char text[]; /* the key, the other number and the channel reference */
+} LineEntry;
+
+typedef enum { FACT_RECORD, FACT_POSTING, FACT_WATCH, FACT_CHANNEL_REF } FactType;
+
+/* The platform's amounts are in ten-thousandths, which is PostgreSQL's own digit and fits every currency. */
+enum { FACT_DECIMALS = 4 };
+
+/* Something that the database said of one key. */
+typedef struct {
+    SpillEntry entry;
+    guint16 key_length;
+    gint64 amount;
+    gint64 fee;
+    guint32 currency; /* the code's letters */
+    guint32 fee_currency;
+    guint8 type;
+    guint8 about;
+    guint8 paid : 1;
+    guint8 has_fee : 1;
+    guint8 inexact : 1; /* a value did not fit, so only the rules can compare it */
+    guint8 id_length;
+    char text[]; /* the key; for FACT_CHANNEL_REF that is the channel reference, and the record's id follows */
+} Fact;
+
+/* payops.partition_of() computes the same. */
+static inline guint32 entry_hash(const char *key, gsize length)
+{
+    const guint32 multiplier = 1540483477;
+    guint32 hash = 0;
+    for (gsize at = 0; at < length; at += 4) {
+        guint32 word = 0;
+        if (length - at >= 4) {
+            memcpy(&word, key + at, 4);
+            word = GUINT32_FROM_BE(word);
+        } else {
+            for (gsize i = at; i < length; i++)
+                word |= (guint32)(guint8)key[i] << (24 - 8 * (i - at));
+        }
+        hash = (hash ^ word) * multiplier;
+        hash ^= hash >> 15;
+    }
+    return hash * multiplier;
+}
+
+static inline guint entry_partition(guint32 hash)
+{
+    return hash >> (32 - PARTITION_BITS);
+}
+
+static inline Span entry_key(const LineEntry *line)
+{
+    return (Span){line->text, line->key_length};
+}
+
+static inline Span entry_other(const LineEntry *line)
+{
+    return (Span){line->text + line->key_length, line->other_length};
+}
+
+static inline Span entry_channel_ref(const LineEntry *line)
+{
+    return (Span){line->text + line->key_length + line->other_length, line->channel_ref_length};
+}
+
+static inline gboolean span_equal(Span a, Span b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+/* NULL for 0. */
+const Currency *entry_currency(guint8 place);
+
+/* A line of a file in the form that a run keeps. `key` is NULL unless the line is known under another than its own. */
+typedef struct {
+    const StatementLine *line;
+    guint16 file;
+    const Span *key;
+} LineSource;
+
+/* Adds a line to `bucket`, or, if that is negative, to its partition. NULL on failure. */
+LineEntry *entry_add_line(Spill *spill, int bucket, const LineSource *source, GError **error);
+
+/* Whether the line is about a record, but names it only by the channel's reference. */
+gboolean entry_is_unquoted(const StatementLine *line);
+
+/* Copies a line into its partition under another key. NULL on failure. */
+LineEntry *entry_rekey(Spill *spill, const LineEntry *line, Span key, GError **error);
+
+/* Removes the lines that an earlier file, or an earlier run, holds as often. */
+void entry_drop_repeats(GPtrArray *lines);
+
+/* Adds a fact with nothing but its key and, for FACT_CHANNEL_REF, an id. NULL on failure. */
+Fact *entry_add_fact(Spill *spill, FactType type, About about, Span key, Span id, GError **error);

@@ -1,0 +1,193 @@
+#include "platform.h"
+
+#include "export.h"
+
+typedef struct {
+    const Platform *platform;
+    Db *db;
+    Spill *facts;
+    GThread *thread;
+    GError *error;
+} Stream;
+
+struct Platform {
+    Rows *queries;
+    Stream records;
+    Stream postings;
+    GCancellable *stop;
+    GCancellable *outer;
+    gulong outer_handler;
+};
+
+typedef struct {
+    Spill *facts;
+    About about;
+} Target;
+
+static const Span NO_ID = {"", 0};
+
+static const char *query_named(const Platform *platform, const char *name)
+{
+    int row = rows_find(platform->queries, "name", name);
+    return row < 0 ? NULL : rows_get(platform->queries, (guint)row, "query");
+}
+
+/* FALSE if the code is null or too long to keep whole. */
+static gboolean read_currency(Span code, guint32 *letters)
+{
+    char upper[sizeof *letters] = {0};
+    for (gsize i = 0; i < MIN(code.length, sizeof upper); i++)
+        upper[i] = (char)(code.text[i] >= 'a' && code.text[i] <= 'z' ? code.text[i] - 'a' + 'A' : code.text[i]);
+    memcpy(letters, upper, sizeof upper);
+    return code.length > 0 && code.length <= sizeof upper;
+}
+
+static gboolean take_record(const Span *values, void *data, GError **error)
+{
+    enum { ID, AMOUNT, CURRENCY, FEE, FEE_CURRENCY };
+    const Target *target = data;
+    if (!values[ID].text)
+        return TRUE;
+    Fact *fact = entry_add_fact(target->facts, FACT_RECORD, target->about, values[ID], NO_ID, error);
+    if (!fact)
+        return FALSE;
+    gboolean exact = export_numeric(values[AMOUNT], &fact->amount);
+    exact &= read_currency(values[CURRENCY], &fact->currency);
+    fact->paid = values[AMOUNT].text != NULL;
+    fact->has_fee = values[FEE].text != NULL;
+    fact->fee_currency = fact->currency;
+    if (fact->has_fee)
+        exact &= export_numeric(values[FEE], &fact->fee);
+    if (values[FEE_CURRENCY].text)
+        exact &= read_currency(values[FEE_CURRENCY], &fact->fee_currency);
+    fact->inexact = !exact;
+    return TRUE;
+}
+
+static gboolean take_posting(const Span *values, void *data, GError **error)
+{
+    enum { REF, IS_REFUND, AMOUNT };
+    if (!values[REF].text || values[IS_REFUND].length != 1)
+        return TRUE;
+    About about = values[IS_REFUND].text[0] ? ABOUT_REFUND : ABOUT_PAYMENT;
+    Fact *fact = entry_add_fact(data, FACT_POSTING, about, values[REF], NO_ID, error);
+    if (fact)
+        fact->inexact = !export_numeric(values[AMOUNT], &fact->amount);
+    return fact != NULL;
+}
+
+/* A pack could not hold an id that no statement could quote; the rules place such a record's line. */
+static gboolean fits_a_line(Span id)
+{
+    for (gsize i = 0; i < id.length; i++)
+        if ((guint8)id.text[i] < ' ')
+            return FALSE;
+    return id.length > 0 && id.length <= LINE_MAX_ID;
+}
+
+static gboolean take_channel_ref(const Span *values, void *data, GError **error)
+{
+    enum { ID, CHANNEL_REF };
+    const Target *target = data;
+    return !fits_a_line(values[ID]) || !fits_a_line(values[CHANNEL_REF]) ||
+           entry_add_fact(target->facts, FACT_CHANNEL_REF, target->about, values[CHANNEL_REF], values[ID], error);
+}
+
+static gboolean read_both_kinds(Db *db, const char *const queries[2], guint columns, ExportFunc take, Spill *facts,
+                                GError **error)
+{
+    Target payments = {facts, ABOUT_PAYMENT}, refunds = {facts, ABOUT_REFUND};
+    return (!queries[0] || export_rows(db, queries[0], columns, take, &payments, error)) &&
+           (!queries[1] || export_rows(db, queries[1], columns, take, &refunds, error));
+}
+
+static void *read_records(void *data)
+{
+    Stream *stream = data;
+    const char *queries[] = {query_named(stream->platform, "payment"), query_named(stream->platform, "refund")};
+    read_both_kinds(stream->db, queries, 5, take_record, stream->facts, &stream->error);
+    return NULL;
+}
+
+static void *read_postings(void *data)
+{
+    Stream *stream = data;
+    export_rows(stream->db, query_named(stream->platform, "postings"), 3, take_posting, stream->facts, &stream->error);
+    return NULL;
+}
+
+static void stream_start(Stream *stream, const Platform *platform, const Db *db, SpillAllowance *allowance,
+                         GThreadFunc read)
+{
+    stream->platform = platform;
+    stream->db = db_new(db_target(db));
+    db_set_cancellable(stream->db, platform->stop);
+    stream->facts = spill_new(PARTITIONS, allowance);
+    stream->thread = g_thread_new("export", read, stream);
+}
+
+static gboolean stream_wait(Stream *stream, GError **error)
+{
+    if (stream->thread)
+        g_thread_join(g_steal_pointer(&stream->thread));
+    g_clear_pointer(&stream->db, db_free);
+    if (!stream->error)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&stream->error));
+    return FALSE;
+}
+
+static void pass_on_cancel(GCancellable *outer G_GNUC_UNUSED, void *stop)
+{
+    g_cancellable_cancel(stop);
+}
+
+Platform *platform_start(const Db *db, Rows *queries, SpillAllowance *allowance, GCancellable *cancellable)
+{
+    Platform *platform = g_new0(Platform, 1);
+    platform->queries = rows_ref(queries);
+    platform->stop = g_cancellable_new();
+    platform->outer = cancellable;
+    if (cancellable)
+        platform->outer_handler = g_cancellable_connect(cancellable, G_CALLBACK(pass_on_cancel), platform->stop, NULL);
+    stream_start(&platform->records, platform, db, allowance, read_records);
+    if (query_named(platform, "postings"))
+        stream_start(&platform->postings, platform, db, allowance, read_postings);
+    return platform;
+}
+
+void platform_free(Platform *platform)
+{
+    if (!platform)
+        return;
+    g_cancellable_disconnect(platform->outer, platform->outer_handler);
+    g_cancellable_cancel(platform->stop);
+    stream_wait(&platform->records, NULL);
+    stream_wait(&platform->postings, NULL);
+    spill_free(platform->records.facts);
+    spill_free(platform->postings.facts);
+    g_object_unref(platform->stop);
+    rows_unref(platform->queries);
+    g_free(platform);
+}
+
+gboolean platform_wait(Platform *platform, GError **error)
+{
+    return stream_wait(&platform->records, error) && stream_wait(&platform->postings, error);
+}
+
+Spill *platform_records(const Platform *platform)
+{
+    return platform->records.facts;
+}
+
+Spill *platform_postings(const Platform *platform)
+{
+    return platform->postings.facts;
+}
+
+gboolean platform_read_channel_refs(const Platform *platform, Db *db, Spill *refs, GError **error)
+{
+    const char *queries[] = {query_named(platform, "payment_refs"), query_named(platform, "refund_refs")};
+    return read_both_kinds(db, queries, 2, take_channel_ref, refs, error);
+}

@@ -1,0 +1,29 @@
+/*
+ * Compares one day's three sides, a partition at a time. It judges nothing: it dismisses the keys whose sides agree
+ * exactly, and passes every other key to the database's rules.
+ */
+#pragma once
+
+#include "payops/progress.h"
+#include "totals.h"
+#include "upload.h"
+
+typedef struct {
+    Spill *lines;
+    Spill *records;
+    Spill *postings; /* NULL if the source has no ledger */
+    Spill *watched;
+    gboolean covers_payments;
+    gboolean covers_refunds;
+    gboolean may_repeat; /* the lines come from several files */
+    gboolean keeps_packs;
+    guint partition_bits;
+    guint32 currency; /* the channel's letters, for postings that have no record; may be 0 */
+} Sift;
+
+/* Adds to `totals`, and sets `kept` to the number of new lines that no other file held. */
+gboolean sift_day(const Sift *sift, Upload *upload, Totals *totals, guint64 *kept, const Progress *progress,
+                  GError **error);
+
+/* Moves each line of `unquoted` to `lines`, under the id of the one record in `refs` that has its channel reference. */
+gboolean sift_resolve(Spill *unquoted, Spill *refs, Spill *lines, gboolean may_repeat, GError **error);

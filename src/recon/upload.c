@@ -1,0 +1,150 @@
+#include "upload.h"
+
+#include "pack.h"
+
+/* Small enough to stay in the cache from here to the server's heap. */
+enum { INSTALMENT_SIZE = 1 << 20 };
+
+struct Upload {
+    Db *db;
+    const char *run_id;
+    char day[DAY_TEXT_SIZE];
+    GString *packs;
+    GString *ends;
+    GString *partitions;
+    GString *loose;
+    GPtrArray *keys[2]; /* payments, then refunds */
+    gsize key_bytes;
+    Sql *sending;
+    GThread *sender;
+};
+
+Upload *upload_new(Db *db, const char *run_id, Day day)
+{
+    Upload *upload = g_new0(Upload, 1);
+    upload->db = db;
+    upload->run_id = run_id;
+    day_format(day, upload->day);
+    upload->packs = g_string_new(NULL);
+    upload->ends = g_string_new(NULL);
+    upload->partitions = g_string_new(NULL);
+    upload->loose = g_string_new(NULL);
+    for (int kind = 0; kind < 2; kind++)
+        upload->keys[kind] = g_ptr_array_new_with_free_func(g_free);
+    return upload;
+}
+
+static gboolean wait_for_sender(Upload *upload, GError **error)
+{
+    GError *failure = upload->sender ? g_thread_join(g_steal_pointer(&upload->sender)) : NULL;
+    if (failure)
+        g_propagate_error(error, failure);
+    return failure == NULL;
+}
+
+void upload_free(Upload *upload)
+{
+    wait_for_sender(upload, NULL);
+    g_string_free(upload->packs, TRUE);
+    g_string_free(upload->ends, TRUE);
+    g_string_free(upload->partitions, TRUE);
+    g_string_free(upload->loose, TRUE);
+    for (int kind = 0; kind < 2; kind++)
+        g_ptr_array_unref(upload->keys[kind]);
+    g_free(upload);
+}
+
+/* Where to write one more line; the writer then sets the length. */
+static char *make_room(GString *text)
+{
+    gsize length = text->len;
+    if (length + PACK_MAX_LINE >= text->allocated_len)
+        g_string_set_size(text, length + PACK_MAX_LINE);
+    return text->str + length;
+}
+
+void upload_packed_line(Upload *upload, const LineEntry *line)
+{
+    char *end = pack_write_line(make_room(upload->packs), line);
+    upload->packs->len = (gsize)(end - upload->packs->str);
+}
+
+static void append_element(GString *list, guint64 number)
+{
+    char text[24] = ",";
+    const char *first = list->len ? text : text + 1;
+    g_string_append_len(list, first, pack_write_number(text + 1, number) - first);
+}
+
+void upload_end_pack(Upload *upload, guint partition)
+{
+    append_element(upload->ends, upload->packs->len);
+    append_element(upload->partitions, partition);
+}
+
+void upload_loose_line(Upload *upload, const LineEntry *line, guint partition, guint place)
+{
+    char *to = pack_write_number(make_room(upload->loose), partition);
+    *to++ = '\t';
+    to = pack_write_number(to, place);
+    *to++ = '\t';
+    upload->loose->len = (gsize)(pack_write_line(to, line) - upload->loose->str);
+}
+
+void upload_key(Upload *upload, About about, Span key)
+{
+    g_ptr_array_add(upload->keys[about == ABOUT_REFUND], g_strndup(key.text, key.length));
+    upload->key_bytes += key.length + 1;
+}
+
+static void bind_bytes(Sql *sql, GString **text)
+{
+    gsize room = (*text)->allocated_len - 1;
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(*text);
+    sql_bind_bytes(sql, bytes);
+    *text = g_string_sized_new(MIN(room, 2 * INSTALMENT_SIZE - 1));
+}
+
+static void bind_list(Sql *sql, GString *list)
+{
+    g_string_append_c(g_string_prepend_c(list, '{'), '}');
+    sql_bind(sql, list->str);
+    g_string_truncate(list, 0);
+}
+
+static void *send_instalment(void *data)
+{
+    Upload *upload = data;
+    GError *error = NULL;
+    db_call(upload->db, g_steal_pointer(&upload->sending), &error);
+    return error;
+}
+
+static gboolean start_sender(Upload *upload, GError **error)
+{
+    g_autoptr(Sql) sql = SQL("select payops.run_store($1, $2, $3, $4, $5, $6, $7, $8)", upload->run_id, upload->day);
+    bind_bytes(sql, &upload->packs);
+    bind_list(sql, upload->ends);
+    bind_list(sql, upload->partitions);
+    bind_bytes(sql, &upload->loose);
+    for (int kind = 0; kind < 2; kind++) {
+        sql_bind_array(sql, (const char *const *)upload->keys[kind]->pdata, upload->keys[kind]->len);
+        g_ptr_array_set_size(upload->keys[kind], 0);
+    }
+    upload->key_bytes = 0;
+    if (!wait_for_sender(upload, error))
+        return FALSE;
+    upload->sending = g_steal_pointer(&sql);
+    upload->sender = g_thread_new("upload", send_instalment, upload);
+    return TRUE;
+}
+
+gboolean upload_flush(Upload *upload, GError **error)
+{
+    return upload->packs->len + upload->loose->len + upload->key_bytes < INSTALMENT_SIZE || start_sender(upload, error);
+}
+
+gboolean upload_finish(Upload *upload, GError **error)
+{
+    return start_sender(upload, error) && wait_for_sender(upload, error);
+}
