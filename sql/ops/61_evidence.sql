@@ -1,0 +1,132 @@
+-- Everything that was heard about a record, and who it was heard from. sql/ops/62_ruling.sql weighs it.
+
+-- Only a paid record's line can be packed away, so one probe shows that no statement has a record in `processing`.
+create or replace function payops.has_indexed_line(ref text) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return exists (select from payops.line l where l.key = ref) or exists (select from payops.line l where l.moved_to = ref);
+end $$;
+
+create or replace function payops.testimony_of(r payops.stuck_record) returns setof payops.testimony
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    its_kind text := payops.entity_kind(r.entity);
+begin
+    if r.entity not in ('order', 'refund') then
+        return;
+    end if;
+    return query
+    select a.created_at, a.id, 'answer', a.recorded_by, a.asked, a.channel, a.answer, a.amount, a.currency,
+        a.channel_ref, a.fee, a.paid_at, a.detail
+    from payops.channel_answer a where a.ref = r.ref and a.entity = r.entity
+    union all
+    select l.loaded_at, null, case when l.fetched then 'statement' else 'file' end, l.loaded_by, null, l.channel,
+        case when l.kind = 'reversal' then 'failed' when l.status <> 'success' then l.status
+            when l.reversed and not l.reversal_by_hand then 'failed' else 'paid' end,
+        l.amount, l.currency, l.channel_ref collate "default",
+        case when coalesce(l.fee_currency, l.currency) = l.currency then l.fee end, l.occurred_at, l.file_name
+    from (
+        -- A reversal that a person loaded must not turn the worker's "paid" into evidence of a failure.
+        select x.*, bool_or(x.kind = 'reversal' and not x.fetched) over () as reversal_by_hand
+        from payops.lines_of(its_kind, r.ref) x
+        where r.state is distinct from 'processing' or payops.has_indexed_line(r.ref)
+    ) l
+    where l.kind = its_kind or (l.kind = 'reversal' and l.status = 'success' and not l.fetched)
+    union all
+    select c.created_at, null, 'callback', null, null, c.channel, case c.amount when 0 then 'failed' else 'paid' end,
+        c.amount, c.currency, c.channel_ref, null, null, null
+    from payops.conflicts_by_ref(array[r.ref]) c where c.kind = its_kind
+    order by 1, 2, 12, 10;
+end $$;
+
+create or replace function payops.has_evidence_source(channel text) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return exists (select from payops.served_channel s where s.name = channel or channel is null)
+        or exists (select from payops.delivery d where d.channel = has_evidence_source.channel and d.fetched);
+end $$;
+
+-- The override that waits for an approver, or for the source, if there is one.
+create or replace function payops.live_override(r payops.stuck_record) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select t.id from payops.override_record o join payops.ticket t on t.id = o.ticket
+        where o.ref = r.ref and o.entity = r.entity and payops.ticket_is_open(t.state, t.error_id)
+        limit 1);
+end $$;
+
+create or replace function payops.testimony_says(t payops.testimony) returns jsonb
+language sql stable
+return case
+    when t.origin = 'file' then case t.says
+        when 'paid' then pay_base.message('file_paid', 'paid %s, in %s, loaded by %s: not evidence',
+            pay_base.money(t.amount, t.currency), t.detail, t.who)
+        when 'failed' then pay_base.message('file_failed', 'failed, in %s, loaded by %s: not evidence', t.detail, t.who)
+        else pay_base.message('file_pending', 'pending, in %s, loaded by %s: not evidence', t.detail, t.who) end
+    when t.origin = 'statement' then case t.says
+        when 'paid' then pay_base.message('line_paid', 'paid %s, in %s, fetched by the worker',
+            pay_base.money(t.amount, t.currency), t.detail)
+        when 'failed' then pay_base.message('line_failed', 'failed, in %s, fetched by the worker', t.detail)
+        else pay_base.message('line_pending', 'pending, in %s, fetched by the worker', t.detail) end
+    when t.origin = 'callback' then case t.says
+        when 'paid' then pay_base.message('callback_paid', 'paid %s, in a notice that the platform could not apply',
+            pay_base.money(t.amount, t.currency))
+        else pay_base.message('callback_failed', 'failed, in a notice that the platform could not apply') end
+    when t.says = 'paid' then pay_base.message('answer_paid', 'paid %s', pay_base.money(t.amount, t.currency))
+    when t.says = 'failed' and t.detail is not null then pay_base.message('answer_failed', 'failed: %s', t.detail)
+    when t.says = 'failed' then pay_base.message('answer_failed', 'failed')
+    when t.says = 'closed' and t.asked = 'close' then pay_base.message('answer_closed', 'closed, as we asked')
+    when t.says = 'closed' then pay_base.message('answer_closed', 'closed')
+    when t.says = 'pending' then pay_base.message('answer_pending', 'pending')
+    when t.says = 'not_found' then pay_base.message('answer_not_found', 'not found')
+    when t.detail is not null then pay_base.message('no_answer', 'no answer to our %s: %s', t.asked, t.detail)
+    else pay_base.message('no_answer', 'no answer to our %s', t.asked)
+end;
+
+-- For previews, the detail view and a payment's story, oldest first. `entity` may be singular or a view's name.
+create or replace function payops.evidence_of(entity text, id text) returns table (at timestamptz, source text, says jsonb)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    r payops.stuck_record := payops.stuck_record_of(regexp_replace(entity, 's$', ''), id);
+begin
+    return query
+    select e.at, e.source, e.says from (
+        select t.at, 1 as part, row_number() over () as n, t.channel as source, payops.testimony_says(t) as says
+        from payops.testimony_of(r) t
+        union all
+        select q.created_at, 0, q.id, q.requested_by, case q.state
+            when 'queued' then pay_base.message('request_queued', '%s queued for the worker; not done yet', q.action)
+            when 'answered' then pay_base.message('request_answered', 'asked for a %s', q.action)
+            else pay_base.message('request_dropped', 'asked for a %s, dropped as no longer needed', q.action) end
+        from payops.channel_request q where q.ref = r.ref and q.entity = r.entity
+        union all
+        select t.created_at, 2, null, t.id, case
+            when o.message is not null and o.outcome <> 'done' then o.message
+            else pay_base.message('override_state', 'override: %s', t.state) end
+        from payops.override_record o join payops.ticket t on t.id = o.ticket
+        where o.ref = r.ref and o.entity = r.entity
+        union all
+        select b.created_at, 0, null, b.id, case
+            when b.decision is null then pay_base.message('branch', '%s, undecided', coalesce(b.state, b.status))
+            else pay_base.message('branch_decided', '%s, decided: %s', coalesce(b.state, b.status), b.decision) end
+        from payops.branches_of(r) b where r.entity = 'reservation'
+        union all
+        select o.created_at, -1, null, o.id, pay_base.message('its_order', 'its order is %s', coalesce(o.state, o.status))
+        from payops.orders_by_id(array[r.order_id]) o where r.entity = 'reservation'
+        union all
+        select r.deadline, 1, null, r.ref, pay_base.message('deadline', 'its deadline')
+        where r.deadline is not null
+        union all
+        select r.created_at, 0, null, r.ref, pay_base.message('last_error', 'last error: %s', r.last_error)
+        where r.last_error is not null
+    ) e
+    order by e.at, e.part, e.n, e.source;
+end $$;
+
+create or replace function payops.stuck_evidence(id text) returns table (at timestamptz, source text, says jsonb)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+    select e.* from payops.stuck_target(id, null) r, payops.evidence_of(r.entity, r.ref) e
+$$;
+
+grant execute on function payops.evidence_of(text, text), payops.stuck_evidence(text) to payops_viewer;
