@@ -1,26 +1,25 @@
 -- Idempotency, and the checks on what a caller sends.
 
--- Returns null if the request is new, and stores `result` for it; else the first result. A twin that is still running
--- is waited for. A refusal rolls the claim back with all else, so a refused request may be sent again.
-create or replace function pay.claim(request_id uuid, payload text[], result text default '') returns text
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-#variable_conflict use_variable
+create or replace function pay.request_shard(request_id uuid) returns smallint
+language sql immutable parallel safe
+return pay.shard_of_hash(uuid_hash(request_id));
+
+-- Enough to tell a caller's mistake from a retry. Whoever made two payloads collide would only get the first result.
+create or replace function pay.fingerprint(payload text[]) returns bigint
+language sql immutable parallel safe
+return hash_array_extended(payload collate "C", 0);
+
+-- The result of a request that could not be claimed.
+create or replace function pay.first_result(request_id uuid, fingerprint bigint) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    shard smallint := pay.shard_of_hash(uuid_hash(request_id));
-    fingerprint bytea := sha256(textsend(payload::text));
-    at timestamptz := pay_base.now();
+    home smallint := pay.request_shard(request_id);
     earlier pay.request;
 begin
     if request_id is null then
         perform pay_base.refuse('request_missing', 'A request id is needed. Send a new UUID with each request.');
     end if;
-    insert into pay.request (id, shard, created_at, fingerprint, result)
-    values (request_id, shard, at, fingerprint, result)
-    on conflict do nothing;
-    if found then
-        return null;
-    end if;
-    select * into strict earlier from pay.request r where r.id = request_id and r.shard = shard;
+    select * into strict earlier from pay.request r where r.id = request_id and r.shard = home;
     if earlier.fingerprint <> fingerprint then
         perform pay_base.refuse('request_conflict',
             'Request %s was already used for something else. Send this one with a new id.', request_id::text);
@@ -28,11 +27,31 @@ begin
     return earlier.result;
 end $$;
 
+-- Returns null if the request is new, and stores `result` for it; else the first result. A twin that is still running
+-- is waited for. A refusal rolls the claim back with all else, so a refused request may be sent again.
+create or replace function pay.claim(request_id uuid, payload text[], result text default '') returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    home smallint := pay.request_shard(request_id);
+    fingerprint bigint := pay.fingerprint(payload);
+    at timestamptz := pay_base.now();
+begin
+    if request_id is not null then
+        insert into pay.request (id, shard, created_at, fingerprint, result)
+        values (request_id, home, at, fingerprint, result)
+        on conflict do nothing;
+    end if;
+    if found then
+        return null;
+    end if;
+    return pay.first_result(request_id, fingerprint);
+end $$;
+
 -- Stores and returns a result that was not known when the request was claimed.
 create or replace function pay.answer(request_id uuid, answer text) returns text
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-    home smallint := pay.shard_of_hash(uuid_hash(request_id));
+    home smallint := pay.request_shard(request_id);
 begin
     update pay.request r set result = answer where r.id = request_id and r.shard = home;
     return answer;

@@ -1,4 +1,4 @@
--- The ledger: the one function that changes balances and holds, and its twin that only shows what it would do.
+-- The ledger: the function that posts a journal, and its twin that only shows what it would do.
 
 -- The two legs that debit one account and credit another; none for nothing.
 create or replace function pay.entry(debit text, credit text, amount numeric, currency text, kind text, ref text)
@@ -111,7 +111,6 @@ declare
     home smallint;
     account pay.account;
     unbalanced numeric := 0;
-    flows pay.flow[];
 begin
     for leg in
         select l.account_id, l.currency, l.credit, l.hold, l.kind, l.ref, l.needs
@@ -137,18 +136,18 @@ begin
         end if;
         continue when leg.credit = 0;
         unbalanced := unbalanced + leg.credit;
-        flows := flows || (
-            account.moved_at, journal_id, home, leg.credit < 0,
-            'F' || substr(leg.account_id, 2, 2) || lpad(nextval('pay.flow_number')::text, 14, '0'),
-            leg.account_id, leg.kind, leg.ref, leg.currency,
-            case when account.debit_normal then -leg.credit else leg.credit end, account.balance, memo
-        )::pay.flow;
+        insert into pay.flow (
+            id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
+        ) values (
+            pay.new_flow_id(home), home, account.moved_at, journal_id, leg.account_id, leg.kind, leg.ref,
+            leg.currency, leg.credit < 0, case when account.debit_normal then -leg.credit else leg.credit end,
+            account.balance, memo
+        );
     end loop;
     if unbalanced <> 0 then
         raise exception 'journal % does not balance in %', journal_id, account.currency
             using errcode = 'check_violation';
     end if;
-    insert into pay.flow select * from unnest(flows);
 end $$;
 
 -- The flows that pay.post_journal would write now, in the order of the legs; it refuses what that would refuse.
@@ -189,29 +188,3 @@ end $$;
 create or replace function pay.refuse_same_account(payer text) returns void
 language sql stable
 return pay_base.refuse('same_account', 'Account %s cannot pay itself.', payer);
-
-create or replace function pay.transfer(
-    request_id uuid, payer text, payee text, amount numeric, currency text, memo text default null
-) returns text
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-    id text := pay.new_id('W', coalesce(pay.shard_of(payer), 0::smallint));
-    earlier text := pay.claim(request_id, array['transfer', payer, payee, pay.canonical(amount), currency, memo], id);
-begin
-    if earlier is not null then
-        return earlier;
-    end if;
-    amount := pay.checked_amount(amount, currency);
-    if payer = payee then
-        perform pay.refuse_same_account(payer);
-    elsif memo is not null then
-        memo := pay.checked_text(memo, 'memo', 4000, needed => false);
-    end if;
-    perform pay.post_journal(nextval('pay.journal_number'), array[
-        (payer, currency, -amount, 0, 'transfer', id, 'pay')::pay.leg,
-        (payee, currency, amount, 0, 'transfer', id, 'active')::pay.leg
-    ], memo);
-    return id;
-end $$;
-
-grant execute on function pay.transfer to pay_app;

@@ -5,7 +5,7 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     number bigint := nextval('pay.user_number');
     home smallint := number % 100;
-    user_id text := pay.short_id('U', home, number, 5);
+    user_id text := pay.short_id('U', home, number);
     earlier text := pay.claim(request_id, array['create_user', name], user_id);
     at timestamptz := pay_base.now();
 begin
@@ -24,7 +24,7 @@ create or replace function pay.open_account(
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     home smallint := pay.shard_of(user_id);
-    account_id text := pay.short_id('A', home, nextval('pay.account_number'), 5);
+    account_id text := pay.short_id('A', home, nextval('pay.account_number'));
     earlier text := pay.claim(request_id, array['open_account', user_id, kind, currency, name], account_id);
     at timestamptz := pay_base.now();
     holder pay.user;
@@ -105,7 +105,7 @@ create or replace function pay.link_account(
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     home smallint := pay.shard_of(account_id);
-    link_id text := pay.short_id('L', home, nextval('pay.account_number'), 5);
+    link_id text := pay.short_id('L', home, nextval('pay.account_number'));
     earlier text := pay.claim(request_id, array['link_account', account_id, kind, provider, last_digits], link_id);
     at timestamptz := pay_base.now();
 begin

@@ -6,7 +6,7 @@ returns table (id text, topic text, ref text, payload jsonb, attempts integer)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     taken text[] := pay.claim(request_id, array['take_messages', most::text], '{}')::text[];
-    request_shard smallint := pay.shard_of_hash(uuid_hash(request_id));
+    request_home smallint := pay.request_shard(request_id);
     at timestamptz := pay_base.now();
     lease_end timestamptz := at + (select s.message_lease from pay.setting s);
     due record;
@@ -27,7 +27,7 @@ begin
         end loop;
         if taken = '{}' then
             -- An idle poll leaves nothing behind.
-            delete from pay.request r where r.id = request_id and r.shard = request_shard;
+            delete from pay.request r where r.id = request_id and r.shard = request_home;
             return;
         end if;
         perform pay.answer(request_id, taken::text);

@@ -18,8 +18,8 @@ insert into pay.setting default values;
 create table pay.request (
     id uuid not null,
     created_at timestamptz not null,
+    fingerprint bigint not null,
     shard smallint not null,
-    fingerprint bytea not null,
     result text,
     primary key (id, shard)
 );
@@ -29,7 +29,7 @@ create sequence pay.record_number maxvalue 9999999999 cycle;
 create sequence pay.order_number maxvalue 9999999999 cycle;
 create sequence pay.user_number;
 create sequence pay.account_number;
-create sequence pay.journal_number;
+create sequence pay.journal_number maxvalue 99999999999999;
 create sequence pay.flow_number maxvalue 99999999999999;
 
 create table pay.user (

@@ -31,6 +31,7 @@ select is(t.refusal($$select pay.create_user(%L, 'Eve')$$, :'request'), 'request
 select is(t.refusal($$select pay.transfer(null, %L, %L, 1, 'CNY')$$, :'ming', :'ada'), 'request_missing',
     'a request id is needed');
 
+select min(id) as receivable from payops_source.accounts where kind = 'receivable' and currency = 'CNY' \gset
 select is(t.refusal('select pay.transfer(t.r(), %L, %L, %L, %L)', payer, payee, amount, currency), code,
     format('refused: %s (%s)', code, amount))
 from (values
@@ -50,8 +51,8 @@ from (values
     (:'ming', 'A9999999', '1', 'CNY', 'account_unknown'),
     (null, :'ada', '1', 'CNY', 'account_unknown'),
     (:'ming', null, '1', 'CNY', 'account_unknown'),
-    ('A07-CNY-loss', :'ada', '1', 'CNY', 'account_of_platform'),
-    (:'ming', 'A07-CNY-at-nowhere', '1', 'CNY', 'account_of_platform')
+    (:'receivable', :'ada', '1', 'CNY', 'account_of_platform'),
+    (:'ming', :'receivable', '1', 'CNY', 'account_of_platform')
 ) bad (payer, payee, amount, currency, code);
 select is(t.funds(:'ming') || ' ' || t.funds(:'ada'), '70.00/0.00 30.00/0.00', 'none of those moved anything');
 select throws_ok(format($$select pay.transfer(t.r(), %L, %L, 80, 'CNY')$$, :'ming', :'ada'), 'PY001',
