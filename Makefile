@@ -61,10 +61,10 @@ $(BUILD)/%.o: %.c | $(LISTS)
 update = @mkdir -p $(@D); echo '$(1)' | cmp -s - $@ || echo '$(1)' > $@
 
 $(BUILD)/generated/screens.inc: FORCE
-	$(call update,$(SCREENS:%=X(%)))
+	$(call update,$(foreach name,$(SCREENS),X($(name))))
 
 $(BUILD)/generated/commands.inc: FORCE
-	$(call update,$(COMMANDS:%=X(%)))
+	$(call update,$(foreach name,$(COMMANDS),X($(name))))
 
 $(BUILD)/generated/embedded.xml: FORCE
 	$(call update,<gresources><gresource prefix="/payops">$(EMBEDDED:%=<file>%</file>)</gresource></gresources>)

@@ -26,7 +26,7 @@ void request_set(Request *request, const char *name, const char *value);
 /* Whether a field is asked for, given the others' values. */
 gboolean request_needs(const Request *request, const Field *field);
 
-/* Rows of `action`, `refusal`, `recommended` and `choices`. For the id "", the actions on no row. */
+/* Rows of `action`, `refusal`, `recommended`, `choices` and `rowless`. For a NULL id, only those on no row. */
 Rows *action_offers(Db *db, const char *screen, const char *id, GError **error);
 
 typedef struct {

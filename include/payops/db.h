@@ -30,6 +30,9 @@ Db *db_open(const DbTarget *target, GError **error);
 /* A further connection, for another thread, with the same target and cancellable. */
 Db *db_open_another(const Db *db, GError **error);
 
+/* A new Db that takes over the connection, if there is one. `db` would connect anew. */
+Db *db_move(Db *db);
+
 /* Closes the connection, which rolls back an open transaction. */
 void db_free(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)

@@ -12,6 +12,7 @@ typedef struct {
     gint64 now;
     int width;      /* in columns; 0 is as wide as need be */
     gboolean dense; /* no empty lines between blocks */
+    int shift;      /* by how many columns a table is scrolled sideways */
 } Look;
 
 typedef enum { STYLE_PLAIN, STYLE_FAINT, STYLE_STRONG, STYLE_ACCENT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD } Style;

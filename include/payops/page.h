@@ -10,6 +10,7 @@ typedef struct {
     gboolean inclusive;        /* begin with the cursor's own row, if it is still there */
     gboolean backward;         /* against the screen's order, in which case the rows arrive last first */
     guint limit;
+    const char *const *among; /* only rows with these ids; may be NULL */
 } Page;
 
 /* The rows have every column of the listing, and every other of the relation. Fails on a bad filter. */
@@ -24,6 +25,8 @@ GStrv page_cursor(const Listing *listing, const Rows *rows, guint row);
 /* FALSE, with `error` set, stops the reading. */
 typedef gboolean (*PageFunc)(Rows *rows, void *data, GError **error);
 
-/* Hands over the first `limit` rows, or all for 0, page by page. It calls `receive` at least once. */
-gboolean page_each(Db *db, const Catalog *catalog, const Listing *listing, const char *filter, guint64 limit,
-                   PageFunc receive, void *data, GError **error);
+/* Hands over the first `all->limit` rows, or all for 0, page by page. It calls `receive` at least once. */
+gboolean page_each(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data, GError **error);
+
+/* The ids of those rows. The caller frees them. */
+GStrv page_ids(Db *db, const Catalog *catalog, const Page *all, GError **error);

@@ -4,7 +4,7 @@
 #include "payops/catalog.h"
 #include "payops/document.h"
 
-/* One round trip. The first block is the record's own row. The document borrows from `catalog`. */
+/* One round trip. The first block is the record's own row; an overview has neither. It borrows from `catalog`. */
 Document *record_load(Db *db, const Catalog *catalog, const Listing *listing, const char *id, GError **error);
 
 /* Where `text` leads as an id, channel reference or trace id: rows of `screen` and `id`. */

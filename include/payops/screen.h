@@ -83,6 +83,8 @@ typedef struct {
     const char *empty;           /* what an empty list says */
     const Section *sections;
     const Action *actions;
+    gboolean has_pane;         /* its list opens with the preview pane */
+    gboolean is_overview;      /* it is its sections, whose queries take no id, rather than a list */
     gboolean loads_statements; /* the console offers its load dialog here */
 } Screen;
 

@@ -6,13 +6,6 @@
 #include "payops/message.h"
 #include "payops/page.h"
 
-static gboolean gather_ids(Rows *rows, void *ids, GError **error G_GNUC_UNUSED)
-{
-    for (guint row = 0; row < rows_count(rows); row++)
-        g_strv_builder_add(ids, rows_get(rows, row, "id"));
-    return TRUE;
-}
-
 /* The ids that `words` are, or that they find as a filter. */
 static GStrv choose_records(Cli *cli, const Listing *listing, const char *const *words, GError **error)
 {
@@ -23,10 +16,10 @@ static GStrv choose_records(Cli *cli, const Listing *listing, const char *const 
         return g_strdupv((GStrv)words);
 
     g_autofree char *filter = filter_join(listing, words);
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    if (!page_each(cli->db, cli->catalog, listing, filter, ACTION_MAX_RECORDS + 1, gather_ids, found, error))
+    g_auto(GStrv) ids =
+        page_ids(cli->db, cli->catalog, &(Page){listing, filter, .limit = ACTION_MAX_RECORDS + 1}, error);
+    if (!ids)
         return NULL;
-    g_auto(GStrv) ids = g_strv_builder_end(found);
     if (!*ids)
         error_set(error, PAYOPS_ERROR_FAILED, _("The filter finds no %s."), listing->screen->name);
     return *ids ? g_steal_pointer(&ids) : NULL;

@@ -35,7 +35,7 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
     g_autofree char *filter = filter_join(listing, words);
     g_autoptr(Writer) writer = writer_new(stdout, cli->format, listing->columns, &look);
     Output output = {writer};
-    if (!page_each(cli->db, cli->catalog, listing, filter, limit, print_page, &output, error) ||
+    if (!page_each(cli->db, cli->catalog, &(Page){listing, filter, .limit = limit}, print_page, &output, error) ||
         !writer_finish(writer, error))
         return FALSE;
     if (output.count == DEFAULT_LIMIT && !cli_option(cli, "limit"))
@@ -45,7 +45,7 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
 
 gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, GError **error)
 {
-    if (g_strv_length((GStrv)words) != 1)
+    if (g_strv_length((GStrv)words) != !screen->is_overview)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Name one record: payops %s show ID"), screen->name);
     const Listing *listing = open_listing(cli, screen, error);
     g_autoptr(Document) document = listing ? record_load(cli->db, cli->catalog, listing, *words, error) : NULL;

@@ -136,6 +136,13 @@ Db *db_open_another(const Db *db, GError **error)
     return another;
 }
 
+Db *db_move(Db *db)
+{
+    Db *heir = db_new(&db->target);
+    heir->connection = g_steal_pointer(&db->connection);
+    return heir;
+}
+
 gboolean connection_lost(Db *db, GError **error)
 {
     connection_drop(db);

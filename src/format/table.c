@@ -25,7 +25,7 @@ Table *table_new(const Column *columns, const Look *look)
 {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     for (; columns->name; columns++)
-        if (columns->rank)
+        if (columns->rank || look->shift)
             g_array_append_vals(slots, &(Slot){.column = columns}, 1);
     Table *table = g_new0(Table, 1);
     table->look = *look;
@@ -91,17 +91,26 @@ static int spread(Table *table, int room, gboolean only_free_text)
     return room;
 }
 
+/* Scrolled sideways, the first column stays, and the others follow in their own order from where the scroll is. */
+static int rank_of(const Table *table, const Slot *slot)
+{
+    int place = (int)(slot - table->slots);
+    if (!table->look.shift)
+        return slot->column->rank;
+    return place == 0 ? 1 : place > table->look.shift ? place - table->look.shift : 0;
+}
+
 void table_fit(Table *table)
 {
     int room = table->look.width + GAP;
     int last_rank = 0;
     FOR_SLOTS (slot, table) {
         slot->width = 0;
-        last_rank = MAX(last_rank, slot->column->rank);
+        last_rank = MAX(last_rank, rank_of(table, slot));
     }
     for (int rank = 1; rank <= last_rank; rank++) {
         FOR_SLOTS (slot, table) {
-            if (slot->column->rank != rank || slot->hidden || (table->has_rows && !slot->needed))
+            if (rank_of(table, slot) != rank || slot->hidden || (table->has_rows && !slot->needed))
                 continue;
             int width =
                 table->look.width && is_free_text(slot) ? MIN(full_width(slot), TEXT_COMFORTABLE) : full_width(slot);

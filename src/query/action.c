@@ -74,7 +74,11 @@ static void bind_args(Sql *sql, const Request *request)
 
 Rows *action_offers(Db *db, const char *screen, const char *id, GError **error)
 {
-    return db_query(db, SQL("select * from payops.offers($1, $2)", screen, id), error);
+    return db_query(db,
+                    SQL("select *, false as rowless from payops.offers($1, $2) where $2 is not null"
+                        " union all select *, true from payops.offers($1, '')",
+                        screen, id),
+                    error);
 }
 
 static void describe_effects(Document *document, json_t *found)

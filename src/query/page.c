@@ -79,6 +79,10 @@ static void add_order(Sql *sql, const Page *page)
 static void add_cursor(Sql *sql, const Page *page)
 {
     const char *const *keys = page->listing->screen->keys;
+    /* The row comparison implies this, but only this can pass into a view whose later keys are computed. */
+    sql_add(sql, " and s.");
+    sql_add_name(sql, keys[0]);
+    sql_add(sql, " %s $%u", is_descending(page) ? "<=" : ">=", sql_bind(sql, page->cursor[0]));
     for (guint i = 0; keys[i]; i++) {
         sql_add(sql, i ? ", s." : " and (s.");
         sql_add_name(sql, keys[i]);
@@ -111,6 +115,8 @@ static gboolean add_branch(Sql *sql, const Catalog *catalog, const Page *page, c
         else if (!condition_add(sql, catalog, page->listing, terms->pdata[i], error))
             return FALSE;
     }
+    if (page->among)
+        sql_add(sql, " and s.id = any ($%u)", sql_bind_array(sql, page->among, g_strv_length((GStrv)page->among)));
     if (page->cursor)
         add_cursor(sql, page);
     add_order(sql, page);
@@ -182,21 +188,34 @@ GStrv page_cursor(const Listing *listing, const Rows *rows, guint row)
     return cursor;
 }
 
-gboolean page_each(Db *db, const Catalog *catalog, const Listing *listing, const char *filter, guint64 limit,
-                   PageFunc receive, void *data, GError **error)
+gboolean page_each(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data, GError **error)
 {
     g_auto(GStrv) cursor = NULL;
-    for (guint64 left = limit ? limit : G_MAXUINT64; left;) {
-        Page page = {listing, filter, (const char *const *)cursor, .limit = MIN(left, STREAM_PAGE)};
+    Page page = *all;
+    for (guint64 left = all->limit ? all->limit : G_MAXUINT64; left; left -= page.limit) {
+        page.limit = MIN(left, STREAM_PAGE);
         Sql *sql = page_sql(catalog, &page, error);
         g_autoptr(Rows) rows = sql ? db_query(db, sql, error) : NULL;
         if (!rows || !receive(rows, data, error))
             return FALSE;
         if (rows_count(rows) < page.limit)
             break;
-        left -= page.limit;
         g_strfreev(cursor);
-        cursor = page_cursor(listing, rows, page.limit - 1);
+        cursor = page_cursor(page.listing, rows, page.limit - 1);
+        page.cursor = (const char *const *)cursor;
     }
     return TRUE;
+}
+
+static gboolean gather_ids(Rows *rows, void *ids, GError **error G_GNUC_UNUSED)
+{
+    for (guint row = 0; row < rows_count(rows); row++)
+        g_strv_builder_add(ids, rows_get(rows, row, "id"));
+    return TRUE;
+}
+
+GStrv page_ids(Db *db, const Catalog *catalog, const Page *all, GError **error)
+{
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    return page_each(db, catalog, all, gather_ids, ids, error) ? g_strv_builder_end(ids) : NULL;
 }

@@ -25,7 +25,7 @@ static gboolean is_shown(const Catalog *catalog, const Section *section)
 static Sql *section_sql(const Catalog *catalog, const Section *section, const char *id, GError **error)
 {
     if (section->query)
-        return SQL(section->query, id);
+        return id ? SQL(section->query, id) : sql_new(section->query);
     g_autofree char *filter = filter_term(section->filter, id);
     return page_sql(catalog, &(Page){related_listing(catalog, section), filter, .limit = RELATED_ROWS + 1}, error);
 }
@@ -50,10 +50,11 @@ static void add_section(Document *document, const Catalog *catalog, const Sectio
 static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listing, const char *id, Document **document,
                            GError **error)
 {
-    if (!*id || !condition_fits(listing, "id", id))
+    if (id && (!*id || !condition_fits(listing, "id", id)))
         return TRUE;
     g_autoptr(GPtrArray) statements = statements_new();
-    g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
+    if (id)
+        g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
     for (const Section *section = listing->screen->sections; section && section->name; section++) {
         if (!is_shown(catalog, section))
             continue;
@@ -63,12 +64,13 @@ static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listin
         g_ptr_array_add(statements, sql);
     }
     g_autoptr(GPtrArray) results = db_run_all(db, statements, error);
-    if (!results || !rows_count(results->pdata[0]))
+    if (!results || (id && !rows_count(results->pdata[0])))
         return results != NULL;
 
     *document = document_new();
-    document_add(*document, BLOCK_FIELDS, NULL, NULL, listing->columns, results->pdata[0]);
-    guint next = 1;
+    guint next = 0;
+    if (id)
+        document_add(*document, BLOCK_FIELDS, NULL, NULL, listing->columns, results->pdata[next++]);
     for (const Section *section = listing->screen->sections; section && section->name; section++)
         if (is_shown(catalog, section))
             add_section(*document, catalog, section, id, results->pdata[next++]);

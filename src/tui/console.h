@@ -1,0 +1,117 @@
+/*
+ * Inside tui/: the console is a stack of views. Screens pile up as links are followed, and make the breadcrumbs;
+ * overlays (menus, dialogs, prompts) lie over the last of them. The top view gets the keys.
+ */
+#pragma once
+
+#include "canvas.h"
+#include "job.h"
+#include "keyboard.h"
+#include "payops/tui.h"
+
+typedef struct Console Console;
+typedef struct View View;
+
+/* A named thing that a key does. The same rows make the key bar and the help. */
+typedef struct {
+    gunichar keys[3];
+    const char *name; /* of the key, as people write it; NULL keeps it out of the help */
+    const char *hint; /* in the key bar; NULL keeps it out */
+    const char *help;
+    void (*run)(View *view);
+    gboolean (*applies)(const View *view); /* NULL is always */
+} Binding;
+
+typedef struct {
+    gboolean is_overlay;
+    const Binding *bindings; /* ends with one that has no keys */
+    void (*draw)(View *view, Area area);
+    gboolean (*press)(View *view, Key key); /* the other keys; those that a screen leaves go to the console */
+    void (*reload)(View *view);             /* a screen's */
+    char *(*summary)(const View *view);     /* a screen's, beside the breadcrumbs; may be NULL */
+    void (*clear)(View *view);
+} ViewKind;
+
+/* The first member of every view. */
+struct View {
+    const ViewKind *kind;
+    Console *console;
+    char *title;
+    Job *job;         /* what it waits for; Ctrl-C cancels it */
+    gint64 loaded_at; /* by the database's clock; 0 until there is something to show */
+    gboolean is_slow; /* too slow to reload unasked */
+    GError *failure;  /* why the last load failed */
+    gint64 asked_at;  /* monotonic */
+};
+
+struct Console {
+    TuiOptions options;
+    Session *session;
+    GPtrArray *catalogs; /* those of earlier logins too, as views may still point into them */
+    GPtrArray *views;
+    GPtrArray *closed; /* freed once the event that closed them has been handled */
+    GPtrArray *filter_history;
+    GPtrArray *command_history;
+    char *notice;
+    Style notice_style;
+    Rows *counts; /* for the top line */
+    Job *counting;
+    Job *errand; /* a search or a login */
+    Area body;   /* where screens were last drawn */
+    GMainLoop *loop;
+    guint drawing;
+};
+
+extern const Binding console_bindings[];
+
+/* Allocates `size` zeroed bytes that begin with a View, and puts it on top. */
+void *view_open(Console *console, const ViewKind *kind, gsize size, const char *title);
+void view_close(View *view);
+
+/* A screen starts each load with the first, and tells how it ended with the second, which returns whether well. */
+void view_load(View *view, const JobKind *kind, void *input);
+gboolean view_loaded(View *view, const GError *error);
+
+/* Draws what stands in for content that has not come, and returns whether it did. */
+gboolean view_draw_absence(const View *view, Area area);
+
+const Catalog *console_catalog(const Console *console);
+Look console_look(const Console *console, int width);
+View *console_top(const Console *console);
+
+/* The last view that is no overlay. */
+View *console_screen(const Console *console);
+
+/* Shows a line above the key bar until the next key. */
+void console_notify(Console *console, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Opens the record `id` of a screen, or without one its list under `filter`, which may be NULL. */
+void console_go(Console *console, const char *screen, const char *id, const char *filter);
+
+/* After something was changed. */
+void console_reload(Console *console);
+
+/* Takes `session` in place of the present one. */
+void console_switch(Console *console, Session *session);
+
+void console_copy(Console *console, const char *text);
+void console_redraw(void *console);
+void console_quit(Console *console);
+
+/* frame.c: the whole terminal. */
+void frame_draw(Console *console);
+
+/* The views, each in the file of its name. */
+void list_open(Console *console, const Listing *listing, const char *filter);
+void detail_open(Console *console, const Listing *listing, const char *id);
+void help_open(View *about);
+void goto_open(Console *console);
+void login_start(Console *console, const char *login);
+void load_open(View *screen);
+
+/* report.c: a scrolling box. It takes `document`. */
+void report_open(Console *console, const char *title, Document *document);
+
+/* offers.c: the menu of actions for rows of a screen. `ids` may be empty; `acted` is called once one was done. */
+typedef void (*ActedFunc)(View *screen);
+void offers_open(View *screen, const Listing *listing, const char *const *ids, ActedFunc acted);

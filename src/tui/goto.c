@@ -1,0 +1,112 @@
+/* The `:` prompt: a screen with a filter, a few commands, or any id. */
+#include <string.h>
+
+#include "payops/error.h"
+#include "payops/filter.h"
+#include "payops/page.h"
+#include "payops/record.h"
+#include "payops/text.h"
+#include "prompt.h"
+
+static GStrv known_words(const Console *console)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    const GPtrArray *listings = console_catalog(console)->listings;
+    for (guint i = 0; i < listings->len; i++)
+        g_strv_builder_add(words, ((Listing *)listings->pdata[i])->screen->name);
+    g_strv_builder_add_many(words, "load", "login", "help", "quit", NULL);
+    return g_strv_builder_end(words);
+}
+
+static GStrv complete(View *screen, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, " ", 2);
+    const Listing *listing = *parts && parts[1] ? catalog_find(console_catalog(screen->console), *parts, NULL) : NULL;
+    g_auto(GStrv) choices = listing ? filter_complete(listing, parts[1]) : known_words(screen->console);
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    for (GStrv choice = choices; *choice; choice++) {
+        g_autofree char *line = listing ? g_strconcat(*parts, " ", *choice, NULL) : g_strdup(*choice);
+        if (g_str_has_prefix(line, text))
+            g_strv_builder_add(lines, line);
+    }
+    return g_strv_builder_end(lines);
+}
+
+static void *find(const Worksite *site, void *text, GError **error)
+{
+    return record_find(site->db, site->catalog, text, error);
+}
+
+static void found(void *owner, void *text, void *result, const GError *error)
+{
+    static const Column columns[] = {
+        {"id", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
+        {"screen", N_("Among"), COLUMN_WORD, 1},
+        {0},
+    };
+    Console *console = owner;
+    g_autoptr(Rows) places = result;
+    g_auto(GStrv) words = known_words(console);
+    const char *nearest = text_nearest(text, (const char *const *)words);
+    if (console_top(console)->kind->is_overlay)
+        return; /* the person has moved on */
+    if (error) {
+        console_notify(console, STYLE_WARNING, "%s", error->message);
+    } else if (rows_count(places) == 1) {
+        console_go(console, rows_get(places, 0, "screen"), rows_get(places, 0, "id"), NULL);
+    } else if (rows_count(places)) {
+        Document *document = document_new();
+        document_add(document, BLOCK_TABLE, "found", NULL, columns, places);
+        report_open(console, text, document);
+    } else if (nearest) {
+        console_notify(console, STYLE_WARNING, _("Nothing goes by %s. Did you mean %s?"), (char *)text, nearest);
+    } else {
+        console_notify(console, STYLE_WARNING, _("Nothing goes by %s. To search by a part, use / on a list."),
+                       (char *)text);
+    }
+}
+
+/* A screen asked for by name starts a new trail, from the first screen. */
+static gboolean open_screen(Console *console, const char *name, const char *filter, GError **error)
+{
+    const Listing *listing = catalog_find(console_catalog(console), name, error);
+    g_autoptr(Sql) checked =
+        listing && *filter ? page_sql(console_catalog(console), &(Page){listing, filter}, error) : NULL;
+    if (!listing || (*filter && !checked))
+        return FALSE;
+    guint kept = listing->screen->is_overview ? 0 : 1;
+    while (console->views->len > kept)
+        view_close(console_top(console));
+    console_go(console, name, NULL, filter);
+    return TRUE;
+}
+
+static gboolean accept_line(View *screen, const char *text, GError **error)
+{
+    static const JobKind search = {find, found, g_free, (GDestroyNotify)rows_unref};
+    Console *console = screen->console;
+    g_autofree char *word = g_strndup(text, strcspn(text, " "));
+    const char *rest = text + strlen(word) + strspn(text + strlen(word), " ");
+    if (screen_find(word))
+        return open_screen(console, word, rest, error);
+    if (g_str_equal(word, "login") && !*rest)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("Say as whom: login NAME. The screen access lists the logins."));
+    if (g_str_equal(word, "login"))
+        login_start(console, rest);
+    else if (g_strv_contains(WORDS("quit", "q", "exit"), text))
+        console_quit(console);
+    else if (g_str_equal(text, "help"))
+        help_open(screen);
+    else if (g_str_equal(text, "load"))
+        load_open(screen);
+    else if (*text)
+        job_start(&console->errand, console->session, &search, console, g_strdup(text));
+    return TRUE;
+}
+
+void goto_open(Console *console)
+{
+    static const PromptKind kind = {":", N_("a screen, or any id: order, channel reference, account, ticket, trace"),
+                                    complete, accept_line};
+    prompt_open(console, &kind, "", console->command_history);
+}

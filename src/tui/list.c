@@ -1,0 +1,280 @@
+#include "list.h"
+
+#include "lookup.h"
+#include "payops/filter.h"
+#include "payops/page.h"
+#include "prompt.h"
+
+/* The pane follows the cursor once it rests, so that moving costs no query. */
+#define PANE_REST_MS 120
+
+typedef struct {
+    Fetch fetch;
+    gboolean anchored;
+    Sql *sql;
+} Fetching;
+
+static void fetch(List *list, Fetch what);
+
+static const char *cursor_id(const List *list)
+{
+    return window_id(&list->window, list->window.cursor);
+}
+
+static void pane_loaded(void *owner, void *lookup, void *document, const GError *error G_GNUC_UNUSED)
+{
+    List *list = owner;
+    document_free(list->pane);
+    g_free(list->pane_id);
+    list->pane = document;
+    list->pane_id = g_strdup(((Lookup *)lookup)->id);
+}
+
+static gboolean load_pane(void *data)
+{
+    static const JobKind kind = {lookup_run, pane_loaded, lookup_free, (GDestroyNotify)document_free};
+    List *list = data;
+    list->pane_timer = 0;
+    if (list->has_pane && cursor_id(list))
+        job_start(&list->pane_job, list->view.console->session, &kind, list,
+                  lookup_new(list->listing, cursor_id(list)));
+    return G_SOURCE_REMOVE;
+}
+
+static void keep_up(List *list)
+{
+    Fetch wanted = FETCH_FIRST;
+    if (!list->view.job && !list->view.failure && window_wants(&list->window, &wanted))
+        fetch(list, wanted);
+    g_clear_handle_id(&list->pane_timer, g_source_remove);
+    if (list->has_pane)
+        list->pane_timer = g_timeout_add(list->pane ? PANE_REST_MS : 0, load_pane, list);
+}
+
+static void *run_fetch(const Worksite *site, void *fetching, GError **error)
+{
+    return db_run(site->db, ((Fetching *)fetching)->sql, error);
+}
+
+static void fetched(void *owner, void *input, void *result, const GError *error)
+{
+    List *list = owner;
+    const Fetching *fetching = input;
+    g_autoptr(Rows) page = result;
+    if (!view_loaded(&list->view, error))
+        return;
+    window_receive(&list->window, fetching->fetch, fetching->anchored, page);
+    g_clear_pointer(&list->table, table_free);
+    keep_up(list);
+}
+
+static void fetching_free(void *fetching)
+{
+    sql_free(((Fetching *)fetching)->sql);
+    g_free(fetching);
+}
+
+static void fetch(List *list, Fetch what)
+{
+    static const JobKind kind = {run_fetch, fetched, fetching_free, (GDestroyNotify)rows_unref};
+    const Entry *anchor = window_anchor(&list->window, what);
+    g_auto(GStrv) cursor = anchor ? page_cursor(list->listing, anchor->rows, anchor->row) : NULL;
+    gboolean upward = what == FETCH_LAST || what == FETCH_PREVIOUS;
+    Page page = {
+        list->listing, list->filter, (const char *const *)cursor, what == FETCH_AGAIN, upward != list->backward,
+        WINDOW_PAGE};
+    g_autoptr(GError) error = NULL;
+    Fetching fetching = {what, anchor != NULL, page_sql(console_catalog(list->view.console), &page, &error)};
+    list->fetching = what;
+    if (fetching.sql)
+        view_load(&list->view, &kind, g_memdup2(&fetching, sizeof fetching));
+    else
+        view_loaded(&list->view, error);
+}
+
+/* Rows of another filter or order must not stand under this one's title, even for a moment. */
+static void start_over(List *list)
+{
+    window_clear(&list->window);
+    window_init(&list->window);
+    g_clear_pointer(&list->table, table_free);
+    g_clear_error(&list->view.failure);
+    job_drop(&list->view.job);
+    list->view.loaded_at = 0;
+    fetch(list, FETCH_FIRST);
+}
+
+static void reload(View *view)
+{
+    fetch((List *)view, view->loaded_at ? FETCH_AGAIN : FETCH_FIRST);
+}
+
+static void set_filter(List *list, const char *filter)
+{
+    const char *title = _(list->listing->screen->title);
+    g_free(list->filter);
+    g_free(list->view.title);
+    list->filter = g_strdup(filter);
+    list->view.title = *filter ? g_strconcat(title, " ", filter, NULL) : g_strdup(title);
+    g_hash_table_remove_all(list->marks);
+    job_drop(&list->marking);
+    start_over(list);
+}
+
+static GStrv complete_filter(View *view, const char *text)
+{
+    return filter_complete(((List *)view)->listing, text);
+}
+
+static gboolean accept_filter(View *view, const char *text, GError **error)
+{
+    g_autoptr(Sql) checked = page_sql(console_catalog(view->console), &(Page){((List *)view)->listing, text}, error);
+    if (checked)
+        set_filter((List *)view, text);
+    return checked != NULL;
+}
+
+static void open_filter(View *view)
+{
+    static const PromptKind kind = {"/", N_("an id, or as in state:failed amount>=100 created:today"), complete_filter,
+                                    accept_filter};
+    const char *filter = ((List *)view)->filter;
+    g_autofree char *continued = g_strconcat(filter, *filter ? " " : "", NULL);
+    prompt_open(view->console, &kind, continued, view->console->filter_history);
+}
+
+static void move_by(List *list, int rows)
+{
+    /* A refresh that is under way was asked for the place that the cursor is leaving. */
+    if (list->fetching == FETCH_AGAIN && ABS(rows) > 1)
+        job_drop(&list->view.job);
+    window_move(&list->window, rows, list->height);
+    keep_up(list);
+}
+
+static void jump(List *list, gboolean to_end)
+{
+    if (!(to_end ? list->window.at_end : list->window.at_start)) {
+        fetch(list, to_end ? FETCH_LAST : FETCH_FIRST);
+        return;
+    }
+    if (list->view.loaded_at)
+        job_drop(&list->view.job);
+    move_by(list, (to_end ? 1 : -1) * window_count(&list->window));
+}
+
+static void scroll_sideways(List *list, int columns)
+{
+    int count = 0;
+    while (list->listing->columns[count].name)
+        count++;
+    list->shift = CLAMP(list->shift + columns, 0, MAX(count - 2, 0));
+    g_clear_pointer(&list->table, table_free);
+}
+
+static gboolean move(View *view, Key key)
+{
+    List *list = (List *)view;
+    gunichar code = key.code;
+    if (code == PRESS_DOWN || code == 'j' || code == PRESS_UP || code == 'k') {
+        move_by(list, code == PRESS_DOWN || code == 'j' ? 1 : -1);
+    } else if (code == PRESS_PAGE_DOWN || code == PRESS_PAGE_UP) {
+        int rows = code == PRESS_PAGE_DOWN ? list->height : -list->height;
+        list->window.top += rows;
+        move_by(list, rows);
+    } else if (code == PRESS_HOME || code == 'g' || code == PRESS_END || code == 'G') {
+        jump(list, code == PRESS_END || code == 'G');
+    } else if (code == PRESS_LEFT || code == PRESS_RIGHT) {
+        scroll_sideways(list, code == PRESS_RIGHT ? 1 : -1);
+    } else {
+        return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean has_row(const View *view)
+{
+    return cursor_id((const List *)view) != NULL;
+}
+
+static gboolean has_actions(const View *view)
+{
+    return ((const List *)view)->listing->screen->actions && view->loaded_at;
+}
+
+static gboolean can_mark(const View *view)
+{
+    return has_actions(view) && has_row(view);
+}
+
+static gboolean can_load(const View *view)
+{
+    return ((const List *)view)->listing->screen->loads_statements;
+}
+
+static void open_row(View *view)
+{
+    detail_open(view->console, ((List *)view)->listing, cursor_id((List *)view));
+}
+
+static void mark(View *view)
+{
+    marks_toggle((List *)view);
+    move_by((List *)view, 1);
+}
+
+static void turn_order(View *view)
+{
+    ((List *)view)->backward ^= TRUE;
+    start_over((List *)view);
+}
+
+static void toggle_pane(View *view)
+{
+    ((List *)view)->has_pane ^= TRUE;
+    keep_up((List *)view);
+}
+
+static void copy(View *view)
+{
+    console_copy(view->console, cursor_id((List *)view));
+}
+
+static void clear(View *view)
+{
+    List *list = (List *)view;
+    job_drop(&list->pane_job);
+    job_drop(&list->marking);
+    g_clear_handle_id(&list->pane_timer, g_source_remove);
+    window_clear(&list->window);
+    table_free(list->table);
+    document_free(list->pane);
+    g_hash_table_unref(list->marks);
+    g_free(list->pane_id);
+    g_free(list->filter);
+}
+
+void list_open(Console *console, const Listing *listing, const char *filter)
+{
+    static const Binding bindings[] = {
+        {{PRESS_ENTER}, "Enter", N_("open"), N_("Open the row"), open_row, has_row},
+        {{'l'}, "l", N_("load statement"), N_("Load a statement and reconcile it"), load_open, can_load},
+        {{'a'}, "a", N_("act"), N_("The actions for this row or the marked ones, and why not"), marks_act, has_actions},
+        {{'/'}, "/", N_("filter"), N_("Filter the list"), open_filter},
+        {{' '}, "Space", N_("mark"), N_("Mark the row"), mark, can_mark},
+        {{'*'}, "*", NULL, N_("Mark all that the filter finds, or clear the marks"), marks_toggle_all, can_mark},
+        {{'s'}, "s", N_("sort"), N_("Turn the order round"), turn_order},
+        {{'p'}, "p", N_("preview"), N_("Show or hide the preview of the row"), toggle_pane},
+        {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_row},
+        {{PRESS_DOWN}, "↑↓", NULL, N_("Move; also j k, PgUp and PgDn, and g G for the ends")},
+        {{PRESS_RIGHT}, "←→", N_("columns"), N_("Scroll through all columns; the first stays")},
+        {{0}},
+    };
+    static const ViewKind kind = {FALSE, bindings, list_draw, move, reload, list_summary, clear};
+    List *list = view_open(console, &kind, sizeof *list, NULL);
+    list->listing = listing;
+    list->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    list->has_pane = listing->screen->has_pane;
+    window_init(&list->window);
+    set_filter(list, filter);
+}

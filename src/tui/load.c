@@ -1,0 +1,200 @@
+/* The dialog that loads a statement and reconciles it. */
+#include <string.h>
+
+#include "dialog.h"
+#include "files.h"
+#include "payops/error.h"
+#include "payops/recon.h"
+
+typedef struct {
+    Dialog dialog;
+    Rows *channels; /* `id`, and `missing`: the last day that has no statement */
+    char *batch;    /* to open, once loaded */
+} Load;
+
+/* A ReconRequest with the strings that it borrows. */
+typedef struct {
+    ReconRequest request;
+    char *channel;
+    char *reason;
+    char *files[2];
+} Run;
+
+static const struct {
+    const char *name;
+    const char *about;
+    ReconMode mode;
+} modes[] = {
+    {"load", N_("the day's statement; the same file again rechecks it"), RECON_LOAD},
+    {"add", N_("a further file for a day that is loaded"), RECON_ADD},
+    {"replace", N_("a corrected statement; the old one is kept"), RECON_REPLACE},
+    {"recheck", N_("no file: compare the stored lines with today's records"), RECON_LOAD},
+};
+
+/* Channels name their files after the day, and people after the channel. Both stay on screen to be corrected. */
+static void guess_from_name(Dialog *dialog)
+{
+    g_autofree char *name = g_path_get_basename(dialog_value(dialog, "file"));
+    const Rows *channels = ((Load *)dialog)->channels;
+    gsize longest = 0;
+    for (guint row = 0; row < rows_count(channels); row++) {
+        const char *channel = rows_get(channels, row, "id");
+        if (strstr(name, channel) && strlen(channel) > longest) {
+            input_set(dialog_input(dialog, "channel"), channel);
+            longest = strlen(channel);
+        }
+    }
+    g_autoptr(GRegex) dated = g_regex_new("^.*?(?<!\\d)(20\\d\\d)-?(\\d\\d)-?(\\d\\d)(?!\\d).*$", 0, 0, NULL);
+    g_autofree char *date = g_regex_replace(dated, name, -1, 0, "\\1-\\2-\\3", 0, NULL);
+    if (date && day_parse(date) != DAY_NONE)
+        input_set(dialog_input(dialog, "date"), date);
+}
+
+static void changed(Dialog *dialog, const Input *input)
+{
+    const char *mode = dialog_value(dialog, "mode");
+    dialog_input(dialog, "file")->hidden = g_str_equal(mode, "recheck");
+    dialog_input(dialog, "reason")->hidden = !g_str_equal(mode, "replace");
+    if (g_str_equal(input->name, "file"))
+        guess_from_name(dialog);
+}
+
+/* Of the folder's files, the one for a day that is missing is the likeliest. */
+static void choose_file(Dialog *dialog, const Rows *channels)
+{
+    Input *file = dialog_input(dialog, "file");
+    for (guint i = 0; i < rows_count(file->choices) && file->chosen < 0; i++) {
+        const char *name = rows_get(file->choices, i, "value");
+        for (guint row = 0; row < rows_count(channels); row++) {
+            const char *missing = rows_get(channels, row, "missing");
+            if (missing && strstr(name, missing) && strstr(name, rows_get(channels, row, "id")))
+                input_set(file, name);
+        }
+    }
+    guess_from_name(dialog);
+}
+
+static void *fetch_channels(const Worksite *site, void *input G_GNUC_UNUSED, GError **error)
+{
+    return db_query(site->db,
+                    sql_new("select id, (select max(date) from payops.missing_batches where channel = c.id) as missing"
+                            " from payops.channels c order by id"),
+                    error);
+}
+
+static void got_channels(void *owner, void *input G_GNUC_UNUSED, void *result, const GError *error)
+{
+    Dialog *dialog = owner;
+    const Rows *channels = ((Load *)dialog)->channels = result;
+    if (!rows_count(channels)) {
+        dialog_say(dialog, STYLE_BAD,
+                   error ? error->message
+                         : _("There is no channel yet. An admin adds one with `payops channels add`."));
+        return;
+    }
+    Input *channel = dialog_input(dialog, "channel");
+    for (guint row = 0; row < rows_count(channels); row++) {
+        const char *missing = rows_get(channels, row, "missing");
+        g_autofree char *about = missing ? g_strdup_printf(_("has no statement for %s"), missing) : NULL;
+        input_add_choice(channel, rows_get(channels, row, "id"), about);
+    }
+    channel->chosen = rows_count(channels) == 1 ? 0 : -1;
+    choose_file(dialog, channels);
+}
+
+static void run_free(void *data)
+{
+    Run *run = data;
+    g_free(run->channel);
+    g_free(run->reason);
+    g_free(run->files[0]);
+    g_free(run);
+}
+
+static void *reconcile(const Worksite *site, void *run, GError **error)
+{
+    return recon_run(site->db, &((Run *)run)->request, site->progress, error);
+}
+
+static void reconciled(void *owner, void *run, void *result, const GError *error)
+{
+    Load *load = owner;
+    g_autoptr(ReconOutcome) outcome = result;
+    if (!dialog_end_work(&load->dialog, error))
+        return;
+    g_autofree char *described = recon_outcome_describe(outcome, &((Run *)run)->request);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(described), "\n", -1);
+    Document *document = document_new();
+    for (GStrv line = lines; *line; line++)
+        document_add_note(document, "%s", *line);
+    dialog_show(&load->dialog, document);
+    if (outcome->batches->len == 1)
+        load->batch = g_strdup_printf("%" G_GINT64_FORMAT, g_array_index(outcome->batches, ReconBatch, 0).id);
+    dialog_finish(&load->dialog, load->batch ? _("Open the batch") : _("Open the batches"));
+    console_reload(load->dialog.view.console);
+}
+
+static gboolean fill_run(Dialog *dialog, Run *run, GError **error)
+{
+    run->channel = g_strdup(dialog_value(dialog, "channel"));
+    run->reason = *dialog_value(dialog, "reason") ? g_strdup(dialog_value(dialog, "reason")) : NULL;
+    run->request = (ReconRequest){.channel = run->channel,
+                                  .files = (const char *const *)run->files,
+                                  .mode = modes[dialog_input(dialog, "mode")->chosen].mode,
+                                  .reason = run->reason};
+    const char *file = dialog_value(dialog, "file");
+    return recon_request_set_days(&run->request, dialog_value(dialog, "date"), error) &&
+           (!*file || (run->files[0] = files_resolve(dialog->view.console, file, error)));
+}
+
+static void submit(Dialog *dialog)
+{
+    static const JobKind kind = {reconcile, reconciled, run_free, (GDestroyNotify)recon_outcome_free, TRUE};
+    if (dialog->finished) {
+        view_close(&dialog->view);
+        console_go(dialog->view.console, "batches", ((Load *)dialog)->batch, NULL);
+        return;
+    }
+    for (const char *const *name = WORDS("file", "channel", "date", "reason"); *name; name++)
+        if (!dialog_require(dialog, *name))
+            return;
+    g_autoptr(GError) error = NULL;
+    Run *run = g_new0(Run, 1);
+    if (fill_run(dialog, run, &error)) {
+        dialog_start_work(dialog, &kind, run);
+    } else {
+        dialog_say(dialog, STYLE_BAD, error->message);
+        run_free(run);
+    }
+}
+
+static void clear(Dialog *dialog)
+{
+    rows_unref(((Load *)dialog)->channels);
+    g_free(((Load *)dialog)->batch);
+}
+
+void load_open(View *screen)
+{
+    static const DialogKind kind = {changed, submit, clear};
+    static const JobKind asking = {fetch_channels, got_channels, NULL, (GDestroyNotify)rows_unref};
+    Console *console = screen->console;
+    if (console->options.read_only) {
+        console_notify(console, STYLE_BAD, _("Refused. %s"), _("The console is read-only."));
+        return;
+    }
+    Dialog *dialog = dialog_open(console, &kind, sizeof(Load), _("Load a statement"), _("Reconcile"));
+    Input *file = dialog_add(dialog, "file", _("File"));
+    g_auto(GStrv) names = console->options.files ? files_in_folder(console->options.files) : NULL;
+    file->complete = names ? NULL : files_complete;
+    for (GStrv name = names; name && *name; name++)
+        input_add_choice(file, *name, NULL);
+    dialog_add(dialog, "channel", _("Channel"));
+    dialog_add(dialog, "date", _("Date"));
+    Input *mode = dialog_add(dialog, "mode", _("As"));
+    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++)
+        input_add_choice(mode, modes[i].name, _(modes[i].about));
+    mode->chosen = 0;
+    dialog_add(dialog, "reason", _("Reason"))->hidden = TRUE;
+    view_load(&dialog->view, &asking, NULL);
+}
