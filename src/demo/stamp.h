@@ -1,0 +1,13 @@
+/* The note of what a folder's data was made from, and by which SQL. */
+#pragma once
+
+#include "payops/demo.h"
+
+gboolean stamp_write(const char *folder, const DemoRecipe *recipe, GError **error);
+
+/* Fails, saying what to do, if the data has another schema than this program's or was made from another recipe. */
+gboolean stamp_check(const char *folder, const DemoRecipe *recipe, GError **error);
+
+/* Whether the functions and views in the database are this program's; and the note that they now are. */
+gboolean stamp_has_our_functions(const char *folder);
+gboolean stamp_note_our_functions(const char *folder, GError **error);
