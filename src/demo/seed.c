@@ -5,6 +5,7 @@
 #include "folder.h"
 #include "payops/embedded.h"
 #include "payops/i18n.h"
+#include "payops/recon.h"
 
 static gboolean load_script(Db *db, GError **error)
 {
@@ -44,6 +45,16 @@ static char *write_statement(Db *db, const char *folder, const char *channel, co
     return folder_write(folder, name, rows_get(file, 0, "text"), error) ? folder_path(folder, name) : NULL;
 }
 
+static gboolean reconcile(Db *db, const char *channel, const char *date, const char *path, GError **error)
+{
+    const char *const files[] = {path, NULL};
+    ReconRequest request = {.channel = channel, .first = day_parse(date), .last = day_parse(date), .files = files};
+    if (!db_script(db, "login", "set session authorization worker", error))
+        return FALSE;
+    g_autoptr(ReconOutcome) outcome = recon_run(db, &request, NULL, error);
+    return outcome && db_script(db, "login", "reset session authorization", error);
+}
+
 static gboolean play_to_statement(Db *db, const char *folder, const Rows *statements, guint row, GError **error)
 {
     const char *channel = rows_get(statements, row, "channel");
@@ -53,7 +64,7 @@ static gboolean play_to_statement(Db *db, const char *folder, const Rows *statem
         return FALSE;
     g_autofree char *place = folder_path(folder, fetched ? FOLDER_FETCHED : FOLDER_STATEMENTS);
     g_autofree char *path = write_statement(db, place, channel, date, error);
-    return path != NULL;
+    return path && (!fetched || reconcile(db, channel, date, path, error));
 }
 
 static gboolean play_week(Db *db, const char *folder, const Progress *progress, GError **error)
