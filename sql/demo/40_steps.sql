@@ -13,8 +13,10 @@
 --   ticket, stuck, freeze          a person (`by`) takes an action, with the other args as its fields
 
 create function demo.account_of(name text) returns text
-language sql stable
-return (select p.account from demo.party p where p.name = account_of.name);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select p.account from demo.party p where p.name = account_of.name);
+end $$;
 
 -- What the channel truly did. A sale without an order has a number that only the channel knows.
 create function demo.true_line(sale demo.sale) returns demo.line
@@ -65,7 +67,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     message_id text;
 begin
-    for message_id in select m.id from pay.message m where m.next_at is not null order by m.id loop
+    for message_id in select m.id from pay.message m where m.next_at is not null order by m.next_at loop
         if failure is null then
             perform pay.message_sent(demo.request(), message_id);
         else
@@ -182,8 +184,9 @@ begin
     perform demo.become(director);
 end $$;
 
+-- Plans are made while the tables are empty, and would keep their scans as the tables fill.
 create procedure demo.play_until(until timestamptz)
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql set search_path = pg_catalog, pg_temp set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
 declare
     event demo.event;
     sale demo.sale;
