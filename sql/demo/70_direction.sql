@@ -36,7 +36,7 @@ begin
         select o.number from demo.orders_planned(until) o where o.ordinary
         order by demo.chance(o.number, 10) limit greatest(-further, 0));
     insert into demo.event (at, sale, position, step, args)
-    select s.at + c.after, s.number, c.position, c.step, c.args from demo.sale s join demo.course c using (course) where c.step not in ('stuck', 'answer');
+    select s.at + c.after, s.number, c.position, c.step, c.args from demo.sale s join demo.course c using (course);
 
     perform demo.set_clock(first_day - case when further > 0 then history_days else 0 end);
     update payops.setting s set value = case s.name when 'environment' then 'DEMO' else zone end
