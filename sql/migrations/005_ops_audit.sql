@@ -20,6 +20,8 @@ create table payops.audit_entry (
     hash bytea not null
 );
 create index audit_entry_time on payops.audit_entry (created_at, id);
+create index audit_entry_actor on payops.audit_entry (actor, id);
+create index audit_entry_request on payops.audit_entry (request_id) where request_id is not null;
 create index audit_entry_ref on payops.audit_entry (ref) where ref is not null;
 
 -- The chain's last link. Its row lock is the chain's lock, and a writer with an old snapshot fails on it

@@ -34,7 +34,15 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
     payops.ticket_is_open(t.state, t.error_id)
         and t.created_at < pay_base.now() - (select payops.setting('ticket_due')::interval) as overdue,
     p.args ->> 'reverses' as reverses,
-    t.reversed_by
+    t.reversed_by,
+    case
+        when e.kind = 'account' or t.type in ('adjustment', 'unfreeze') then 'accounts'
+        when e.type = 'platform_missing' then null
+        when e.kind is not null then payops.entity_of(e.kind)
+        when t.type in ('setting', 'threshold') then 'settings'
+        when t.type = 'workflow' then 'workflow'
+        when t.type = 'replacement' then 'batches'
+    end as screen
 from payops.ticket t
 left join payops.proposal p on p.id = t.proposal_id
 left join payops.error e on e.id = t.error_id;
@@ -52,25 +60,25 @@ from payops.ticket t join payops.approval a on a.proposal_id = t.proposal_id;
 
 create or replace view payops.ticket_history as
 select t.id as ticket, 0::bigint as position, t.created_at, 'system' as actor, 'open' as action, 'pending' as state,
-    null as detail, null as reason
+    null as note
 from payops.ticket t where t.error_id is not null
 union all
-select v.ticket, v.id, v.created_at, coalesce(v.actor, 'system'), v.action, v.to_state, v.detail, v.reason
+select v.ticket, v.id, v.created_at, coalesce(v.actor, 'system'), v.action, v.to_state, concat_ws(': ', v.detail, v.reason)
 from payops.ticket_event v;
 
 -- Open tickets by age. Surpluses and shortages are both money at stake, so they add up and never cancel.
 create or replace view payops.ageing as
-select b.days || '/' || t.state || '/' || coalesce(t.currency, '') as id, b.days, b.age, t.state, t.currency,
+select b.days || '/' || t.state || '/' || coalesce(t.currency, '') as id, b.days, b.span, t.state, t.currency,
     count(*) as tickets, sum(t.amount) as amount, min(t.created_at) as oldest
 from payops.ticket t
-join (values (0, 1, '0-1d'), (1, 3, '1-3d'), (3, 7, '3-7d'), (7, 30, '7-30d'), (30, null, '30d+')) b (days, until, age)
+join (values (0, 1, '0-1d'), (1, 3, '1-3d'), (3, 7, '3-7d'), (7, 30, '7-30d'), (30, null, '30d+')) b (days, until, span)
     on (b.days = 0 or t.created_at <= (select pay_base.now()) - b.days * interval '24 hours')
         and (b.until is null or t.created_at > (select pay_base.now()) - b.until * interval '24 hours')
 where t.state = any (array(select w.from_state from payops.transition w where w.from_state <> 'closed'))
     and payops.ticket_is_open(t.state, t.error_id)
-group by b.days, b.age, t.state, t.currency;
+group by b.days, b.span, t.state, t.currency;
 
 grant select on payops.tickets, payops.ticket_postings, payops.ticket_approvals, payops.ticket_history, payops.ageing
     to payops_viewer;
-grant execute on function payops.states_awaiting(text), payops.ticket_is_open(text, bigint), payops.under_review(text)
-    to payops_viewer;
+grant execute on function payops.states_awaiting(text), payops.ticket_is_open(text, bigint), payops.under_review(text),
+    payops.entity_of(text) to payops_viewer;

@@ -114,6 +114,20 @@ begin
     union all select * from payops.verify_approvals();
 end $$;
 
+-- The first few violations of each invariant. Every row also counts them all, and names the invariants.
+create or replace function payops.first_violations(kept_head text, per_invariant integer)
+returns table (invariant text, ref text, detail jsonb, total bigint, invariants text)
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    with found as materialized (
+        select v.*, row_number() over (partition by v.invariant order by length(v.ref), v.ref) as n
+        from payops.verify(kept_head) v
+    )
+    select f.invariant, f.ref, f.detail, (select count(*) from found),
+        (select string_agg(k.invariant, ', ' order by k.invariant) from found k where k.n = 1)
+    from found f where f.n <= per_invariant
+    order by f.invariant, f.n
+$$;
+
 -- What there is to verify, and the head to keep.
 create or replace function payops.verified(
     out source boolean, out flows boolean, out tickets bigint, out audit_rows bigint, out head text)
@@ -125,4 +139,5 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     left join (select e.id, e.hash from payops.audit_entry e order by e.id desc limit 1) last on true
 $$;
 
-grant execute on function payops.verify(text), payops.verified() to payops_viewer;
+grant execute on function payops.verify(text), payops.first_violations(text, integer), payops.verified()
+    to payops_viewer;

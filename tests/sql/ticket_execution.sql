@@ -40,8 +40,8 @@ select is(jsonb_path_query_array(t.preview('finance', 'approve', array[:'k']), '
 select is(t.do('finance', 'approve', :'k'), 'queued', 'approval leaves it to be done elsewhere');
 select is(t.as('ops', 'select string_agg(id, '' '') from payops.tickets where mine'), :'k', 'which waits for an operator');
 select t.do('ops', 'record_done', :'k', '{"reference": "ERP 4711"}');
-select is((select state || ' ' || detail from payops.ticket_history where ticket = :'k' order by position desc limit 1),
-    'adjusted ERP 4711', 'who records the reference');
+select is((select state || ' ' || note from payops.ticket_history where ticket = :'k' order by position desc limit 1),
+    'adjusted ERP 4711: checked', 'who records the reference');
 select is((select e.adjusted from payops.error e where e.ticket = :'k'), true, 'and so closes the error');
 
 select is(t.broken(), null, 'verify expects no flows of what was done elsewhere');

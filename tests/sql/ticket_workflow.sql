@@ -115,7 +115,7 @@ select is(t.state(:'k') || ' ' || t.ticket(:'ref'), 'pending ' || :'k', 'and the
 
 set payops_test.now = '2027-01-03 12:00+00';
 select is(array(select id from payops.tickets where overdue), array[:'k'], 'an open ticket becomes overdue');
-select is(array(select concat_ws(' ', age, state, tickets, amount) from payops.ageing), '{"3-7d pending 1 10.00"}',
+select is(array(select concat_ws(' ', span, state, tickets, amount) from payops.ageing), '{"3-7d pending 1 10.00"}',
     'and is counted by its age');
 
 insert into payops.transition values ('checking', 'vouch', 'in_review', '{oncall}');
