@@ -14,6 +14,10 @@ declare
 begin
     execute format('select array_agg(payops.effect(e.outcome, e.message, e.before, e.after, coalesce($2, e.id), '
         'e.screen, e.ref)) from %s($1) e', action.perform) into effects using step, step.id;
+    -- A preview that refused may have given nothing to expect. Its refusal says more than "stale" would.
+    if step.id is not null and step.expected is null and effects[1].outcome = 'stale' then
+        perform pay_base.refuse(payops.look(action.preview, step, step.id) -> 'refusal');
+    end if;
     return effects;
 exception when sqlstate 'PY001' then
     get stacked diagnostics refusal = pg_exception_detail;

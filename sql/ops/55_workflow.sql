@@ -228,10 +228,8 @@ end $$;
 create or replace function payops.taken_already(ticket payops.ticket, step payops.step) returns boolean
 language sql stable
 return case step.action
-    when 'approve' then split_part(step.expected, '/', 2) = ticket.proposal_id::text and (
-        ticket.state in ('executing', 'adjusted')
-        or (step.expected = payops.ticket_token(ticket) and payops.under_review(ticket.state)
-            and payops.has_approved(ticket.proposal_id)))
+    when 'approve' then ticket.state in ('executing', 'adjusted') and step.expected <> payops.ticket_token(ticket)
+        and split_part(step.expected, '/', 2) = ticket.proposal_id::text
     when 'propose' then split_part(step.expected, '/', 1) = (ticket.version - 1)::text and payops.under_review(ticket.state)
         and exists (select from payops.proposal p where p.id = ticket.proposal_id and p.proposed_by = session_user
             and p.resolution = step.args ->> 'resolution' and p.reason = step.reason and p.args - 'reverses' <@ step.args)
@@ -253,7 +251,8 @@ declare
     effect payops.effect := payops.effect('done');
 begin
     if payops.taken_already(ticket, step) then
-        return payops.effect('already');
+        return payops.effect('already', pay_base.message('ticket_already', 'The ticket %s is %s already.', ticket.id,
+            ticket.state));
     elsif step.expected is distinct from payops.ticket_token(ticket) then
         return payops.stale_ticket(ticket);
     end if;

@@ -14,6 +14,8 @@ select is(t.as('ops', $$select string_agg((c ->> 'value') || case when (c -> 're
     from payops.offers('tickets', %L), jsonb_array_elements(choices -> 'resolution') c$$, :'k'),
     'claw_back* write_off dismiss', 'with the resolutions that fit, one of them recommended');
 select is(t.inbox('ops') || t.inbox('finance'), array[:'k'], 'it waits for operators');
+select is(t.all('ops', 'propose', array[:'k'], '{"resolution": "book_fee"}', expected => '{null}'), 'refused wrong_resolution',
+    'acting on a refused preview is refused for the same reason');
 select is(t.do('finance', 'approve', :'k'), 'refused wrong_state', 'nothing is approved before it is proposed');
 select is(t.do('finance', 'propose', :'k', '{"resolution": "write_off"}'), 'refused role_missing', 'approvers do not propose');
 
@@ -78,7 +80,7 @@ select t.short(10000) as k \gset
 select t.propose(:'k', 'dismiss');
 select is(t.preview('finance', 'approve', array[:'k']) ->> 'confirm_amount', '10000.00', 'from it, the amount is typed');
 select t.do('finance', 'approve', :'k');
-select is(t.do('finance', 'approve', :'k'), 'already', 'one approver does not count twice');
+select is(t.do('finance', 'approve', :'k'), 'refused approved', 'one approver does not count twice');
 select is((select state || approvals || approvals_needed from payops.tickets where id = :'k'), 'in_review12',
     'and even a dismissal needs a second');
 select is(t.inbox('finance') || t.inbox('finance2'), array[:'k'], 'for whom alone it waits');
