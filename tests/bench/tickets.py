@@ -1,0 +1,85 @@
+"""A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets, at several sizes."""
+
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from support import program
+from support.postgres import Database, Server
+
+DAY = "2026-12-30"
+
+# Payers of every shard, one payee, and the core's own functions. Commits often, as the payee's row is hot.
+PAYMENTS = """
+    do $$
+    declare
+        payers text[] := array(
+            select pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Payer'), 'wallet', 'CNY')
+            from generate_series(1, 500));
+        shop text := pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Shop'), 'merchant', 'CNY');
+        id text;
+    begin
+        for n in 1 .. %s loop
+            id := pay.create_order(gen_random_uuid(), payers[n %% 500 + 1], shop, 100, 'CNY', n::text, 'bank');
+            perform pay.send_order(gen_random_uuid(), id);
+            perform pay.report_success(gen_random_uuid(), 'payment', id, 'bank', 'B' || n, 100, 'CNY', 0.60);
+            if n %% 50 = 0 then
+                commit;
+            end if;
+        end loop;
+    end $$"""
+
+STATEMENT = """
+    copy (select id as order_no, channel_ref, amount, currency, 0.61 as fee from payops_source.orders)
+    to stdout with (format csv, header)"""
+
+
+def prepare(db: Database, tickets: int, statement: Path) -> None:
+    db.sql(f"alter database {db.name} set payops_test.now = '{DAY} 12:00+00'")
+    db.payops("channels", "add", "bank", "--profile", "csv", "--zone", "UTC", user="admin")
+    with closing(db.connect()) as connection, connection.cursor() as cursor, statement.open("w") as file:
+        cursor.execute("set synchronous_commit = off")
+        cursor.execute(PAYMENTS, (tickets,))
+        cursor.copy_expert(STATEMENT, file)
+        cursor.execute("vacuum analyze")
+
+
+def timed(db: Database, user: str, *args: str | Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([program.PAYOPS, *args], env=db.env(user), stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def measure(server: Server, tickets: int) -> dict[str, float]:
+    """Seconds for each step. The total stays under the threshold, so one approval posts every journal."""
+    db = server.install()
+    statement = server.folder / "day.csv"
+    prepare(db, tickets, statement)
+    decide = ("mine:yes", "--reason", "the rate changed", "--yes")
+    seconds = {
+        "reconcile": timed(db, "ops", "reconcile", "--channel", "bank", "--date", DAY, statement),
+        "propose": timed(db, "ops", "tickets", "propose", *decide, "--resolution", "book_fee"),
+        "approve": timed(db, "finance", "tickets", "approve", *decide),
+        "verify": timed(db, "viewer", "verify"),
+    }
+    adjusted = db.value("select count(*) from payops.ticket where state = 'adjusted'")
+    if adjusted != tickets:
+        raise SystemExit(f"only {adjusted} of {tickets} tickets were adjusted")
+    db.drop()
+    return seconds
+
+
+def main(sizes: list[int]) -> None:
+    with Server("fsync=on") as server:
+        results = [measure(server, size) for size in sizes]
+    print(f"{'step':<10}{'tickets':>10}{'seconds':>10}{'ms each':>10}{'growth':>10}  (1.00 is linear)")
+    for step, first in results[0].items():
+        for size, seconds in zip(sizes, results):
+            each = seconds[step] / size
+            print(f"{step:<10}{size:>10,}{seconds[step]:>10.2f}{each * 1000:>10.3f}{each / (first / sizes[0]):>10.2f}")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]])
