@@ -52,6 +52,21 @@ create or replace function payops.transition_text(w payops.transition) returns t
 language sql stable
 return coalesce(w.to_state || ' by ' || array_to_string(w.roles, ', '), '-');
 
+-- The workflow after a change. `propose` changes for pending and rejected together, or a second proposal would skip
+-- a review step.
+create or replace function payops.changed_workflow(wanted payops.transition) returns payops.transition[]
+language sql stable
+return (
+    with changed (from_state) as (
+        select unnest(case wanted.action when 'propose' then '{pending,rejected}' else array[wanted.from_state] end)
+    )
+    select array(
+        select w from payops.transition w
+        where w.action <> wanted.action or w.from_state not in (select c.from_state from changed c)
+        union all
+        select row(c.from_state, wanted.action, wanted.to_state, wanted.roles)::payops.transition
+        from changed c where wanted.to_state is not null));
+
 -- `change` is {from_state, action, to_state, roles}; without to_state, the row is removed.
 create or replace function payops.workflow_change(change jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -66,10 +81,7 @@ begin
     elsif current.action is null or current.roles = '{system}' then
         perform pay_base.refuse('fixed_step', 'There is no such step that can be removed.');
     end if;
-    stuck := payops.dead_end(array(
-        select w from payops.transition w where (w.from_state, w.action) <> (wanted.from_state, wanted.action)
-        union all
-        select wanted where change ? 'to_state'));
+    stuck := payops.dead_end(payops.changed_workflow(wanted));
     if stuck is not null then
         perform pay_base.refuse('dead_end', 'A ticket in %s could then never be approved. Add the step out of it first.',
             stuck);
@@ -177,7 +189,7 @@ create or replace function payops.perform_control(step payops.step) returns payo
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     shown jsonb;
-    wanted payops.transition := jsonb_populate_record(null::payops.transition, step.args);
+    workflow payops.transition[];
 begin
     -- Two changes that are each sound may not be together, so one is judged at a time.
     lock table payops.transition in share row exclusive mode;
@@ -189,8 +201,9 @@ begin
 
     case step.args ->> 'type'
     when 'workflow' then
-        delete from payops.transition w where (w.from_state, w.action) = (wanted.from_state, wanted.action);
-        insert into payops.transition select wanted.* where wanted.to_state is not null;
+        workflow := payops.changed_workflow(jsonb_populate_record(null::payops.transition, step.args));
+        delete from payops.transition w where w <> all (workflow);
+        insert into payops.transition select * from unnest(workflow) on conflict do nothing;
     when 'threshold' then
         insert into payops.threshold values (step.args ->> 'currency', (shown ->> 'to')::numeric)
         on conflict (currency) do update set amount = excluded.amount;

@@ -83,6 +83,7 @@ select is(t.do('finance', 'approve', :'removal'), 'refused dead_end', 'two chang
 select t.short(1) as k \gset
 select t.propose(:'k', 'write_off');
 select is(t.state(:'k'), 'checking', 'the approved step is in force');
+select is((select to_state from payops.workflow where id = 'rejected/propose'), 'checking', 'also for a second proposal');
 update payops.transition set to_state = 'in_review' where action = 'propose';
 select is(t.do('finance', 'approve', :'removal'), 'refused dead_end', 'a step stays while a ticket needs it');
 select t.do('oncall', 'vouch', :'k');
