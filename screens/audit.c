@@ -1,14 +1,14 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Row"), COLUMN_NUMBER, 5},
+    {"id", N_("Row"), COLUMN_NUMBER, 2},
     {"created_at", N_("When"), COLUMN_TIME, 1},
     {"actor", N_("Who"), COLUMN_WORD, 1},
     {"action", N_("Did"), COLUMN_WORD, 1},
     {"screen", N_("Screen"), COLUMN_WORD, 4},
     {"ref", N_("To"), COLUMN_WORD, 1, .link = "@screen"},
     {"outcome", N_("Outcome"), COLUMN_STATE, 1, .values = WORDS("done", "already", "stale", "refused", "queued")},
-    {"reason", N_("Reason"), COLUMN_TEXT, 2},
+    {"reason", N_("Reason"), COLUMN_TEXT, 1},
     {"fields", N_("Fields"), COLUMN_JSON},
     {"message", N_("Answer"), COLUMN_MESSAGE},
     {"before", N_("Before"), COLUMN_JSON},

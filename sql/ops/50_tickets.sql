@@ -182,5 +182,5 @@ end $$;
 create or replace function payops.opened(ticket text) returns payops.effect
 language sql stable
 return payops.effect('done',
-    pay_base.message('ticket_opened', 'Opened the ticket %s. Nothing changes until it is approved.', ticket),
+    pay_base.message('ticket_opened', 'Opened %s for approval.', ticket),
     null, jsonb_build_object('ticket', ticket), screen => 'tickets', ref => ticket);

@@ -6,9 +6,9 @@
 #define SHOWN_PER_INVARIANT "100"
 
 static const Column summary_columns[] = {
-    {"ledger", N_("Source's invariants"), COLUMN_TEXT, 1},
-    {"postings", N_("Tickets' postings"), COLUMN_TEXT, 1},
-    {"tickets", N_("Adjusted tickets"), COLUMN_NUMBER, 1},
+    {"ledger", N_("Ledger"), COLUMN_TEXT, 1},
+    {"postings", N_("Postings"), COLUMN_TEXT, 1},
+    {"tickets", N_("Tickets"), COLUMN_NUMBER, 1},
     {"audit_rows", N_("Audit rows"), COLUMN_NUMBER, 1},
     {"head", N_("Head"), COLUMN_WORD, 1},
     {"broken", N_("Broken"), COLUMN_NUMBER, 1},
