@@ -88,9 +88,11 @@ begin
 end $$;
 
 create or replace function payops.threshold_of(currency text) returns numeric
-language sql stable
-return (select t.amount from payops.threshold t where t.currency in (threshold_of.currency, '*')
-    order by t.currency = '*' limit 1);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select t.amount from payops.threshold t where t.currency in (threshold_of.currency, '*')
+        order by t.currency = '*' limit 1);
+end $$;
 
 create or replace function payops.reaches_threshold(amount numeric, currency text) returns boolean
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
@@ -100,7 +102,7 @@ end $$;
 
 -- Calls a preview function for one record; a refusal that it raises becomes part of the answer.
 create or replace function payops.look(preview text, step payops.step, id text) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
 declare
     seen jsonb;
     refusal text;

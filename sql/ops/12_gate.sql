@@ -28,8 +28,11 @@ end $$;
 --
 -- Only one record's locks are taken in the fixed order, so a chunk that waited for the next record's could deadlock
 -- with a payment. It ends instead, and it ends well before a payment that waits for it would look for a deadlock.
+--
+-- A record is found by its keys, so each plan is made once, and must still do when its table has grown a thousandfold.
 create or replace function payops.attempt_each(action payops.action, chunk payops.step) returns payops.effect[]
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql set search_path = pg_catalog, pg_temp
+set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
     patience text := current_setting('lock_timeout');
     deadline timestamptz := clock_timestamp() + interval '400 milliseconds';

@@ -29,8 +29,10 @@ language sql stable
 return jsonb_build_array(error.type, error.difference, error.currency, error.platform_amount, error.channel_amount);
 
 create or replace function payops.approvals_for(totals jsonb) returns smallint
-language sql stable
-return 1 + (exists (select from jsonb_each_text(totals) t where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return 1 + (exists (select from jsonb_each_text(totals) t where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
+end $$;
 
 -- The only way in which a ticket changes state. The caller holds the tickets' locks, or their channels' books.
 create or replace function payops.move_tickets(
@@ -114,11 +116,13 @@ begin
 end $$;
 
 create or replace function payops.holds_refusal(holds text) returns jsonb
-language sql stable
-return (
-    select pay_base.message('live_proposal', 'The ticket %s already has a proposal for this record. Decide that one first.',
-        t.id)
-    from payops.ticket t where t.holds = holds_refusal.holds);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select pay_base.message('live_proposal', 'The ticket %s already has a proposal for this record. Decide that one first.',
+            t.id)
+        from payops.ticket t where t.holds = holds_refusal.holds);
+end $$;
 
 -- Stores a proposal in the name of the login, and sends its ticket on to review.
 create or replace function payops.submit_proposal(draft payops.proposal, holds text, approvals_needed smallint)

@@ -2,12 +2,14 @@
 
 create or replace function payops.journal_act(entity text, id text, kind text, channel text, currency text,
     amount numeric, debit jsonb, credit jsonb)
-returns jsonb language sql stable
-return jsonb_build_object('action', 'post', 'entity', entity, 'id', id, 'args', jsonb_strip_nulls(jsonb_build_object(
-    'kind', kind, 'channel', channel, 'currency', currency, 'legs', jsonb_build_array(
-        (case when amount > 0 then debit else credit end) || jsonb_build_object('side', 'debit', 'amount', abs(amount)::text),
-        (case when amount > 0 then credit else debit end)
-            || jsonb_build_object('side', 'credit', 'amount', abs(amount)::text)))));
+returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return jsonb_build_object('action', 'post', 'entity', entity, 'id', id, 'args', jsonb_strip_nulls(jsonb_build_object(
+        'kind', kind, 'channel', channel, 'currency', currency, 'legs', jsonb_build_array(
+            (case when amount > 0 then debit else credit end) || jsonb_build_object('side', 'debit', 'amount', abs(amount)::text),
+            (case when amount > 0 then credit else debit end)
+                || jsonb_build_object('side', 'credit', 'amount', abs(amount)::text)))));
+end $$;
 
 create or replace function payops.mirror_acts(acts jsonb) returns jsonb
 language sql stable
@@ -81,23 +83,29 @@ begin
 end $$;
 
 create or replace function payops.proposal_of(ticket text) returns payops.proposal
-language sql stable
-return (select p from payops.ticket t join payops.proposal p on p.id = t.proposal_id where t.id = proposal_of.ticket);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select p from payops.ticket t join payops.proposal p on p.id = t.proposal_id where t.id = proposal_of.ticket);
+end $$;
 
 -- The preview and perform of every ticket type that is no more than its acts.
 create or replace function payops.preview_proposed_acts(step payops.step) returns jsonb
-language sql stable
-return payops.preview_acts((payops.proposal_of(step.id)).acts, step.id);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return payops.preview_acts((payops.proposal_of(step.id)).acts, step.id);
+end $$;
 
 create or replace function payops.perform_proposed_acts(step payops.step) returns payops.effect
 language sql volatile
 return payops.perform_acts(step, (payops.proposal_of(step.id)).acts);
 
 create or replace function payops.largest_total(totals jsonb) returns jsonb
-language sql stable
-return coalesce((
-    select jsonb_build_object('currency', t.key, 'amount', t.value) from jsonb_each_text(totals) t
-    order by t.value::numeric desc limit 1), '{}');
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return coalesce((
+        select jsonb_build_object('currency', t.key, 'amount', t.value) from jsonb_each_text(totals) t
+        order by t.value::numeric desc limit 1), '{}');
+end $$;
 
 create or replace function payops.approvals_note(needed integer) returns jsonb
 language sql stable

@@ -1,8 +1,10 @@
 -- What follows the last approval: the facts are checked again, the source acts, and the books take note.
 
 create or replace function payops.error_of(ticket text) returns payops.error
-language sql stable
-return (select e from payops.ticket t join payops.error e on e.id = t.error_id where t.id = error_of.ticket);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select e from payops.ticket t join payops.error e on e.id = t.error_id where t.id = error_of.ticket);
+end $$;
 
 -- Notes what a resolution covers: nothing where it changes the facts instead, as a repost does. A queued one is noted
 -- at once, so that nobody pays the same money meanwhile.

@@ -40,24 +40,30 @@ language sql stable
 return ticket.version::text || '/' || coalesce(ticket.proposal_id, 0)::text;
 
 create or replace function payops.ticket_snapshot(id text) returns jsonb
-language sql stable
-return (
-    select jsonb_strip_nulls(jsonb_build_object('ticket', t.id, 'state', t.state, 'assignee', t.assignee,
-        'proposal', t.proposal_id, 'resolution', p.resolution, 'amount', t.amount::text, 'currency', t.currency,
-        'approvals', nullif((select count(*) from payops.approval a where a.proposal_id = t.proposal_id), 0)))
-    from payops.ticket t left join payops.proposal p on p.id = t.proposal_id
-    where t.id = ticket_snapshot.id);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select jsonb_strip_nulls(jsonb_build_object('ticket', t.id, 'state', t.state, 'assignee', t.assignee,
+            'proposal', t.proposal_id, 'resolution', p.resolution, 'amount', t.amount::text, 'currency', t.currency,
+            'approvals', nullif((select count(*) from payops.approval a where a.proposal_id = t.proposal_id), 0)))
+        from payops.ticket t left join payops.proposal p on p.id = t.proposal_id
+        where t.id = ticket_snapshot.id);
+end $$;
 
 create or replace function payops.transition_of(ticket payops.ticket, action text) returns payops.transition
-language sql stable
-return (
-    select w from payops.transition w
-    where w.from_state = ticket.state and w.action = transition_of.action and w.roles <> '{system}'
-        and payops.ticket_is_open(ticket.state, ticket.error_id));
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select w from payops.transition w
+        where w.from_state = ticket.state and w.action = transition_of.action and w.roles <> '{system}'
+            and payops.ticket_is_open(ticket.state, ticket.error_id));
+end $$;
 
 create or replace function payops.has_approved(proposal_id bigint) returns boolean
-language sql stable
-return exists (select from payops.approval a where a.proposal_id = has_approved.proposal_id and a.approver = session_user);
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return exists (select from payops.approval a where a.proposal_id = has_approved.proposal_id and a.approver = session_user);
+end $$;
 
 -- Why this login cannot take this step now. Four eyes go by session_user, which no role or SET ROLE changes.
 create or replace function payops.step_refusal(ticket payops.ticket, action text) returns jsonb
@@ -105,9 +111,11 @@ begin
 end $$;
 
 create or replace function payops.approvals_due(ticket payops.ticket, step payops.step) returns smallint
-language sql stable
-return greatest(ticket.approvals_needed, payops.approvals_for((payops.proposal_of(ticket.id)).totals),
-    payops.approvals_for(step.totals));
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return greatest(ticket.approvals_needed, payops.approvals_for((payops.proposal_of(ticket.id)).totals),
+        payops.approvals_for(step.totals));
+end $$;
 
 create or replace function payops.sides_of(ticket payops.ticket) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -226,14 +234,16 @@ end $$;
 
 -- True if the step has been taken already: by a second press of the key, or by another approver at the same moment.
 create or replace function payops.taken_already(ticket payops.ticket, step payops.step) returns boolean
-language sql stable
-return case step.action
-    when 'approve' then ticket.state in ('executing', 'adjusted') and step.expected <> payops.ticket_token(ticket)
-        and split_part(step.expected, '/', 2) = ticket.proposal_id::text
-    when 'propose' then split_part(step.expected, '/', 1) = (ticket.version - 1)::text and payops.under_review(ticket.state)
-        and exists (select from payops.proposal p where p.id = ticket.proposal_id and p.proposed_by = session_user
-            and p.resolution = step.args ->> 'resolution' and p.reason = step.reason and p.args - 'reverses' <@ step.args)
-end;
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return case step.action
+        when 'approve' then ticket.state in ('executing', 'adjusted') and step.expected <> payops.ticket_token(ticket)
+            and split_part(step.expected, '/', 2) = ticket.proposal_id::text
+        when 'propose' then split_part(step.expected, '/', 1) = (ticket.version - 1)::text and payops.under_review(ticket.state)
+            and exists (select from payops.proposal p where p.id = ticket.proposal_id and p.proposed_by = session_user
+                and p.resolution = step.args ->> 'resolution' and p.reason = step.reason and p.args - 'reverses' <@ step.args)
+    end;
+end $$;
 
 create or replace function payops.stale_ticket(ticket payops.ticket) returns payops.effect
 language sql stable

@@ -2,18 +2,22 @@
 
 -- The states in which a ticket waits for someone with this login's roles.
 create or replace function payops.states_awaiting(login text) returns text[]
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-    select coalesce(array_agg(distinct w.from_state), '{}')
-    from (
-        select t.from_state, t.roles from payops.transition t
-        union all
-        select 'executing', payops.outcome_roles() where not payops.source_writable()
-    ) w
-    cross join unnest(w.roles) role
-    join pg_roles granted on granted.rolname = 'payops_' || role
-    join pg_roles member on member.rolname = login
-    where pg_has_role(member.oid, granted.oid, 'member')
-$$;
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp
+set plan_cache_mode = force_generic_plan as $$
+begin
+    return array(
+        select w.from_state
+        from (
+            select t.from_state, t.roles from payops.transition t
+            union all
+            select 'executing', payops.outcome_roles() where not payops.source_writable()
+        ) w
+        where exists (
+            select from unnest(w.roles) role
+            where pg_has_role((select r.oid from pg_roles r where r.rolname = login::name), to_regrole('payops_' || role),
+                'member'))
+        group by w.from_state);
+end $$;
 
 -- `mine` is a plain conjunction that starts with the state, so that an inbox is read from the state's index.
 create or replace view payops.tickets as
