@@ -85,7 +85,8 @@ create table payops.request (
     digest bytea not null,
     totals jsonb,
     records integer not null,
-    finished integer not null default 0
+    finished integer not null default 0,
+    pace integer not null default 100 -- how many records the next chunk takes on
 );
 
 create table payops.request_record (

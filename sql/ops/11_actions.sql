@@ -102,7 +102,8 @@ end $$;
 
 -- Calls a preview function for one record; a refusal that it raises becomes part of the answer.
 create or replace function payops.look(preview text, step payops.step, id text) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
+language plpgsql stable set search_path = pg_catalog, pg_temp
+set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
     seen jsonb;
     refusal text;

@@ -92,7 +92,7 @@ begin
 
     known := payops.action_named(request.screen, request.action);
     refusal := payops.role_refusal(variadic known.roles);
-    last := case when known.at_once or refusal is not null then request.records else request.finished + 100 end;
+    last := case when known.at_once or refusal is not null then request.records else request.finished + request.pace end;
     chunk := payops.step(request.screen, request.action, request.args, request.id);
     chunk.totals := request.totals;
     select array_agg(r.id order by r.position), array_agg(r.expected order by r.position)
@@ -121,7 +121,9 @@ begin
     join unnest(chunk.ids) with ordinality c (id, n) on c.id = e.id
     where r.request_id = request.id and r.position = request.finished + c.n::integer
         and r.position between request.finished + 1 and last;
-    update payops.request r set finished = r.finished + cardinality(effects) where r.id = request.id;
+    -- After a chunk that ended early, the next one prepares fewer records in vain.
+    update payops.request r set finished = r.finished + cardinality(effects), pace = least(2 * cardinality(effects), 100)
+    where r.id = request.id;
 
     -- A missing role is one fact, however many records were named.
     perform payops.audit_append(chunk, case when refusal is null then effects else effects[1:1] end);

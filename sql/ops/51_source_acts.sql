@@ -85,7 +85,8 @@ end $$;
 create or replace function payops.proposal_of(ticket text) returns payops.proposal
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return (select p from payops.ticket t join payops.proposal p on p.id = t.proposal_id where t.id = proposal_of.ticket);
+    return (select p from payops.proposal p
+        where p.id = (select t.proposal_id from payops.ticket t where t.id = proposal_of.ticket));
 end $$;
 
 -- The preview and perform of every ticket type that is no more than its acts.

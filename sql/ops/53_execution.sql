@@ -3,7 +3,8 @@
 create or replace function payops.error_of(ticket text) returns payops.error
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return (select e from payops.ticket t join payops.error e on e.id = t.error_id where t.id = error_of.ticket);
+    return (select e from payops.error e
+        where e.id = (select t.error_id from payops.ticket t where t.id = error_of.ticket));
 end $$;
 
 -- Notes what a resolution covers: nothing where it changes the facts instead, as a repost does. A queued one is noted

@@ -43,11 +43,11 @@ create or replace function payops.ticket_snapshot(id text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     return (
-        select jsonb_strip_nulls(jsonb_build_object('ticket', t.id, 'state', t.state, 'assignee', t.assignee,
-            'proposal', t.proposal_id, 'resolution', p.resolution, 'amount', t.amount::text, 'currency', t.currency,
+        select jsonb_strip_nulls(jsonb_build_object('state', t.state, 'assignee', t.assignee,
+            'amount', t.amount::text, 'currency', t.currency, 'proposal', t.proposal_id,
+            'resolution', (select p.resolution from payops.proposal p where p.id = t.proposal_id),
             'approvals', nullif((select count(*) from payops.approval a where a.proposal_id = t.proposal_id), 0)))
-        from payops.ticket t left join payops.proposal p on p.id = t.proposal_id
-        where t.id = ticket_snapshot.id);
+        from payops.ticket t where t.id = ticket_snapshot.id);
 end $$;
 
 create or replace function payops.transition_of(ticket payops.ticket, action text) returns payops.transition
