@@ -29,10 +29,9 @@ end $$;
 -- Only one record's locks are taken in the fixed order, so a chunk that waited for the next record's could deadlock
 -- with a payment. It ends instead, and it ends well before a payment that waits for it would look for a deadlock.
 --
--- A record is found by its keys, so each plan is made once, and must still do when its table has grown a thousandfold.
+-- A record is found by its keys, so each plan is made once.
 create or replace function payops.attempt_each(action payops.action, chunk payops.step) returns payops.effect[]
-language plpgsql set search_path = pg_catalog, pg_temp
-set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+language plpgsql set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
 declare
     patience text := current_setting('lock_timeout');
     deadline timestamptz := clock_timestamp() + interval '400 milliseconds';
@@ -71,9 +70,10 @@ begin
     end if;
 end $$;
 
--- Does the next chunk of a request, and returns how many records remain.
+-- Does the next chunk of a request, and returns how many records remain. No plan may scan a table: it is kept while the
+-- request makes that table a thousand times larger.
 create or replace function payops.resume(request_id uuid) returns integer
-language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off set enable_seqscan = off as $$
 declare
     request payops.request;
     known payops.action;
@@ -177,7 +177,7 @@ end $$;
 
 -- The records of a request that have an outcome so far, in the order in which they were named.
 create or replace function payops.outcomes(request_id uuid) returns table (id text, outcome text, message jsonb)
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off set enable_seqscan = off as $$
     select r.id, r.outcome, r.message from payops.request_record r
     where r.request_id = outcomes.request_id and r.outcome is not null
     order by r.position;

@@ -34,9 +34,17 @@ begin
     return 1 + (exists (select from jsonb_each_text(totals) t where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
 end $$;
 
+-- Apart from its callers, so that no other condition of theirs can tempt a planner away from the key.
+create or replace function payops.tickets_named(ids text[]) returns setof payops.ticket
+language plpgsql stable rows 10 set search_path = pg_catalog, pg_temp set jit = off set enable_seqscan = off as $$
+begin
+    return query select * from payops.ticket t where t.id = any (ids);
+end $$;
+
 -- The only way in which a ticket changes state. The caller holds the tickets' locks, or their channels' books.
+-- session_user is no argument: its collation, "C", would pass to the others, and the ticket's index would not serve.
 create or replace function payops.move_tickets(
-    tickets text[], action text, to_state text, actor text default null, reason text default null,
+    tickets text[], action text, to_state text, by_login boolean default false, reason text default null,
     detail text default null)
 returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
@@ -54,7 +62,7 @@ begin
         from earlier e where t.id = e.id and t.id = any (tickets)
     )
     insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, proposal_id, reason, detail)
-    select e.id, pay_base.now(), actor, action, e.state, e.target, e.proposal_id, reason, detail from earlier e;
+    select e.id, pay_base.now(), case when by_login then session_user end, action, e.state, e.target, e.proposal_id, reason, detail from earlier e;
 end $$;
 
 create or replace function payops.system_moves(tickets text[], action text) returns void
@@ -140,7 +148,7 @@ begin
         approvals_needed = greatest(submit_proposal.approvals_needed, payops.approvals_for(draft.totals))
     where t.id = draft.ticket;
 
-    perform payops.move_tickets(array[t.id], 'propose', w.to_state, session_user, draft.reason, draft.resolution)
+    perform payops.move_tickets(array[t.id], 'propose', w.to_state, true, draft.reason, draft.resolution)
     from payops.ticket t join payops.transition w on w.from_state = t.state and w.action = 'propose'
     where t.id = draft.ticket;
 exception when unique_violation then

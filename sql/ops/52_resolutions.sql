@@ -42,6 +42,10 @@ create or replace function payops.record_key(kind text, ref text) returns text
 language sql immutable
 return kind || '/' || ref;
 
+create or replace function payops.record_key(error payops.error) returns text
+language sql immutable
+return payops.record_key(error.kind, error.ref collate "default");
+
 -- The order or refund that an error is about, or null.
 create or replace function payops.record_of(kind text, ref text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

@@ -72,7 +72,7 @@ begin
         perform payops.link_records(error.channel, error.kind, l.line_key, l.ref, ticket.id)
         from payops.link_ends(error, proposal.args ->> 'with') l;
     elsif proposal.resolution = 'reclassify' and error.type = 'channel_mismatch' then
-        perform payops.reclassify_record(error.kind, error.ref, error.channel, ticket.id);
+        perform payops.reclassify_record(error.kind, error.ref collate "default", error.channel, ticket.id);
     end if;
 
     -- These two bear on other records, whose tickets may be next in the chunk. The rest wait for payops.settle_books.
@@ -88,8 +88,8 @@ create or replace function payops.settle_books(step payops.step) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     errors bigint[] := array(
-        select t.error_id from payops.ticket t
-        where t.id = any (step.ids) and t.state = 'adjusted'
+        select t.error_id from payops.tickets_named(step.ids) t
+        where t.state = 'adjusted'
             and (select not e.adjusted from payops.error e where e.id = t.error_id));
 begin
     if cardinality(errors) > 0 then
@@ -117,10 +117,10 @@ begin
     case effect.outcome
     when 'done', 'already' then
         effect.outcome := 'done';
-        perform payops.move_tickets(array[ticket.id], 'approve', 'adjusted', session_user, step.reason);
+        perform payops.move_tickets(array[ticket.id], 'approve', 'adjusted', true, step.reason);
         perform payops.after_done(ticket, proposal);
     when 'queued' then
-        perform payops.move_tickets(array[ticket.id], 'approve', 'executing', session_user, step.reason);
+        perform payops.move_tickets(array[ticket.id], 'approve', 'executing', true, step.reason);
     when 'stale' then
         perform payops.system_moves(array[ticket.id], 'facts_changed');
     else
@@ -135,7 +135,7 @@ returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     proposal payops.proposal := payops.proposal_of(ticket.id);
 begin
-    perform payops.move_tickets(array[ticket.id], w.action, w.to_state, session_user, reason, reference)
+    perform payops.move_tickets(array[ticket.id], w.action, w.to_state, true, reason, reference)
     from payops.transition w
     where w.from_state = 'executing' and w.action = case when done then 'source_done' else 'source_refused' end;
     if done then

@@ -85,8 +85,7 @@ end $$;
 -- A reversal holds the same record as any other proposal about it, so it cannot run beside a recovery's.
 create or replace function payops.reversal_key(ticket text) returns text
 language sql stable
-return (select coalesce(payops.record_key(e.kind, e.ref), payops.record_key('ticket', reversal_key.ticket))
-    from payops.error_of(ticket) e);
+return coalesce(payops.record_key(payops.error_of(ticket)), payops.record_key('ticket', ticket));
 
 create or replace function payops.draft_reversal(step payops.step) returns payops.proposal
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

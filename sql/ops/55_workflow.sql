@@ -92,7 +92,7 @@ end $$;
 
 -- A bulk action is weighed as a whole, so that splitting an amount over many tickets saves no approver.
 create or replace function payops.weigh_tickets(step payops.step) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_custom_plan as $$
+language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
 declare
     named text[] := payops.tickets_of(step);
 begin
@@ -100,10 +100,10 @@ begin
         select jsonb_object_agg(s.currency, s.amount)
         from (
             select part.key as currency, sum(part.value::numeric) as amount
-            from payops.ticket t
-            left join payops.proposal p on p.id = t.proposal_id and step.action <> 'propose'
-            cross join jsonb_each_text(coalesce(p.totals, jsonb_build_object(coalesce(t.currency, ''), t.amount))) part
-            where t.id in (select unnest(named)) and part.value is not null and (
+            from payops.tickets_named(named) t, jsonb_each_text(coalesce(
+                (select p.totals from payops.proposal p where p.id = t.proposal_id and step.action <> 'propose'),
+                jsonb_build_object(coalesce(t.currency, ''), t.amount))) part
+            where part.value is not null and (
                 t.state in (select w.from_state from payops.transition w where w.action = step.action)
                 or (t.state = 'adjusted' and step.action = 'reverse'))
             group by part.key
@@ -136,7 +136,7 @@ create or replace function payops.preview_proposal(ticket payops.ticket, step pa
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     error payops.error := payops.error_of(ticket.id);
-    holds text := payops.record_key(error.kind, error.ref);
+    holds text := payops.record_key(error);
     recommended text;
 begin
     if step.detail <> 'offer' then
@@ -211,7 +211,7 @@ declare
         step.args ->> 'resolution', step.args));
 begin
     draft.reason := step.reason;
-    perform payops.submit_proposal(draft, payops.record_key(error.kind, error.ref), payops.approvals_for(step.totals));
+    perform payops.submit_proposal(draft, payops.record_key(error), payops.approvals_for(step.totals));
     return payops.effect('done');
 end $$;
 
@@ -227,7 +227,7 @@ begin
     if given >= needed then
         return payops.execute_ticket(ticket, step);
     end if;
-    perform payops.move_tickets(array[ticket.id], 'approve', ticket.state, session_user, step.reason);
+    perform payops.move_tickets(array[ticket.id], 'approve', ticket.state, true, step.reason);
     return payops.effect('done', pay_base.message('approval_noted',
         'Approval %s of %s is noted. Nothing is posted until another approver agrees.', given::text, needed::text));
 end $$;
@@ -274,7 +274,7 @@ begin
         effect := payops.approve(ticket, step);
     else
         perform payops.move_tickets(array[ticket.id], step.action, (payops.transition_of(ticket, step.action)).to_state,
-            session_user, step.reason);
+            true, step.reason);
     end if;
     return payops.effect(effect.outcome, effect.message, before || coalesce(effect.before, '{}'),
         payops.ticket_snapshot(ticket.id) || coalesce(effect.after, '{}'), screen => 'tickets', ref => ticket.id);
@@ -285,14 +285,12 @@ create or replace function payops.prepare_books(step payops.step) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     errors bigint[] := array(
-        select t.error_id from payops.ticket t
-        where t.id = any (step.ids) and t.error_id is not null and payops.under_review(t.state));
+        select t.error_id from payops.tickets_named(step.ids) t
+        where t.error_id is not null and payops.under_review(t.state));
 begin
     perform payops.lock_books(array(
-        select distinct c from payops.ticket t
-        left join payops.proposal p on p.id = t.proposal_id
-        cross join unnest(p.channels || t.channel) c
-        where t.id = any (step.ids) and c is not null));
+        select distinct c from payops.tickets_named(step.ids) t,
+            unnest((select p.channels from payops.proposal p where p.id = t.proposal_id) || t.channel) c));
     if cardinality(errors) > 0 then
         perform payops.recheck_errors(errors);
     end if;

@@ -34,7 +34,7 @@ declare
 begin
     perform pay_base.refuse(payops.care_refusal(ticket, step));
     update payops.ticket t set assignee = login where t.id = ticket.id and step.action = 'assign';
-    perform payops.move_tickets(array[ticket.id], step.action, ticket.state, session_user, step.reason, login);
+    perform payops.move_tickets(array[ticket.id], step.action, ticket.state, true, step.reason, login);
     return payops.effect('done', null, before, payops.ticket_snapshot(ticket.id));
 end $$;
 
