@@ -2,8 +2,7 @@
 about = WeChat Pay trade bill: ALL, SUCCESS or REFUND, in the current or an older layout
 currency = CNY
 zone = +08:00
-# It is not quoted CSV: commas in free text are escaped away, and each value follows a backtick.
-quoted = false
+# Commas in free text are escaped away, and since each value follows a backtick, no quote of its own opens a cell.
 prefix = `
 no_id = 0
 optional = currency

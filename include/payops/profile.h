@@ -29,3 +29,6 @@ const char *profile_about(const Profile *profile);
 
 /* The text that the profile was made from. */
 const char *profile_text(const Profile *profile);
+
+/* The zone in which the format writes its times, or NULL if that is up to the channel. The profile owns it. */
+GTimeZone *profile_zone(const Profile *profile);

@@ -1,15 +1,17 @@
 #include "decoder.h"
 
-#include "cell.h"
 #include "payops/error.h"
 #include "payops/i18n.h"
+#include "span.h"
 
+#ifndef CHUNK_SIZE /* the fuzzer's is small, so that its inputs span several */
 #define CHUNK_SIZE ((gsize)128 * 1024)
+#endif
 #define LONGEST_CHARACTER 4
 #define NO_CONVERTER ((GIConv)-1) /* NOLINT(performance-no-int-to-ptr): as g_iconv_open defines it */
 
 struct Decoder {
-    Input *input;
+    Unpacker *input;
     const char *encoding;
     GIConv converter;
     gboolean is_utf8;
@@ -32,7 +34,7 @@ gboolean decoder_check(const char *encoding, GError **error)
     return TRUE;
 }
 
-Decoder *decoder_new(Input *input, const char *encoding, gboolean raw)
+Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw)
 {
     Decoder *decoder = g_new0(Decoder, 1);
     decoder->input = input;
@@ -118,7 +120,7 @@ gboolean decoder_next(Decoder *decoder, Span *chunk, GError **error)
     gsize kept = decoder->rest.length;
 
     memmove(decoder->bytes, decoder->rest.text, kept);
-    gssize count = input_read(decoder->input, decoder->bytes + kept, CHUNK_SIZE - kept, error);
+    gssize count = unpacker_read(decoder->input, decoder->bytes + kept, CHUNK_SIZE - kept, error);
     if (count < 0)
         return FALSE;
     decoder->rest = (Span){decoder->bytes, kept + (gsize)count};

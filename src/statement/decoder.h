@@ -1,7 +1,7 @@
 /* One file of an input as chunks of UTF-8, each ending on a whole character. */
 #pragma once
 
-#include "input.h"
+#include "unpacker.h"
 
 typedef struct Decoder Decoder;
 
@@ -9,7 +9,7 @@ gboolean decoder_check(const char *encoding, GError **error);
 
 /* Borrows the input and a checked encoding. With `raw`, chunks stay bytes, for a format that counts them; see
  * decoder_convert. */
-Decoder *decoder_new(Input *input, const char *encoding, gboolean raw);
+Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw);
 void decoder_free(Decoder *decoder);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)

@@ -1,7 +1,7 @@
 /* Delimited files, through libcsv, which knows no limits, line numbers or row widths of its own. */
 #include "payops/error.h"
 #include "payops/i18n.h"
-#include "table.h"
+#include "sheet.h"
 
 #include <csv.h>
 
@@ -11,7 +11,7 @@
 /* The parser's buffer is moved along `row` after each cell, so that a row is gathered without being copied. */
 typedef struct {
     struct csv_parser parser;
-    Table table;
+    Sheet sheet;
     GError *error; /* libcsv cannot be stopped from a callback, so the rest of the chunk is ignored */
     int last_end;
     int count;
@@ -65,8 +65,8 @@ static void take_row(int end, void *data)
     gboolean ends_crlf = end == CSV_LF && file->last_end == CSV_CR && file->count == 0;
 
     if (!file->error && !ends_crlf &&
-        (file->count == 0 || table_row(&file->table, file->cells, file->count, &file->error)))
-        file->table.reader->line += 1 + count_line_breaks(text);
+        (file->count == 0 || sheet_row(&file->sheet, file->cells, file->count, &file->error)))
+        file->sheet.reader->line += 1 + count_line_breaks(text);
     file->last_end = end;
     file->count = 0;
     file->parser.entry_buf = (unsigned char *)file->row;
@@ -106,13 +106,13 @@ static void parse_chunk(Delimited *file, Span chunk)
 
 static gboolean parse_rows(Delimited *file, Span chunk, GError **error)
 {
-    header_start_parser(&file->table.header, &file->parser, CSV_STRICT | CSV_STRICT_FINI);
+    header_start_parser(&file->sheet.header, &file->parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_realloc_func(&file->parser, never_grow);
     file->parser.entry_buf = (unsigned char *)file->row;
     file->parser.entry_size = FIELD_BUFFER;
     do
         parse_chunk(file, chunk);
-    while (!file->error && decoder_next(file->table.reader->decoder, &chunk, &file->error) && chunk.length > 0);
+    while (!file->error && decoder_next(file->sheet.reader->decoder, &chunk, &file->error) && chunk.length > 0);
     if (!file->error && csv_fini(&file->parser, take_cell, take_row, file) != 0)
         refuse_quote(file);
     if (file->error)
@@ -124,7 +124,7 @@ static gboolean read_without_header(Reader *reader, Span head, GError **error)
 {
     const Profile *profile = reader->profile;
     g_autofree char *text = g_utf8_make_valid(head.text, (gssize)MIN(head.length, 4096));
-    g_autofree char *start = cell_show(cell_trim((Span){head.text, header_line_length(head)}));
+    g_autofree char *start = span_show(span_trim((Span){head.text, header_line_length(head)}));
 
     /* The header may have been cut short by bytes that are not text. */
     reader->line = 1 + count_line_breaks(head);
@@ -142,9 +142,9 @@ static gboolean read_without_header(Reader *reader, Span head, GError **error)
 gboolean delimited_read(Reader *reader, Span head, GError **error)
 {
     g_autofree Delimited *file = g_new0(Delimited, 1);
-    Header *header = &file->table.header;
+    Header *header = &file->sheet.header;
 
-    file->table.reader = reader;
+    file->sheet.reader = reader;
     if (!header_find(reader->profile, head, header, error))
         return FALSE;
     if (header->matches == 0)
@@ -154,5 +154,5 @@ gboolean delimited_read(Reader *reader, Span head, GError **error)
         reader->line = header->line;
         return FALSE;
     }
-    return table_start(&file->table, head, error) && parse_rows(file, span_after(head, header->end), error);
+    return sheet_start(&file->sheet, head, error) && parse_rows(file, span_after(head, header->end), error);
 }

@@ -9,7 +9,7 @@
 gboolean field_blame(const Reader *reader, int column, GError **error)
 {
     if (column >= 0 && !reader->is_final) {
-        g_autofree char *value = cell_show(reader->cells[column]);
+        g_autofree char *value = span_show(reader->cells[column]);
 
         g_prefix_error(error, _("column \"%s\", value \"%s\": "), reader->profile->columns.at[column].name, value);
     }
@@ -109,7 +109,7 @@ static Reading settle_stamp(Reader *reader, Span cell, Stamp *stamp, GError **er
 }
 
 /* The first choice that has a value. A date and a time from two columns are joined in `room`. */
-static Span joined_text(const Reader *reader, const Formula *formula, char room[CELL_NARROW_SIZE])
+static Span joined_text(const Reader *reader, const Formula *formula, char room[SPAN_NARROW_SIZE])
 {
     Span text = SPAN_NONE;
 
@@ -119,7 +119,7 @@ static Span joined_text(const Reader *reader, const Formula *formula, char room[
         if (text.length == 0) {
             text = cell;
         } else if (cell.length > 0) {
-            if (text.length + 1 + cell.length > CELL_NARROW_SIZE)
+            if (text.length + 1 + cell.length > SPAN_NARROW_SIZE)
                 return span_of("?");
             memmove(room, text.text, text.length);
             room[text.length] = ' ';
@@ -134,13 +134,13 @@ static Span joined_text(const Reader *reader, const Formula *formula, char room[
 
 static gboolean find_offset(Reader *reader, Span name, gint64 wall, int *offset, GError **error)
 {
-    char text[CELL_NARROW_SIZE];
+    char text[SPAN_NARROW_SIZE];
 
     /* The channel's zone comes first, since one abbreviation can stand for several zones. */
     if (clock_find_offset(&reader->clock, name, wall, offset))
         return TRUE;
     *offset = vocabulary_meaning(&reader->profile->zones, &reader->zones, name);
-    if (*offset != WORD_UNKNOWN || (cell_narrow(name, text) && stamp_read_offset(text, offset)))
+    if (*offset != WORD_UNKNOWN || (span_narrow(name, text) && stamp_read_offset(text, offset)))
         return TRUE;
     return error_set(error, PAYOPS_ERROR_INPUT,
                      _("The time zone is not the channel's, and the profile does not list it. Add it under [zones]."));
@@ -148,7 +148,7 @@ static gboolean find_offset(Reader *reader, Span name, gint64 wall, int *offset,
 
 gboolean field_time(Reader *reader, const Formula *formulas, gint64 *time, GError **error)
 {
-    char room[CELL_NARROW_SIZE];
+    char room[SPAN_NARROW_SIZE];
     Span text = joined_text(reader, &formulas[FIELD_OCCURRED_AT_UTC], room);
     gboolean in_utc = text.length > 0;
     const Formula *formula = &formulas[in_utc ? FIELD_OCCURRED_AT_UTC : FIELD_OCCURRED_AT];

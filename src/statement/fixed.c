@@ -62,7 +62,7 @@ static gboolean take_row(Reader *reader, Span text, GError **error)
         reader->cells[i] = (Span){text.text + profile->columns.at[i].offset, profile->columns.at[i].width};
         if (!decoder_convert(reader->decoder, &reader->cells[i], error))
             return field_blame(reader, i, error);
-        reader->cells[i] = cell_trim(reader->cells[i]);
+        reader->cells[i] = span_trim(reader->cells[i]);
     }
     return line_read(reader, &line, error) && reader_emit(reader, &line, error);
 }

@@ -1,10 +1,10 @@
 #include "formula.h"
 
-#include "cell.h"
 #include "payops/error.h"
 #include "payops/i18n.h"
+#include "span.h"
 
-int columns_find(const Columns *columns, const char *key)
+int columns_find(const NamedColumns *columns, const char *key)
 {
     for (int i = 0; i < columns->count; i++)
         if (g_str_equal(columns->at[i].key, key))
@@ -12,9 +12,9 @@ int columns_find(const Columns *columns, const char *key)
     return -1;
 }
 
-int columns_add(Columns *columns, const char *name, GError **error)
+int columns_add(NamedColumns *columns, const char *name, GError **error)
 {
-    g_autofree char *key = columns->exact ? g_strdup(name) : cell_fold(span_of(name));
+    g_autofree char *key = columns->exact ? g_strdup(name) : span_fold(span_of(name));
     int found = columns_find(columns, key);
 
     if (found >= 0)
@@ -26,13 +26,13 @@ int columns_add(Columns *columns, const char *name, GError **error)
     else if (columns->count == MAX_PROFILE_COLUMNS)
         error_set(error, PAYOPS_ERROR_INPUT, _("A profile may name at most %d columns."), MAX_PROFILE_COLUMNS);
     else {
-        columns->at[columns->count] = (Column){.name = g_strdup(name), .key = g_steal_pointer(&key)};
+        columns->at[columns->count] = (NamedColumn){.name = g_strdup(name), .key = g_steal_pointer(&key)};
         return columns->count++;
     }
     return -1;
 }
 
-void columns_clear(Columns *columns)
+void columns_clear(NamedColumns *columns)
 {
     for (int i = 0; i < columns->count; i++) {
         g_free(columns->at[i].name);
@@ -67,7 +67,7 @@ static char *take_name(const char **cursor)
     return g_strchomp(g_strndup(start, (gsize)(end - start)));
 }
 
-gboolean formula_parse(Formula *formula, const char *text, Columns *columns, GError **error)
+gboolean formula_parse(Formula *formula, const char *text, NamedColumns *columns, GError **error)
 {
     const char *at = text;
     char sign = '|';
@@ -123,7 +123,7 @@ Formula formula_bind(const Formula *formula, const gboolean *present)
     return bound;
 }
 
-char *formula_missing(const Formula *formula, const Columns *columns, const gboolean *present)
+char *formula_missing(const Formula *formula, const NamedColumns *columns, const gboolean *present)
 {
     GString *names = g_string_new(NULL);
 

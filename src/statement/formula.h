@@ -11,14 +11,14 @@ typedef struct {
     char *name;          /* as the profile spells it */
     char *key;           /* what a header's cell must fold to */
     guint offset, width; /* in a fixed-width row */
-} Column;
+} NamedColumn;
 
 typedef struct {
-    Column at[MAX_PROFILE_COLUMNS];
+    NamedColumn at[MAX_PROFILE_COLUMNS];
     int count;
     gboolean exact;  /* JSON keys differ by any character; headers are compared folded */
     gboolean closed; /* every column is declared already, so a new name is a mistake */
-} Columns;
+} NamedColumns;
 
 typedef struct {
     guint8 column;
@@ -33,14 +33,14 @@ typedef struct {
 } Formula;
 
 /* The index of the column with this name, which is added if it is new; or -1. */
-int columns_add(Columns *columns, const char *name, GError **error);
+int columns_add(NamedColumns *columns, const char *name, GError **error);
 
 /* The index of the column with this key, or -1. */
-int columns_find(const Columns *columns, const char *key);
+int columns_find(const NamedColumns *columns, const char *key);
 
-void columns_clear(Columns *columns);
+void columns_clear(NamedColumns *columns);
 
-gboolean formula_parse(Formula *formula, const char *text, Columns *columns, GError **error);
+gboolean formula_parse(Formula *formula, const char *text, NamedColumns *columns, GError **error);
 
 gboolean formula_has_arithmetic(const Formula *formula);
 
@@ -48,4 +48,4 @@ gboolean formula_has_arithmetic(const Formula *formula);
 Formula formula_bind(const Formula *formula, const gboolean *present);
 
 /* The columns that the file lacks for it, as a message names them. The caller frees the result. */
-char *formula_missing(const Formula *formula, const Columns *columns, const gboolean *present);
+char *formula_missing(const Formula *formula, const NamedColumns *columns, const gboolean *present);

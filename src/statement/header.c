@@ -33,7 +33,7 @@ gsize header_line_length(Span text)
 static void split_cell(void *text, size_t length, void *data)
 {
     Split *split = data;
-    Span cell = cell_trim(length ? (Span){text, length} : SPAN_NONE);
+    Span cell = span_trim(length ? (Span){text, length} : SPAN_NONE);
 
     if (!split->ended && split->cells->len <= MAX_COLUMNS)
         g_ptr_array_add(split->cells, g_strndup(cell.text, cell.length));
@@ -72,7 +72,7 @@ static int place_columns(const Profile *profile, char *const *names, guint count
     for (int column = 0; column < profile->columns.count; column++)
         header->places[column] = -1;
     for (guint i = 0; i < count; i++) {
-        g_autofree char *key = cell_fold(span_of(names[i]));
+        g_autofree char *key = span_fold(span_of(names[i]));
         int column = columns_find(&profile->columns, key);
 
         if (column >= 0 && header->places[column] >= 0) {
@@ -131,7 +131,7 @@ gboolean header_find(const Profile *profile, Span head, Header *header, GError *
 gboolean header_repeats(const Header *header, const Profile *profile, const Span *cells, int count)
 {
     for (int column = 0; count == header->width && column < profile->columns.count; column++) {
-        g_autofree char *key = header->places[column] < 0 ? NULL : cell_fold(cells[header->places[column]]);
+        g_autofree char *key = header->places[column] < 0 ? NULL : span_fold(cells[header->places[column]]);
 
         if (key && !g_str_equal(key, profile->columns.at[column].key))
             return FALSE;

@@ -33,7 +33,7 @@ static json_t *parse(GString *text, GError **error)
 
     g_string_truncate(text, 0);
     if (!value) {
-        g_autofree char *detail = cell_show(span_of(fault.text));
+        g_autofree char *detail = span_show(span_of(fault.text));
 
         error_set(error, PAYOPS_ERROR_INPUT, _("This is not valid JSON: %s. Download the file again."), detail);
     }
@@ -51,7 +51,7 @@ static gboolean read_cell(const json_t *value, char number[NUMBER_SIZE], Span *c
 {
     *cell = SPAN_NONE;
     if (json_is_string(value)) {
-        *cell = cell_trim((Span){json_string_value(value), json_string_length(value)});
+        *cell = span_trim((Span){json_string_value(value), json_string_length(value)});
     } else if (json_is_boolean(value)) {
         *cell = span_of(json_is_true(value) ? "true" : "false");
     } else if (json_is_integer(value)) {
@@ -70,7 +70,7 @@ static gboolean read_cell(const json_t *value, char number[NUMBER_SIZE], Span *c
 static gboolean take_record(Json *json, GString *text, GError **error)
 {
     Reader *reader = json->reader;
-    const Columns *columns = &reader->profile->columns;
+    const NamedColumns *columns = &reader->profile->columns;
     StatementLine line;
 
     reader->line = ++json->records;
@@ -150,7 +150,7 @@ static gboolean choose_target(Json *json, Span rest, GError **error)
         json->target = json->outer;
         json->list_depth = 0;
     } else if (!g_ascii_isspace(c) && !(json->list_depth && c == ',')) {
-        g_autofree char *text = cell_show(rest);
+        g_autofree char *text = span_show(rest);
 
         return error_set(error, PAYOPS_ERROR_INPUT,
                          _("A JSON object should start at \"%s\". Check --profile and --encoding."), text);

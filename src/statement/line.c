@@ -3,8 +3,6 @@
 #include "payops/i18n.h"
 #include "reader.h"
 
-#define BIT(field) (1U << (field))
-
 static gboolean refuse_lacking(const Reader *reader, const Formula *formula, LineField field, GError **error)
 {
     g_autofree char *names = formula_missing(formula, &reader->profile->columns, reader->present);
@@ -85,7 +83,7 @@ static gboolean read_id(Reader *reader, const Formula *formula, Span *id, GError
         for (char **none = reader->profile->no_id; none && *none; none++)
             if (span_equal(*id, span_of(*none)))
                 *id = SPAN_NONE;
-        if (id->length > 0 && !cell_read_id(id, reader->profile->any_id, error))
+        if (id->length > 0 && !span_read_id(id, reader->profile->any_id, error))
             return field_blame(reader, term->column, error);
     }
     return TRUE;

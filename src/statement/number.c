@@ -81,6 +81,19 @@ static Span take_digits(const char *start)
     return (Span){start, (gsize)(at - start)};
 }
 
+static gboolean take_exponent(const char **at, int *exponent)
+{
+    const char *text = *at;
+    char *end;
+
+    if (g_ascii_toupper(text[0]) != 'E' || !g_ascii_isdigit(text[1 + (text[1] == '+' || text[1] == '-')]))
+        return FALSE;
+    gint64 value = g_ascii_strtoll(text + 1, &end, 10);
+    *exponent = (int)CLAMP(value, -99, 99);
+    *at = end;
+    return TRUE;
+}
+
 /* The decimal mark that these digits prove: '.' or ','; 0 if they have no mark; '?' for the likes of 1,234. */
 static char shown_mark(Span digits)
 {
@@ -146,17 +159,17 @@ static Reading refuse_shape(GError **error)
 
 Reading number_read_any(Span cell, NumberStyle *style, const Currency *currency, Decimal *number, GError **error)
 {
-    char text[CELL_NARROW_SIZE];
+    char text[SPAN_NARROW_SIZE];
     Dress dress = {0};
     int significant = 0;
+    int exponent = 0;
 
-    const char *at = cell_narrow(cell, text) ? read_dress(text, style, currency, &dress) : NULL;
+    const char *at = span_narrow(cell, text) ? read_dress(text, style, currency, &dress) : NULL;
     if (!at)
         return refuse_shape(error);
     Span digits = take_digits(at);
     at += digits.length;
-    if (g_ascii_toupper(at[0]) == 'E' && (at[1] == '+' || at[1] == '-' || g_ascii_isdigit(at[1])))
-        return refuse(error, _("An amount with an exponent may have been rounded. Write it out in full."));
+    gboolean has_exponent = take_exponent(&at, &exponent);
     at = read_dress(at, style, currency, &dress);
     if (!at || *at || dress.signs > 1 || dress.units > 1 || dress.opened != 0)
         return refuse_shape(error);
@@ -164,6 +177,8 @@ Reading number_read_any(Span cell, NumberStyle *style, const Currency *currency,
         return refuse(error, _("The amount is marked with a currency that is not the line's. Correct one of them."));
 
     char shown = shown_mark(digits);
+    if (shown == '?' && has_exponent)
+        shown = digits.text[digits.length - 4];
     if (shown == '?' && !style->mark)
         return READ_AMBIGUOUS;
     char mark = (char)(shown == '.' || shown == ',' ? shown : style->mark);
@@ -172,6 +187,10 @@ Reading number_read_any(Span cell, NumberStyle *style, const Currency *currency,
                                                 : refuse_shape(error);
     if (style->mark && mark != style->mark)
         return refuse(error, _("Its decimal mark differs from that of the other amounts. Use one mark throughout."));
+    /* A spreadsheet shows 1234.50 as 1.23E+03, so digits that stop short of the minor unit cannot be trusted. */
+    number->scale -= exponent;
+    if (has_exponent && (number->scale < (currency ? currency->decimals : 2) || number->scale > DECIMAL_MAX_DIGITS))
+        return refuse(error, _("With this exponent the amount may have been rounded. Write it out in full."));
     style->mark = mark;
     if (dress.negative)
         number->digits = -number->digits;

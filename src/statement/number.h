@@ -1,7 +1,7 @@
 /* Amounts as people and channels write them, read exactly. Nothing here rounds. */
 #pragma once
 
-#include "cell.h"
+#include "span.h"
 
 typedef enum {
     READ_OK,

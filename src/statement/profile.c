@@ -202,3 +202,8 @@ const char *profile_text(const Profile *profile)
 {
     return profile->text;
 }
+
+GTimeZone *profile_zone(const Profile *profile)
+{
+    return profile->zone;
+}

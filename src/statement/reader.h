@@ -41,7 +41,7 @@ typedef struct {
     StatementSink sink;
     void *data;
 
-    Input *input;
+    Unpacker *input;
     Decoder *decoder;
     guint32 line;      /* where the current row starts; 0 for what concerns the whole file */
     gboolean is_final; /* the error is not about the current row, and needs no place added */

@@ -71,7 +71,7 @@ static gboolean read_place(Profile *profile, G_GNUC_UNUSED const char *group, co
     guint64 offset;
     guint64 width;
 
-    if (profile->format != FORMAT_FIXED || !profile->row_width)
+    if (profile->format != SHAPE_FIXED || !profile->row_width)
         return error_set(error, PAYOPS_ERROR_INPUT, _("Fields need format = fixed and row_width under [profile]."));
     if (g_strv_length(numbers) != 2 || !g_ascii_string_to_unsigned(numbers[0], 10, 0, MAX_ROW, &offset, NULL) ||
         !g_ascii_string_to_unsigned(numbers[1], 10, 1, MAX_FIELD, &width, NULL) || offset + width > profile->row_width)
@@ -191,7 +191,7 @@ static gboolean read_sum(Profile *profile, TotalRule *total, const char *value, 
 static gboolean read_summary(Profile *profile, G_GNUC_UNUSED const char *group, const char *key, const char *value,
                              GError **error)
 {
-    if (profile->format != FORMAT_DELIMITED)
+    if (profile->format != SHAPE_DELIMITED)
         return error_set(error, PAYOPS_ERROR_INPUT, _("Only a delimited file has a summary. Use [total NAME]."));
     TotalRule *total = total_named(profile, key, error);
     if (!total)
@@ -201,7 +201,7 @@ static gboolean read_summary(Profile *profile, G_GNUC_UNUSED const char *group, 
     for (char **label = total->labels; *label; label++) {
         g_autofree char *spelled = *label;
 
-        *label = cell_fold(span_of(spelled));
+        *label = span_fold(span_of(spelled));
     }
     return read_sum(profile, total, value, error);
 }
@@ -307,8 +307,8 @@ gboolean rules_read(Profile *profile, GKeyFile *file, GError **error)
     g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
-        profile->columns.exact = profile->format == FORMAT_JSON;
-        profile->columns.closed = profile->format == FORMAT_FIXED && groups[i].read != read_place;
+        profile->columns.exact = profile->format == SHAPE_JSON;
+        profile->columns.closed = profile->format == SHAPE_FIXED && groups[i].read != read_place;
         if (!read_group(profile, file, groups[i].name, groups[i].read, error))
             return FALSE;
     }

@@ -5,10 +5,11 @@
 #include "stamp.h"
 #include "vocabulary.h"
 
+#define BIT(place) (1U << (place))
 #define KIND_COUNT (LINE_OTHER + 1)
 #define ALL_KINDS ((1U << KIND_COUNT) - 1)
 
-typedef enum { FORMAT_DELIMITED, FORMAT_FIXED, FORMAT_JSON } StatementFormat;
+typedef enum { SHAPE_DELIMITED, SHAPE_FIXED, SHAPE_JSON } Shape;
 
 typedef enum {
     FIELD_KIND,
@@ -59,7 +60,7 @@ struct Profile {
     char *name;
     char *text;
     char *about;
-    StatementFormat format;
+    Shape format;
     char *encoding;
     const Currency *currency;
     GTimeZone *zone;
@@ -88,7 +89,7 @@ struct Profile {
     gboolean any_id;
     gboolean distinct_refund_no;
 
-    Columns columns;
+    NamedColumns columns;
     guint optional; /* a bit for each field */
     Formula common[FIELD_COUNT];
     Formula of_kind[KIND_COUNT][FIELD_COUNT];

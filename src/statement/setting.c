@@ -97,7 +97,7 @@ static gboolean read_format(const char *value, void *member, GError **error)
 {
     int choice = setting_choice(value, (const char *const[]){"delimited", "fixed", "json", NULL}, error);
 
-    *(StatementFormat *)member = (StatementFormat)MAX(choice, 0);
+    *(Shape *)member = (Shape)MAX(choice, 0);
     return choice >= 0;
 }
 

@@ -21,9 +21,9 @@ static int take_digits(const char **at, int most, int *value)
     return count;
 }
 
-static gboolean take(const char **at, const char *word)
+static inline gboolean take(const char **at, const char *word)
 {
-    if (g_ascii_strncasecmp(*at, word, strlen(word)) != 0)
+    if ((**at | 0x20) != (*word | 0x20) || g_ascii_strncasecmp(*at, word, strlen(word)) != 0)
         return FALSE;
     *at += strlen(word);
     return TRUE;
@@ -264,31 +264,43 @@ static int pair(const char *at)
     return (at[0] - '0') * 10 + (at[1] - '0');
 }
 
-/* YYYY-MM-DD hh:mm:ss, which nearly every line of nearly every file has. */
-static gboolean read_usual(Span cell, StampStyle *style, Stamp *stamp)
+/* Whether eight bytes are digits wherever `shape` has a 0, and otherwise the same as it. */
+static inline gboolean has_shape(const char *text, const char *shape)
 {
-    static const guint8 digits[] = {0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 17, 18};
-    const char *at = cell.text;
     gboolean odd = FALSE;
 
-    if (cell.length != 19 || at[4] != '-' || at[7] != '-' || (at[10] != ' ' && at[10] != 'T') || at[13] != ':' ||
-        at[16] != ':')
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++)
+        odd |= (guint8)(text[i] - shape[i]) > (shape[i] == '0' ? 9 : 0);
+    return !odd;
+}
+
+/* YYYY-MM-DD hh:mm:ss, perhaps with an offset, which nearly every line of nearly every file has. */
+static gboolean read_usual(Span cell, StampStyle *style, Stamp *stamp)
+{
+    const char *at = cell.text;
+    char zone[8] = "";
+
+    if (cell.length < 19 || cell.length >= 19 + sizeof zone || !has_shape(at, "0000-00-") ||
+        !has_shape(at + 2, "00-00-00") || (at[10] != ' ' && at[10] != 'T') || !has_shape(at + 11, "00:00:00"))
         return FALSE;
-    for (gsize i = 0; i < G_N_ELEMENTS(digits); i++)
-        odd |= (guint8)(at[digits[i]] - '0') > 9;
     Civil civil = {
         pair(at) * 100 + pair(at + 2), pair(at + 5), pair(at + 8), pair(at + 11), pair(at + 14), pair(at + 17)};
-    return !odd && set_seconds(&civil, style, stamp);
+    if (cell.length == 19)
+        return set_seconds(&civil, style, stamp);
+    memcpy(zone, at + 19, cell.length - 19);
+    return strchr("Z+-", zone[0]) && zone[0] && set_seconds(&civil, style, stamp) && read_zone(zone, stamp);
 }
 
 Reading stamp_read(Span cell, StampStyle *style, Stamp *stamp, GError **error)
 {
-    char text[CELL_NARROW_SIZE];
+    char text[SPAN_NARROW_SIZE];
 
     *stamp = (Stamp){0};
     if (!style->layout && read_usual(cell, style, stamp))
         return READ_OK;
-    gboolean fits = cell_narrow(cell, text);
+    *stamp = (Stamp){0};
+    gboolean fits = span_narrow(cell, text);
     if (!style->layout) {
         Reading reading = fits ? read_spelled(text, style, stamp) : READ_BAD;
 

@@ -5,7 +5,7 @@
 static void reader_free(Reader *reader)
 {
     g_clear_pointer(&reader->decoder, decoder_free);
-    g_clear_pointer(&reader->input, input_free);
+    g_clear_pointer(&reader->input, unpacker_free);
     g_free(reader);
 }
 
@@ -21,7 +21,7 @@ static Reader *reader_new(const Limits *limits, const Profile *profile, const ch
     reader->path = path;
     reader->options = options;
     reader->numbers = (NumberStyle){profile->minus, profile->plus, profile->decimal};
-    if (profile->format == FORMAT_JSON && !profile->decimal)
+    if (profile->format == SHAPE_JSON && !profile->decimal)
         reader->numbers.mark = '.';
     reader->stamps = (StampStyle){.layout = profile->time_layout, .order = profile->dates, .near = options->date};
     reader->clock.zone = profile->zone ? profile->zone : options->zone;
@@ -77,13 +77,13 @@ static void add_place(const Reader *reader, const char *member, GError **error)
     if (reader->is_final || error_is(*error, PAYOPS_ERROR_CANCELLED))
         return;
     g_autofree char *file = g_filename_display_name(reader->path);
-    g_autofree char *shown = member ? cell_show(span_of(member)) : NULL;
+    g_autofree char *shown = member ? span_show(span_of(member)) : NULL;
     g_autofree char *place = shown ? g_strdup_printf("%s (%s)", file, shown) : g_strdup(file);
 
     if (reader->line == 0)
         g_prefix_error(error, "%s: ", place);
     else
-        g_prefix_error(error, reader->profile->format == FORMAT_JSON ? _("%s, record %u: ") : _("%s, line %u: "), place,
+        g_prefix_error(error, reader->profile->format == SHAPE_JSON ? _("%s, record %u: ") : _("%s, line %u: "), place,
                        reader->line);
 }
 
@@ -92,16 +92,16 @@ static gboolean read_file(Reader *reader, gboolean *used, GError **error)
 {
     static gboolean (*const formats[])(Reader *, Span, GError **) = {delimited_read, fixed_read, json_read};
     const Profile *profile = reader->profile;
-    const char *name = input_file_name(reader->input);
+    const char *name = unpacker_file_name(reader->input);
     gboolean has_totals = totals_expect_file(reader, name);
     Span head;
 
-    if (name && profile->files && !has_totals && !input_name_matches(profile->files, name))
+    if (name && profile->files && !has_totals && !unpacker_name_matches(profile->files, name))
         return TRUE;
     g_clear_pointer(&reader->decoder, decoder_free);
     reader->decoder =
         decoder_new(reader->input, reader->options->encoding ? reader->options->encoding : profile->encoding,
-                    profile->format == FORMAT_FIXED);
+                    profile->format == SHAPE_FIXED);
     if (!decoder_next(reader->decoder, &head, error))
         return FALSE;
     if (name && profile->starts_with && !has_totals && !span_starts_with(head, profile->starts_with))
@@ -119,10 +119,10 @@ static gboolean read_files(Reader *reader, GError **error)
     gboolean found = FALSE;
     gboolean used = FALSE;
 
-    reader->input = input_open(reader->path, reader->limits.bytes, reader->options->progress, error);
-    while (reader->input && input_next_file(reader->input, &found, error) && found) {
+    reader->input = unpacker_open(reader->path, reader->limits.bytes, reader->options->progress, error);
+    while (reader->input && unpacker_next_file(reader->input, &found, error) && found) {
         if (!read_file(reader, &used, error)) {
-            add_place(reader, input_file_name(reader->input), error);
+            add_place(reader, unpacker_file_name(reader->input), error);
             return FALSE;
         }
     }
@@ -130,7 +130,7 @@ static gboolean read_files(Reader *reader, GError **error)
         error_set(error, PAYOPS_ERROR_INPUT,
                   _("The zip holds no statement of the profile %s. Check --profile and --encoding."),
                   reader->profile->name);
-    if (!*error && totals_check(reader, TRUE, error) && input_digest(reader->input, reader->facts.sha256, error))
+    if (!*error && totals_check(reader, TRUE, error) && unpacker_digest(reader->input, reader->facts.sha256, error))
         return TRUE;
     add_place(reader, NULL, error);
     return FALSE;

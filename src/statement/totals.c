@@ -54,7 +54,7 @@ gboolean totals_expect_file(Reader *reader, const char *name)
     gboolean found = FALSE;
 
     for (guint i = 0; i < count_of(reader); i++)
-        if (input_name_matches(rule_at(reader, i)->file, name))
+        if (unpacker_name_matches(rule_at(reader, i)->file, name))
             found = reader->tallies[i].is_expected = TRUE;
     return found;
 }
@@ -63,14 +63,14 @@ static gboolean read_stated(const Reader *reader, const TotalRule *rule, Span te
 {
     NumberStyle style = reader->numbers;
 
-    text = cell_trim(text);
+    text = span_trim(text);
     Reading reading = number_read_any(text, &style, NULL, number, error);
     if (reading == READ_AMBIGUOUS) {
         style.mark = '.';
         reading = number_read_any(text, &style, NULL, number, error);
     }
     if (reading != READ_OK) {
-        g_autofree char *value = cell_show(text);
+        g_autofree char *value = span_show(text);
 
         g_prefix_error(error, _("control total \"%s\", value \"%s\": "), rule->name, value);
     }
@@ -118,7 +118,7 @@ gboolean totals_find_labels(const Reader *reader, const Span *cells, int count, 
     gboolean found = FALSE;
 
     for (int cell = 0; cell < count; cell++) {
-        g_autofree char *key = cell_fold(cells[cell]);
+        g_autofree char *key = span_fold(cells[cell]);
 
         totals_of_cells[cell] = -1;
         for (guint i = 0; *key && i < count_of(reader); i++) {

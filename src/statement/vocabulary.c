@@ -20,7 +20,7 @@ static void word_clear(void *data)
 /* A word that is all punctuation, such as the "-" of a debit, stands for itself. */
 static char *word_key(Span word)
 {
-    g_autofree char *key = cell_fold(word);
+    g_autofree char *key = span_fold(word);
 
     return *key ? g_steal_pointer(&key) : g_strndup(word.text, word.length);
 }

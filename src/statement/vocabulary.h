@@ -1,7 +1,7 @@
 /* A channel's words for kinds, statuses, currencies or zones. A profile owns the words; a read owns its memo. */
 #pragma once
 
-#include "cell.h"
+#include "span.h"
 
 #define WORD_UNKNOWN G_MININT
 

@@ -7,21 +7,22 @@ typedef enum {
     PART_LINES,
     PART_SUMMARY, /* its header has been read, and its values come next */
     PART_END,     /* after a summary or a total row */
-} TablePart;
+} SheetPart;
 
 typedef struct {
     Reader *reader;
     Header header;
-    TablePart part;
-    int used; /* the columns that the profile reads, and where they are */
+    SheetPart part;
+    guint32 first_line; /* under the header */
+    int used;           /* the columns that the profile reads, and where they are */
     guint8 columns[MAX_PROFILE_COLUMNS];
     int places[MAX_PROFILE_COLUMNS];
     int summary_width;
     int summary[MAX_COLUMNS]; /* the total in each of its cells, or -1 */
-} Table;
+} Sheet;
 
 /* Binds the reader to `header`, and goes through what stands above it in `head`. */
-gboolean table_start(Table *table, Span head, GError **error);
+gboolean sheet_start(Sheet *sheet, Span head, GError **error);
 
 /* Takes a row below the header. It may trim the cells. */
-gboolean table_row(Table *table, Span *cells, int count, GError **error);
+gboolean sheet_row(Sheet *sheet, Span *cells, int count, GError **error);

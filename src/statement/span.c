@@ -1,4 +1,4 @@
-#include "cell.h"
+#include "span.h"
 
 #include "payops/error.h"
 #include "payops/i18n.h"
@@ -11,7 +11,7 @@ static gboolean is_padding(gunichar c)
     return c == 0 || c == 0xFEFF || c == 0x200B || g_unichar_isspace(c);
 }
 
-Span cell_trim_padded(Span cell)
+Span span_trim_padded(Span cell)
 {
     const char *start = cell.text;
     const char *end = start + cell.length;
@@ -25,7 +25,7 @@ Span cell_trim_padded(Span cell)
     return (Span){start, (gsize)(end - start)};
 }
 
-char *cell_fold(Span cell)
+char *span_fold(Span cell)
 {
     g_autofree char *valid = g_utf8_make_valid(cell.text, (gssize)MIN(cell.length, 1024));
     g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
@@ -42,11 +42,11 @@ char *cell_fold(Span cell)
     return g_string_free(folded, FALSE);
 }
 
-gboolean cell_narrow(Span cell, char narrow[CELL_NARROW_SIZE])
+gboolean span_narrow(Span cell, char narrow[SPAN_NARROW_SIZE])
 {
     char *out = narrow;
 
-    if (cell.length >= CELL_NARROW_SIZE || memchr(cell.text, 0, cell.length))
+    if (cell.length >= SPAN_NARROW_SIZE || memchr(cell.text, 0, cell.length))
         return FALSE;
     for (const char *at = cell.text; at < cell.text + cell.length; at = g_utf8_next_char(at)) {
         if ((gint8)*at >= ' ') {
@@ -88,9 +88,9 @@ static gboolean is_plain(Span id)
 static gboolean was_a_number(Span id)
 {
     static const char digits[] = "0123456789";
-    char text[CELL_NARROW_SIZE];
+    char text[SPAN_NARROW_SIZE];
 
-    if (!g_ascii_isdigit(id.text[0]) || !cell_narrow(id, text))
+    if (!g_ascii_isdigit(id.text[0]) || !span_narrow(id, text))
         return FALSE;
     gsize whole = strspn(text, digits);
     const char *rest = text + whole;
@@ -108,7 +108,7 @@ static gboolean was_a_number(Span id)
     return *rest == '\0';
 }
 
-gboolean cell_read_id(Span *id, gboolean allow_numbers, GError **error)
+gboolean span_read_id(Span *id, gboolean allow_numbers, GError **error)
 {
     if (id->length > LINE_MAX_ID)
         return error_set(error, PAYOPS_ERROR_INPUT, _("An id may be at most %d bytes long."), LINE_MAX_ID);
@@ -126,19 +126,28 @@ gboolean cell_read_id(Span *id, gboolean allow_numbers, GError **error)
     return TRUE;
 }
 
-gboolean cell_is_total(Span cell)
+gboolean span_has_digit(Span cell)
+{
+    for (gsize i = 0; i < cell.length; i++)
+        if (g_ascii_isdigit(cell.text[i]))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean span_is_total(Span cell)
 {
     static const char *const words[] = {"total", "totals", "grandtotal", "sum",  "summe", "gesamt",
                                         "合计",  "总计",   "合計",       "總計", "汇总",  NULL};
 
-    if (cell.length < 3 || cell.length > 20 || g_ascii_isdigit(cell.text[0]) ||
-        g_ascii_isdigit(cell.text[cell.length - 1]) || !((gint8)cell.text[0] < 0 || strchr("TtSsGg", cell.text[0])))
+    /* Every id is asked this, and folding is slow. */
+    if (cell.length < 3 || cell.length > 20 || !((gint8)cell.text[0] < 0 || strchr("TtSsGg", cell.text[0])) ||
+        span_has_digit(cell))
         return FALSE;
-    g_autofree char *folded = cell_fold(cell);
+    g_autofree char *folded = span_fold(cell);
     return g_strv_contains(words, folded);
 }
 
-char *cell_show(Span cell)
+char *span_show(Span cell)
 {
     GString *shown = g_string_new(NULL);
     const char *at = cell.text;

@@ -1,8 +1,8 @@
-#include "input.h"
+#include "unpacker.h"
 
-#include "cell.h"
 #include "payops/error.h"
 #include "payops/i18n.h"
+#include "span.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -14,7 +14,7 @@
 
 #define BLOCK_SIZE ((gsize)64 * 1024)
 
-struct Input {
+struct Unpacker {
     int fd;
     guint64 size;
     guint64 hashed; /* a bare or gzipped file is hashed as it is read, a zip at the end */
@@ -41,7 +41,7 @@ static gboolean refuse_system(GError **error)
 
 static gboolean refuse_damaged(const char *detail, GError **error)
 {
-    g_autofree char *shown = cell_show(cell_trim(span_of(detail && g_utf8_validate(detail, -1, NULL) ? detail : "?")));
+    g_autofree char *shown = span_show(span_trim(span_of(detail && g_utf8_validate(detail, -1, NULL) ? detail : "?")));
 
     return error_set(error, PAYOPS_ERROR_INPUT,
                      _("The archive is damaged, cut off or locked (%s). Download it again, or unpack it first."),
@@ -55,7 +55,7 @@ static gboolean refuse_workbook(GError **error)
                        "with the ids formatted as text."));
 }
 
-static gboolean check_size(const Input *input, guint64 more, GError **error)
+static gboolean check_size(const Unpacker *input, guint64 more, GError **error)
 {
     if (more <= input->max_bytes - input->unpacked)
         return TRUE;
@@ -64,7 +64,7 @@ static gboolean check_size(const Input *input, guint64 more, GError **error)
                      _("It is larger than the limit of %s once unpacked. Split it into several files."), limit);
 }
 
-static gboolean open_container(Input *input, GError **error)
+static gboolean open_container(Unpacker *input, GError **error)
 {
     char first[4] = {0};
     Span magic = {first, sizeof first};
@@ -85,9 +85,9 @@ static gboolean open_container(Input *input, GError **error)
     return check_size(input, input->size, error);
 }
 
-Input *input_open(const char *path, guint64 max_bytes, const Progress *progress, GError **error)
+Unpacker *unpacker_open(const char *path, guint64 max_bytes, const Progress *progress, GError **error)
 {
-    g_autoptr(Input) input = g_new0(Input, 1);
+    g_autoptr(Unpacker) input = g_new0(Unpacker, 1);
     struct stat status;
 
     input->max_bytes = max_bytes;
@@ -110,7 +110,7 @@ Input *input_open(const char *path, guint64 max_bytes, const Progress *progress,
     return NULL;
 }
 
-void input_free(Input *input)
+void unpacker_free(Unpacker *input)
 {
     if (input->zip)
         archive_read_free(input->zip);
@@ -128,7 +128,7 @@ static gboolean is_of_workbook(const char *path)
            g_str_has_prefix(path, "_rels/") || g_str_has_prefix(path, "xl/") || g_str_has_prefix(path, "docProps/");
 }
 
-gboolean input_next_file(Input *input, gboolean *found, GError **error)
+gboolean unpacker_next_file(Unpacker *input, gboolean *found, GError **error)
 {
     struct archive_entry *entry;
 
@@ -154,12 +154,12 @@ gboolean input_next_file(Input *input, gboolean *found, GError **error)
     return TRUE;
 }
 
-const char *input_file_name(const Input *input)
+const char *unpacker_file_name(const Unpacker *input)
 {
     return input->name;
 }
 
-gboolean input_name_matches(const char *pattern, const char *name)
+gboolean unpacker_name_matches(const char *pattern, const char *name)
 {
     if (!pattern || !name)
         return FALSE;
@@ -169,7 +169,7 @@ gboolean input_name_matches(const char *pattern, const char *name)
     return g_pattern_match_simple(lower_pattern, lower_name);
 }
 
-static gssize read_disk(Input *input, char *buffer, gsize size, GError **error)
+static gssize read_disk(Unpacker *input, char *buffer, gsize size, GError **error)
 {
     gssize count;
 
@@ -185,7 +185,7 @@ static gssize read_disk(Input *input, char *buffer, gsize size, GError **error)
     return count;
 }
 
-static gssize read_gzip(Input *input, char *buffer, gsize size, GError **error)
+static gssize read_gzip(Unpacker *input, char *buffer, gsize size, GError **error)
 {
     gsize written = 0;
 
@@ -214,7 +214,7 @@ static gssize read_gzip(Input *input, char *buffer, gsize size, GError **error)
     return (gssize)written;
 }
 
-static gssize read_zip(Input *input, char *buffer, gsize size, GError **error)
+static gssize read_zip(Unpacker *input, char *buffer, gsize size, GError **error)
 {
     gssize count = archive_read_data(input->zip, buffer, size);
 
@@ -223,7 +223,7 @@ static gssize read_zip(Input *input, char *buffer, gsize size, GError **error)
     return MAX(count, -1);
 }
 
-gssize input_read(Input *input, char *buffer, gsize size, GError **error)
+gssize unpacker_read(Unpacker *input, char *buffer, gsize size, GError **error)
 {
     gsize filled = 0;
 
@@ -244,7 +244,7 @@ gssize input_read(Input *input, char *buffer, gsize size, GError **error)
     return progress_step(input->progress, _("Reading the statement"), fraction, error) ? (gssize)filled : -1;
 }
 
-gboolean input_digest(Input *input, guint8 sha256[STATEMENT_SHA256_SIZE], GError **error)
+gboolean unpacker_digest(Unpacker *input, guint8 sha256[STATEMENT_SHA256_SIZE], GError **error)
 {
     gssize count;
 
