@@ -92,7 +92,7 @@ static gboolean read_summary(Sheet *sheet, const Span *cells, int count, GError 
     return TRUE;
 }
 
-/* Whether the row has nothing, outside cell `except`, in any column of these fields. */
+/* Whether the row has nothing but dashes, outside cell `except`, in any column of these fields. */
 static gboolean has_none_of(const Sheet *sheet, guint fields, const Span *cells, int count, int except)
 {
     for (LineField field = 0; field < FIELD_COUNT; field++) {
@@ -101,7 +101,7 @@ static gboolean has_none_of(const Sheet *sheet, guint fields, const Span *cells,
         for (int term = 0; fields & BIT(field) && term < formula->count; term++) {
             int place = sheet->header.places[formula->terms[term].column];
 
-            if (place != except && place < count && cells[place].length > 0)
+            if (place != except && place < count && cells[place].length > 0 && !span_equal(cells[place], span_of("-")))
                 return FALSE;
         }
     }
