@@ -4,7 +4,7 @@ format = json
 records = data
 more = has_more
 units = minor
-decimals = ISK 2, UGX 2
+decimals = ISK 2, UGX 2, MGA 0
 
 [columns]
 kind = reporting_category

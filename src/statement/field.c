@@ -100,6 +100,9 @@ static Reading settle_stamp(Reader *reader, Span cell, Stamp *stamp, GError **er
         return READ_BAD;
     if (reader->stamps.order == ORDER_UNKNOWN)
         reader->stamps.order = order_near_the_day(reader, cell);
+    /* Whoever writes 04.03.2026 puts the day first. */
+    if (reader->stamps.order == ORDER_UNKNOWN && memchr(cell.text, '.', 3))
+        reader->stamps.order = ORDER_DAY_FIRST;
     if (reader->stamps.order != ORDER_UNKNOWN)
         return stamp_read(cell, &reader->stamps, stamp, error);
     error_set(error, PAYOPS_ERROR_INPUT,

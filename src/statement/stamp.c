@@ -56,13 +56,13 @@ static gboolean take_gap(const char **at)
 }
 
 /* Which of the first two numbers is the day. A date that can be read one way only teaches the file's order. */
-static Reading settle_order(int first, int second, gboolean dotted, StampStyle *style, Civil *civil)
+static Reading settle_order(int first, int second, StampStyle *style, Civil *civil)
 {
     DateOrder order = style->order;
 
     if (order == ORDER_UNKNOWN && (first > 12 || second > 12))
         order = style->order = first > 12 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-    if (order == ORDER_UNKNOWN && first != second && !dotted)
+    if (order == ORDER_UNKNOWN && first != second)
         return READ_AMBIGUOUS;
     civil->day = order == ORDER_MONTH_FIRST ? second : first;
     civil->month = order == ORDER_MONTH_FIRST ? first : second;
@@ -87,13 +87,12 @@ static Reading take_date(const char **at, StampStyle *style, Civil *civil)
         take(at, "日");
         return READ_OK;
     }
-    gboolean dotted = **at == '.';
     if (digits > 2 || !(digits || take_month_name(at, &civil->month)) || !take_gap(at) ||
         !(take_digits(at, 2, &second) || (digits && take_month_name(at, &civil->month))) || !take_gap(at) ||
         take_digits(at, 4, &civil->year) != 4)
         return READ_BAD;
     if (!civil->month)
-        return settle_order(first, second, dotted, style, civil);
+        return settle_order(first, second, style, civil);
     civil->day = digits ? first : second;
     return READ_OK;
 }

@@ -8,6 +8,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <openssl/evp.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -128,20 +129,34 @@ static gboolean is_of_workbook(const char *path)
            g_str_has_prefix(path, "_rels/") || g_str_has_prefix(path, "xl/") || g_str_has_prefix(path, "docProps/");
 }
 
+/* libarchive converts a name to the locale's encoding, and loses it if that is ASCII, as it is for a service. */
+static int next_entry(struct archive *zip, struct archive_entry **entry, const char **path)
+{
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t before = uselocale(utf8);
+    int status = archive_read_next_header(zip, entry);
+    const char *name = status == ARCHIVE_OK || status == ARCHIVE_WARN ? archive_entry_pathname(*entry) : NULL;
+
+    *path = name ? name : "";
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return status;
+}
+
 gboolean unpacker_next_file(Unpacker *input, gboolean *found, GError **error)
 {
     struct archive_entry *entry;
 
     *found = input->files++ == 0;
     while (input->zip) {
-        /* A warning means a name that the locale cannot spell. */
-        int status = archive_read_next_header(input->zip, &entry);
+        const char *path = NULL;
+        int status = next_entry(input->zip, &entry, &path);
         *found = status != ARCHIVE_EOF;
         if (!*found)
             break;
-        if (status < ARCHIVE_WARN)
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return refuse_damaged(archive_error_string(input->zip), error);
-        const char *path = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
         const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
         if (is_of_workbook(path))
             return refuse_workbook(error);

@@ -172,6 +172,12 @@ def test_the_csv_output_reads_back_the_same(arguments, read):
     assert read("csv", exported) == read("stripe", content)
 
 
+def test_a_zip_from_a_mac_in_any_locale(arguments):
+    packed = bills.zipped({"账单/": b"", "账单/三月.csv": bills.CSV.encode(), "__MACOSX/账单/._三月.csv": b"\0\5"})
+    for locale in "C", "C.UTF-8":
+        assert "19.99" in program.output(*arguments("csv", packed, "--summary"), env=program.environment(LC_ALL=locale))
+
+
 def test_several_files_and_many_lines(tmp_path):
     for name in "ab":
         (tmp_path / name).write_text("order_no,amount\n" + "".join(f"{name}{n},1\n" for n in range(1500)))

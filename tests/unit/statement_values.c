@@ -151,6 +151,7 @@ static void the_rest_of_the_file_or_the_day_settles_an_order(UNUSED_STATE)
     expect_csv("order_no,amount,occurred_at\nA,1,03/04/2026\nB,1,13/04/2026\n", "* at 2026-04-03T*2026-04-13T*");
     expect_csv("order_no,amount,occurred_at\nA,1,03/04/2026\nB,1,03/14/2026\n", "* at 2026-03-04T*2026-03-14T*");
     expect_csv("order_no,amount,occurred_at\nA,1,13/04/2026\nB,1,04/13/2026\n", "refused*line 3*order of the other*");
+    expect_csv("order_no,amount,occurred_at\nA,1,03.04.2026\nB,1,03.14.2026\n", "* at 2026-03-04T*2026-03-14T*");
     expect((Setup){.date = "2026-04-03"}, alone, "* at 2026-04-03T*");
     expect((Setup){.date = "2026-03-05"}, alone, "* at 2026-03-04T*");
     expect((Setup){.date = "2026-03-20"}, alone, "refused*Either number*");
