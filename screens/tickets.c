@@ -90,6 +90,7 @@ const Screen screen_tickets = {
     .columns = columns,
     .keys = WORDS("created_at", "id"),
     .found_by = WORDS("id"),
+    .has_pane = TRUE,
     .empty = N_("No tickets."),
     .sections = sections,
     .actions = actions,
