@@ -91,6 +91,18 @@ create type payops.testimony as (
     detail text
 );
 
+-- All the testimony on a record, summed up. `odd` is a payment of another amount, currency or channel, `latest` the
+-- last word that told anything, and `by_hand` a line that a person loaded.
+create type payops.hearing as (
+    paid payops.testimony,
+    odd payops.testimony,
+    failed payops.testimony,
+    latest payops.testimony,
+    by_hand payops.testimony,
+    silences integer,
+    conflict boolean
+);
+
 -- What the evidence allows. `overrides` are the actions that an approver may allow instead, `brief` and `why` are
 -- messages, and `proof` holds the arguments of `succeed`.
 create type payops.ruling as (

@@ -1,10 +1,11 @@
--- Everything that was heard about a record, and who it was heard from. sql/ops/62_ruling.sql weighs it.
+-- Everything that was heard about a record, and who it was heard from. sql/ops/62_ruling.sql rules on it.
 
 -- Only a paid record's line can be packed away, so one probe shows that no statement has a record in `processing`.
 create or replace function payops.has_indexed_line(ref text) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return exists (select from payops.line l where l.key = ref) or exists (select from payops.line l where l.moved_to = ref);
+    return exists (select from payops.line l where l.key = ref)
+        or exists (select from payops.line l where l.moved_to = ref);
 end $$;
 
 create or replace function payops.testimony_of(r payops.stuck_record) returns setof payops.testimony
@@ -37,6 +38,62 @@ begin
         c.amount, c.currency, c.channel_ref, null, null, null
     from payops.conflicts_by_ref(array[r.ref]) c where c.kind = its_kind
     order by 1, 2, 12, 10;
+end $$;
+
+-- Whether a "paid" is about this record's own money.
+create or replace function payops.paid_as_charged(r payops.stuck_record, channel text, amount numeric, currency text)
+returns boolean language sql immutable
+return (amount, currency, channel) is not distinct from (r.charged, r.currency, coalesce(r.channel, channel));
+
+-- A final word stands for good, so that a later one can only put it in conflict.
+create or replace function payops.hear(r payops.stuck_record) returns payops.hearing
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    t payops.testimony;
+    heard payops.hearing;
+    failed_line payops.testimony;
+    line_paid boolean := false;
+    noticed boolean := false;
+begin
+    heard.silences := 0;
+    for t in select * from payops.testimony_of(r) loop
+        if t.origin = 'file' then
+            heard.by_hand := t;
+        elsif t.says = 'paid' then
+            line_paid := line_paid or t.origin = 'statement';
+            if not payops.paid_as_charged(r, t.channel, t.amount, t.currency) then
+                heard.odd := t;
+            elsif t.origin = 'callback' then
+                noticed := true;
+            else
+                heard.paid := case when (heard.paid).says is null then t else heard.paid end;
+                heard.latest := t;
+            end if;
+        elsif t.channel <> r.channel or t.origin = 'callback' then
+            null; -- that another channel has not been paid says nothing about this one
+        elsif t.origin = 'statement' then
+            -- It is never the latest word: a statement tells of a day that ended before it was fetched.
+            failed_line := case t.says when 'failed' then t else failed_line end;
+        else
+            heard.silences := heard.silences + (t.says = 'no_answer')::integer;
+            heard.failed := case when t.says in ('failed', 'closed') then t else heard.failed end;
+            -- An unanswered close or resend may have arrived, so what was known before it is out of date.
+            heard.latest := case when (t.says, t.asked) = ('no_answer', 'query') then heard.latest else t end;
+        end if;
+    end loop;
+    -- A statement lists a failed attempt beside the one that went through.
+    if (heard.failed).says is null and not line_paid then
+        heard.failed := failed_line;
+    end if;
+
+    t := heard.latest;
+    heard.conflict := case
+        when (heard.paid).says is not null then
+            (heard.failed).says is not null or (heard.odd).says is not null or t.says in ('pending', 'not_found')
+        when (heard.failed).says is not null then
+            noticed or (heard.odd).says is not null or t.says = 'pending' or (t.says, t.asked) = ('no_answer', 'resend')
+    end;
+    return heard;
 end $$;
 
 create or replace function payops.has_evidence_source(channel text) returns boolean
@@ -85,7 +142,8 @@ return case
 end;
 
 -- For previews, the detail view and a payment's story, oldest first. `entity` may be singular or a view's name.
-create or replace function payops.evidence_of(entity text, id text) returns table (at timestamptz, source text, says jsonb)
+create or replace function payops.evidence_of(entity text, id text)
+returns table (at timestamptz, source text, says jsonb)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
     r payops.stuck_record := payops.stuck_record_of(regexp_replace(entity, 's$', ''), id);
@@ -112,7 +170,8 @@ begin
             else pay_base.message('branch_decided', '%s, decided: %s', coalesce(b.state, b.status), b.decision) end
         from payops.branches_of(r) b where r.entity = 'reservation'
         union all
-        select o.created_at, -1, null, o.id, pay_base.message('its_order', 'its order is %s', coalesce(o.state, o.status))
+        select o.created_at, -1, null, o.id,
+            pay_base.message('its_order', 'its order is %s', coalesce(o.state, o.status))
         from payops.orders_by_id(array[r.order_id]) o where r.entity = 'reservation'
         union all
         select r.deadline, 1, null, r.ref, pay_base.message('deadline', 'its deadline')

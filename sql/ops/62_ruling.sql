@@ -31,7 +31,8 @@ begin
         return payops.ruling('{confirm}', '{}',
             case when decision is null then pay_base.message('sibling_confirmed', 'a sibling is confirmed')
                 else pay_base.message('decided_confirm', 'decided: confirm') end,
-            pay_base.message('must_confirm', 'Its transaction is confirmed, so confirm is the only way, however old it is.'));
+            pay_base.message('must_confirm',
+                'Its transaction is confirmed, so confirm is the only way, however old it is.'));
     elsif cancelled then
         return payops.ruling('{cancel}', '{}',
             case when decision is null then pay_base.message('sibling_cancelled', 'a sibling is cancelled')
@@ -49,8 +50,8 @@ begin
     if sent.state = 'processing' then
         return payops.ruling('{}', '{}',
             pay_base.message('order_at_channel', 'settle its order first'),
-            pay_base.message('settle_order', 'Its order %s is at the channel. Settle the order, and its reservations follow.',
-                sent.id));
+            pay_base.message('settle_order',
+                'Its order %s is at the channel. Settle the order, and its reservations follow.', sent.id));
     elsif payops.action_reached('succeed', sent.state) then
         return payops.ruling('{}', '{confirm,cancel}',
             pay_base.message('order_paid', 'undecided, order paid'),
@@ -63,92 +64,54 @@ begin
         -- What the source does not show cannot be taken for "undecided" or "never sent".
         return payops.ruling('{}', '{confirm,cancel}',
             pay_base.message('outcome_unknown', 'outcome unknown'),
-            pay_base.message('source_silent', 'The source does not show that it is undecided, expired and never sent. '
-                'Only an approved override can finish it.'));
+            pay_base.message('source_silent',
+                'The source does not show that it is undecided, expired and never sent. Open an override.'));
     elsif r.deadline > pay_base.now() then
         return payops.ruling('{}', '{confirm,cancel}',
             pay_base.message('not_expired', 'undecided, not expired'),
-            pay_base.message('before_deadline', 'Its deadline has not passed, so its owner may still decide. Wait for that.'));
+            pay_base.message('before_deadline',
+                'Its deadline has not passed, so its owner may still decide. Wait for that.'));
     end if;
     return payops.ruling('{cancel}', '{}',
         pay_base.message('expired', 'expired, undecided'),
-        pay_base.message('may_cancel', 'It is undecided, past its deadline, and not at a channel. '
-            'Cancel stores the decision and releases every branch.'));
+        pay_base.message('may_cancel',
+            'It is undecided, expired and not at a channel, so it can only be cancelled, with every branch.'));
 end $$;
 
--- Whether a "paid" is about this record's own money.
-create or replace function payops.paid_as_charged(r payops.stuck_record, channel text, amount numeric, currency text)
-returns boolean language sql immutable
-return (amount, currency, channel) is not distinct from (r.charged, r.currency, coalesce(r.channel, channel));
-
--- What the channel's own words allow. A final word stands for good, so that a later one can only put it in conflict.
+-- What the channel's own words allow.
 create or replace function payops.channel_ruling(r payops.stuck_record) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    t payops.testimony;
-    paid payops.testimony;
-    odd payops.testimony; -- paid, but another amount, currency or channel
-    failed payops.testimony;
-    failed_line payops.testimony;
-    latest payops.testimony;
-    by_hand payops.testimony;
-    line_paid boolean := false;
-    silences integer := 0;
-    conflict boolean := false;
+    heard payops.hearing := payops.hear(r);
+    paid payops.testimony := heard.paid;
+    odd payops.testimony := heard.odd;
+    failed payops.testimony := heard.failed;
+    latest payops.testimony := heard.latest;
+    loader text := (heard.by_hand).who;
     ruling payops.ruling;
 begin
-    for t in select * from payops.testimony_of(r) loop
-        if t.origin = 'file' then
-            by_hand := t;
-        elsif t.says = 'paid' then
-            line_paid := line_paid or t.origin = 'statement';
-            if not payops.paid_as_charged(r, t.channel, t.amount, t.currency) then
-                odd := t;
-            elsif t.origin <> 'callback' then
-                paid := case when paid.says is null then t else paid end;
-                latest := t;
-            end if;
-        elsif t.channel <> r.channel or t.origin = 'callback' then
-            null; -- that another channel has not been paid says nothing about this one
-        elsif t.origin = 'statement' then
-            failed_line := case when t.says = 'failed' then t else failed_line end;
-            latest := case when t.says = 'failed' then t else latest end;
-        elsif t.says = 'no_answer' and t.asked = 'query' then
-            silences := silences + 1;
-        else
-            -- An unanswered close or resend may have arrived, so what was known before it is out of date.
-            silences := silences + (t.says = 'no_answer')::integer;
-            failed := case when t.says in ('failed', 'closed') then t else failed end;
-            latest := t;
-        end if;
-    end loop;
-    -- A statement lists a failed attempt beside the one that went through.
-    failed := case when failed.says is null and not line_paid then failed_line else failed end;
-
-    if paid.says is not null then
-        conflict := failed.says is not null or odd.says is not null or latest.says in ('pending', 'not_found');
-    elsif failed.says is not null then
-        conflict := odd.says is not null or latest.says = 'pending' or (latest.says, latest.asked) = ('no_answer', 'resend');
-    end if;
-
-    if conflict then
+    if heard.conflict then
         return payops.ruling('{query}', '{succeed,fail}',
             pay_base.message('conflict', 'evidence in conflict'),
-            pay_base.message('answers_conflict', 'What the channel said does not agree. Ask again, or open an override.'));
+            pay_base.message('answers_conflict',
+                'What the channel said does not agree. Ask again, or open an override.'));
     elsif odd.says is not null then
         return payops.ruling('{query}', '{succeed,fail}',
-            case when odd.channel <> r.channel then pay_base.message('paid_elsewhere', 'paid at %s instead', odd.channel)
-                else pay_base.message('paid_otherwise', 'paid %s instead', pay_base.money(odd.amount, odd.currency)) end,
-            pay_base.message('other_amount', '%s says that %s was paid, and the record has %s at %s. '
-                'Ask again, or open an override.', odd.channel, pay_base.money(odd.amount, odd.currency),
-                pay_base.money(r.charged, r.currency), coalesce(r.channel, odd.channel)));
+            case when odd.channel <> r.channel
+                then pay_base.message('paid_elsewhere', 'paid at %s instead', odd.channel)
+                else pay_base.message('paid_otherwise', 'paid %s instead', pay_base.money(odd.amount, odd.currency))
+            end,
+            pay_base.message('other_amount',
+                '%s says that %s was paid, and the record has %s. Ask again, or open an override.',
+                odd.channel, pay_base.money(odd.amount, odd.currency),
+                concat_ws(' @ ', pay_base.money(r.charged, r.currency), nullif(r.channel, odd.channel))));
     elsif paid.says is not null then
         ruling := payops.ruling('{succeed,query}', '{}',
             pay_base.message('paid', '%s: paid', paid.channel),
             pay_base.message('may_succeed', '%s says that %s was paid, as on the record, so it can only succeed.',
                 paid.channel, pay_base.money(paid.amount, paid.currency)));
-        ruling.proof := jsonb_strip_nulls(jsonb_build_object('amount', paid.amount::text, 'currency', paid.currency,
-            'channel', paid.channel, 'channel_ref', paid.channel_ref, 'fee', paid.fee::text, 'paid_at', paid.paid_at));
+        ruling.proof := jsonb_build_object('amount', paid.amount::text, 'currency', paid.currency,
+            'channel', paid.channel, 'channel_ref', paid.channel_ref, 'fee', paid.fee::text, 'paid_at', paid.paid_at);
         return ruling;
     elsif failed.says is not null then
         return payops.ruling('{fail,query}', '{}',
@@ -156,74 +119,68 @@ begin
                 else pay_base.message('failed', '%s: failed', failed.channel) end,
             pay_base.message('may_fail', '%s says that it was not paid and never will be, so it can only fail.',
                 failed.channel));
-    elsif latest.says = 'not_found' then
-        return payops.ruling(array[case r.entity when 'order' then 'close' else 'resend' end, 'query'], '{}',
+    elsif latest.says = 'not_found' and r.entity = 'order' then
+        return payops.ruling('{close,query}', '{}',
             pay_base.message('not_found', '%s: not found', latest.channel),
-            case r.entity when 'order' then
-                pay_base.message('may_close', '%s has not seen it, but it may still arrive. Close it there first.',
-                    latest.channel)
-            else
-                pay_base.message('may_resend', '%s has not seen it, but it may still arrive. Resend it under its number.',
-                    latest.channel) end);
-    end if;
-
-    ruling := payops.ruling('{query}', '{succeed,fail}',
-        case when by_hand.says is not null then pay_base.message('by_hand', 'only a file from %s', by_hand.who)
-            when latest.says = 'pending' then pay_base.message('pending', '%s: pending', latest.channel)
-            when silences > 1 then pay_base.message('silent', 'no answer, asked %s times', silences::text)
-            when silences = 1 then pay_base.message('silent', 'no answer')
-            else pay_base.message('not_asked', 'not asked yet') end,
-        case when by_hand.says is not null then
-            pay_base.message('only_by_hand', 'A file that %s loaded moves no money without an approver. '
-                'Ask the channel, or open an override.', by_hand.who)
-        else
-            pay_base.message('no_final_answer', 'The channel has given no final answer, and age proves nothing. '
-                'Ask it, or open an override.') end);
-    if not payops.has_evidence_source(r.channel) then
+            pay_base.message('may_close', '%s has not seen it, but it may still arrive. Close it there first.',
+                latest.channel));
+    elsif latest.says = 'not_found' then
+        return payops.ruling('{resend,query}', '{}',
+            pay_base.message('not_found', '%s: not found', latest.channel),
+            pay_base.message('may_resend', '%s has not seen it, but it may still arrive. Resend it under its number.',
+                latest.channel));
+    elsif not payops.has_evidence_source(r.channel) then
+        ruling := payops.ruling('{query}', '{succeed,fail}',
+            case when loader is null then pay_base.message('no_source', 'no source of evidence')
+                else pay_base.message('no_source', 'no source of evidence; a file from %s', loader) end,
+            pay_base.message('no_source_at_all',
+                'No worker asks its channel or fetches its statements. Check with the channel, and open an override.'));
         ruling.recommended := null;
-        ruling.brief := case when by_hand.says is null then pay_base.message('no_source', 'no source of evidence')
-            else pay_base.message('no_source', 'no source of evidence; a file from %s', by_hand.who) end;
-        ruling.why := pay_base.message('no_source_at_all', 'Its channel has no source of evidence: no worker asks it or fetches '
-            'its statements. Check with the channel yourself, and open an override.');
+        return ruling;
+    elsif loader is not null then
+        return payops.ruling('{query}', '{succeed,fail}',
+            pay_base.message('by_hand', 'only a file from %s', loader),
+            pay_base.message('only_by_hand',
+                'A file that %s loaded moves no money without an approver. Ask the channel, or open an override.',
+                loader));
     end if;
-    return ruling;
+    return payops.ruling('{query}', '{succeed,fail}',
+        case when latest.says = 'pending' then pay_base.message('pending', '%s: pending', latest.channel)
+            when heard.silences > 1 then pay_base.message('silent', 'no answer, asked %s times', heard.silences::text)
+            when heard.silences = 1 then pay_base.message('silent', 'no answer')
+            else pay_base.message('not_asked', 'not asked yet') end,
+        pay_base.message('no_final_answer',
+            'The channel has given no final answer, and age proves nothing. Ask it, or open an override.'));
 end $$;
-
--- Takes an action out of a ruling, and out of an override's reach. Where the evidence called for that very action,
--- what is left is for an approver.
-create or replace function payops.ruling_without(ruling payops.ruling, action text, brief jsonb, why jsonb)
-returns payops.ruling language sql immutable
-return case when action = any (ruling.allowed)
-    then row(array_remove(ruling.allowed, action), array_remove(array['succeed', 'fail'], action), null, brief, why, null)::payops.ruling
-    else row(ruling.allowed, array_remove(ruling.overrides, action), ruling.recommended, ruling.brief, ruling.why, ruling.proof)::payops.ruling
-end;
 
 -- Why nothing, not even an approver, may take an order or refund this way: {brief, why}, or null.
 create or replace function payops.bar_against(r payops.stuck_record, action text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    against text := case when action in ('succeed', 'confirm') then 'cancel' else 'confirm' end;
+    against text := case action when 'succeed' then 'cancel' else 'confirm' end;
     standing text;
 begin
     if exists (select from payops.branches_of(r) b where b.decision = against) then
         return jsonb_build_object('brief', pay_base.message('decided_otherwise', 'but decided: %s', against),
-            'why', pay_base.message('stored_decision', 'The decision to %s its transaction is stored, '
-                'and nothing can go against that.', against));
+            'why', pay_base.message('stored_decision',
+                'The decision to %s its transaction is stored, and nothing can go against that.', against));
     elsif action = 'succeed' then
         select max(a.ticket) into standing from payops.adjustment a
         where a.ref = r.ref collate "C" and a.kind = payops.entity_kind(r.entity) and a.subject = 'gross'
         group by a.channel, a.currency having sum(a.covers) <> 0 limit 1;
         if found then
             return jsonb_build_object('brief', pay_base.message('adjusted', 'paid, already adjusted'),
-                'why', pay_base.message('adjustment_stands', 'The ticket %s has already booked this money, '
-                    'so it would be paid twice. Reverse that ticket first.', standing));
+                'why', pay_base.message('adjustment_stands',
+                    'The ticket %s has booked this money, so it would be paid twice. Reverse that ticket first.',
+                    standing));
         end if;
     elsif action = 'fail' and exists (
         select from payops.channel_request q
         where q.ref = r.ref and q.entity = r.entity and q.action = 'resend' and q.state = 'queued')
     then
         return jsonb_build_object('brief', pay_base.message('resend_queued', 'resend queued'),
-            'why', pay_base.message('resend_under_way', 'A resend is under way and may still pay it. Wait for its answer.'));
+            'why', pay_base.message('resend_under_way',
+                'A resend is under way and may still pay it. Wait for its answer.'));
     end if;
     return null;
 end $$;
@@ -235,12 +192,17 @@ declare
     action text;
     bar jsonb;
 begin
-    foreach action in array case ruling.recommended when 'fail' then array['fail', 'succeed'] else array['succeed', 'fail'] end
-    loop
-        continue when action <> all (ruling.allowed || ruling.overrides);
-        bar := payops.bar_against(r, action);
+    -- Where the very action that the evidence calls for is barred, only an approver may take it the other way.
+    if ruling.recommended in ('succeed', 'fail') then
+        bar := payops.bar_against(r, ruling.recommended);
         if bar is not null then
-            ruling := payops.ruling_without(ruling, action, bar -> 'brief', bar -> 'why');
+            ruling := payops.ruling('{query}', '{succeed,fail}', bar -> 'brief', bar -> 'why');
+            ruling.recommended := null;
+        end if;
+    end if;
+    foreach action in array ruling.overrides loop
+        if payops.bar_against(r, action) is not null then
+            ruling.overrides := array_remove(ruling.overrides, action);
         end if;
     end loop;
 
@@ -249,7 +211,8 @@ begin
         where q.ref = r.ref and q.entity = r.entity and q.action = ruling.recommended and q.state = 'queued')
     then
         ruling.brief := pay_base.message('queued', '%s queued', ruling.recommended);
-        ruling.why := pay_base.message('worker_queued', 'A %s waits for the worker. Wait for its answer.', ruling.recommended);
+        ruling.why := pay_base.message('worker_queued', 'A %s waits for the worker. Wait for its answer.',
+            ruling.recommended);
         ruling.recommended := null;
     end if;
     return ruling;

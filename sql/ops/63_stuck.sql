@@ -6,8 +6,8 @@ create or replace function payops.stuck_part(entity text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     view_name constant text := payops.entity_view(entity);
-    overdue text := format('s.created_at <= (select %s)',
-        payops.source_time(view_name, 'created_at', $sql$pay_base.now() - payops.setting('stuck_after')::interval$sql$));
+    overdue text := format('s.created_at <= (select %s)', payops.source_time(view_name, 'created_at',
+        $sql$pay_base.now() - payops.setting('stuck_after')::interval$sql$));
 begin
     if not (payops.source_has(view_name, 'status') and payops.source_has(view_name, 'created_at')) then
         return null;
@@ -15,12 +15,13 @@ begin
         overdue := format('(%1$s <= (select pay_base.now()) or (%2$s and (%1$s is null or %3$s is not null)))',
             payops.source_expression(view_name, 'deadline'), overdue, payops.source_expression(view_name, 'decision'));
     end if;
-    return format('select %L::text, s.id::text collate "default", %s, %s, %s collate "default", %s collate "default", %s and %s '
-        'from payops_source.%I s',
+    return format($sql$
+        select %L::text, s.id::text collate "default", %s, %s, %s collate "default", %s collate "default", %s and %s
+        from payops_source.%I s$sql$,
         entity, payops.source_expression(view_name, 'created_at'),
         case entity when 'message' then 'null::numeric' else payops.source_expression(view_name, 'amount') end,
         case entity when 'message' then 'null::text' else payops.source_expression(view_name, 'currency') end,
-        case when entity in ('order', 'refund') then payops.source_expression(view_name, 'channel') else 'null::text' end,
+        payops.source_expression(view_name, 'channel'),
         payops.source_state_test(view_name, array[payops.stuck_state(entity)]), overdue, view_name);
 end $$;
 

@@ -10,14 +10,16 @@ declare
 begin
     for a in
         select distinct on (c.channel) * from payops.channel_answer c
-        where c.ref = r.ref and c.entity = r.entity and (c.answer = 'paid' or (paid and c.answer in ('failed', 'closed')))
+        where c.ref = r.ref and c.entity = r.entity
+            and (c.answer = 'paid' or (paid and c.answer in ('failed', 'closed')))
         order by c.channel, c.id desc
     loop
         if a.answer <> 'paid' then
             continue when a.channel <> r.channel;
             perform payops.raise_conflict(a.channel, payops.entity_kind(r.entity), r.ref, a.channel_ref, 'failed',
                 r.charged, r.currency, a.created_at);
-        elsif not payops.paid_as_charged(r, a.channel, a.amount, a.currency) or not (paid or r.state = 'processing') then
+        elsif not payops.paid_as_charged(r, a.channel, a.amount, a.currency) or not (paid or r.state = 'processing')
+        then
             perform payops.raise_conflict(a.channel, payops.entity_kind(r.entity), r.ref, a.channel_ref, 'success',
                 a.amount, a.currency, coalesce(a.paid_at, a.created_at));
         end if;
@@ -36,14 +38,14 @@ begin
         when coalesce(a.answer, '') not in ('paid', 'failed', 'closed', 'pending', 'not_found', 'no_answer') then
             pay_base.message('bad_answer', 'An answer is paid, failed, closed, pending, not_found or no_answer.')
         when coalesce(length(a.channel), 0) not between 1 and 200 or length(a.channel_ref) > 200 then
-            pay_base.message('bad_answer', 'An answer needs its channel. That and its reference have at most 200 characters.')
+            pay_base.message('bad_answer', 'An answer needs a channel. It and channel_ref have at most 200 characters.')
         when (a.answer = 'paid' or a.amount is not null or a.fee is not null) and decimals is null then
             pay_base.message('bad_answer', 'An answer with an amount needs an ISO 4217 currency.')
         when (a.answer = 'paid' and a.amount is null)
             or not (a.amount > 0 and a.amount < 1e15 and min_scale(a.amount) <= decimals)
             or not (abs(a.fee) < 1e15 and min_scale(a.fee) <= decimals)
-        then pay_base.message('bad_answer', 'The amount must be positive. It and the fee have at most %s decimals in %s.',
-            decimals::text, a.currency)
+        then pay_base.message('bad_answer',
+            'The amount must be positive. It and the fee have at most %s decimals in %s.', decimals::text, a.currency)
         when not isfinite(a.paid_at) then pay_base.message('bad_answer', 'The time of payment must be finite.')
         else payops.text_refusal('detail', a.detail)
     end;
@@ -82,8 +84,8 @@ begin
         end if;
     end if;
 
-    insert into payops.channel_answer (request_id, created_at, recorded_by, channel_request, asked, entity, ref, channel,
-        answer, amount, currency, channel_ref, fee, paid_at, detail)
+    insert into payops.channel_answer (request_id, created_at, recorded_by, channel_request, asked, entity, ref,
+        channel, answer, amount, currency, channel_ref, fee, paid_at, detail)
     values (a.request_id, a.created_at, a.recorded_by, a.channel_request, a.asked, a.entity, a.ref, a.channel, a.answer,
         a.amount, a.currency, a.channel_ref, a.fee, a.paid_at, a.detail)
     on conflict on constraint channel_answer_request_id_key do nothing
@@ -102,7 +104,8 @@ begin
     insert into payops.served_channel values (a.channel) on conflict do nothing;
     perform payops.raise_contradictions(payops.stuck_record_of(a.entity, a.ref));
     perform payops.audit_log('record_answer', payops.entity_view(a.entity), a.ref, a.detail, null,
-        jsonb_strip_nulls(to_jsonb(a) - array['request_id', 'created_at', 'recorded_by', 'ref', 'detail']), a.request_id);
+        jsonb_strip_nulls(to_jsonb(a) - array['request_id', 'created_at', 'recorded_by', 'ref', 'detail']),
+        a.request_id);
     return a.id;
 end $$;
 
@@ -147,7 +150,8 @@ begin
             -- The worker that held it before may have sent it.
             insert into payops.channel_answer (request_id, created_at, recorded_by, channel_request, asked, entity, ref,
                 channel, answer)
-            values (gen_random_uuid(), pay_base.now(), session_user, q.id, q.action, q.entity, q.ref, q.channel, 'no_answer');
+            values (gen_random_uuid(), pay_base.now(), session_user, q.id, q.action, q.entity, q.ref, q.channel,
+                'no_answer');
         end if;
     end loop;
     if cardinality(effects) > 0 then

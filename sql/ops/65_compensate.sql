@@ -10,22 +10,26 @@ create or replace function payops.for_the_worker(action text) returns boolean
 language sql immutable
 return action in ('query', 'close', 'resend');
 
+create or replace function payops.not_applicable(action text) returns jsonb
+language sql stable
+return pay_base.message('not_applicable', 'The action %s does not apply to this record.', action);
+
 create or replace function payops.compensation_refusal(r payops.stuck_record, ruling payops.ruling, action text)
 returns jsonb language sql stable
 return case
-    when r.entity <> all (payops.action_entities(action)) then
-        pay_base.message('not_applicable', 'The action %s does not apply to this record.', action)
+    when r.entity <> all (payops.action_entities(action)) then payops.not_applicable(action)
     when payops.for_the_worker(action) and r.channel is null and r.state = 'processing' then
         pay_base.message('no_channel', 'The source does not say which channel has %s, so it cannot be asked.', r.ref)
     else payops.ruling_refusal(r, ruling, action)
 end;
 
 -- What the source is told. Only an override settles without proof, and it settles the record's own amount.
-create or replace function payops.compensation_args(r payops.stuck_record, ruling payops.ruling, action text, reason text)
+create or replace function payops.compensation_args(
+    r payops.stuck_record, ruling payops.ruling, action text, reason text)
 returns jsonb language sql stable
 return jsonb_strip_nulls(case action
-    when 'succeed' then
-        coalesce(ruling.proof, jsonb_build_object('amount', r.charged::text, 'currency', r.currency, 'channel', r.channel))
+    when 'succeed' then coalesce(ruling.proof,
+        jsonb_build_object('amount', r.charged::text, 'currency', r.currency, 'channel', r.channel))
     when 'fail' then jsonb_build_object('reason', reason)
     else '{}'
 end);
@@ -34,7 +38,8 @@ end);
 create or replace function payops.stuck_preview(r payops.stuck_record, ruling payops.ruling, detail text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    seen jsonb := jsonb_build_object('expected', payops.stuck_expected(r), 'amount', r.amount::text, 'currency', r.currency);
+    seen jsonb := jsonb_build_object('expected', payops.stuck_expected(r),
+        'amount', r.amount::text, 'currency', r.currency);
 begin
     if detail = 'full' then
         seen := seen || jsonb_build_object('evidence', (select jsonb_agg(e) from payops.evidence_of(r.entity, r.ref) e),
@@ -42,7 +47,8 @@ begin
         if r.entity = 'reservation' then
             -- One branch takes all the others with it.
             seen := seen || jsonb_build_object('amount', (
-                select sum(b.amount)::text from payops.branches_of(r) b where b.state = 'try' and b.currency = r.currency));
+                select sum(b.amount)::text from payops.branches_of(r) b
+                where b.state = 'try' and b.currency = r.currency));
         end if;
     end if;
     return seen;
@@ -87,7 +93,8 @@ begin
 end $$;
 
 -- An effect that the audit files under the record's own number, where its story looks.
-create or replace function payops.stuck_effect(r payops.stuck_record, outcome text, message jsonb, after jsonb default null)
+create or replace function payops.stuck_effect(
+    r payops.stuck_record, outcome text, message jsonb, after jsonb default null)
 returns payops.effect language sql stable
 return payops.effect(outcome, message, jsonb_build_object('entity', r.entity, 'status', r.status), after,
     screen => payops.entity_view(r.entity), ref => r.ref);
@@ -105,7 +112,7 @@ begin
     on conflict do nothing;
     return payops.stuck_effect(r, 'queued', case
         when exists (select from payops.served_channel s where s.name = r.channel) then
-            pay_base.message('queued_for_worker', 'It waits for the worker, and is not done until %s answers.', r.channel)
+            pay_base.message('queued_for_worker', 'It waits for the worker, and for %s to answer.', r.channel)
         else pay_base.message('queued_for_nobody', 'It waits for a worker, but none has ever served %s.', r.channel)
     end);
 end $$;
@@ -126,7 +133,9 @@ begin
     ruling := payops.ruling_on(r);
     refusal := payops.compensation_refusal(r, ruling, step.action);
 
-    if r.entity = any (payops.action_entities(step.action)) and payops.action_reached(step.action, r.state) then
+    if r.entity <> all (payops.action_entities(step.action)) then
+        return payops.stuck_effect(r, 'refused', refusal);
+    elsif payops.action_reached(step.action, r.state) then
         return payops.stuck_effect(r, 'already', pay_base.message('already', '%s is already %s.', r.ref, r.state));
     elsif step.expected <> payops.stuck_expected(r) then
         return payops.stuck_effect(r, 'stale', payops.stale_message(r));

@@ -1,8 +1,8 @@
 -- Overrides: where the evidence decides nothing, on-call proposes an action and an approver decides.
 
 -- With `action` null, why no override at all is possible.
-create or replace function payops.override_refusal(r payops.stuck_record, ruling payops.ruling, action text) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+create or replace function payops.override_refusal(r payops.stuck_record, ruling payops.ruling, action text)
+returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     ticket text := payops.live_override(r);
 begin
@@ -10,10 +10,11 @@ begin
         when action not in ('confirm', 'cancel', 'succeed', 'fail') then
             pay_base.message('bad_override', 'An override goes to confirm, cancel, succeed or fail. Choose one.')
         when r.entity <> all (payops.action_entities(coalesce(action, 'override'))) then
-            pay_base.message('not_applicable', 'The action %s does not apply to this record.', coalesce(action, 'override'))
+            payops.not_applicable(coalesce(action, 'override'))
         when action = any (ruling.allowed) then
             pay_base.message('no_override_needed', 'The evidence allows %s, so it needs no override.', action)
-        when cardinality(ruling.overrides) = 0 or action <> all (ruling.overrides) then payops.ruling_refusal(r, ruling, coalesce(action, ''))
+        when cardinality(ruling.overrides) = 0 or action <> all (ruling.overrides) then
+            payops.ruling_refusal(r, ruling, coalesce(action, ''))
         when ticket is not null then pay_base.message('live_proposal',
             'The ticket %s already has a proposal for this record. Decide that one first.', ticket)
     end;
@@ -88,8 +89,8 @@ begin
     one.detail := 'brief';
     for n in 1 .. cardinality(step.ids) loop
         one.id := step.ids[n];
-        seen := coalesce(payops.look('payops.preview_override', one, one.id), jsonb_build_object('refusal',
-            pay_base.message('not_applicable', 'The action %s does not apply to this record.', step.action)));
+        seen := coalesce(payops.look('payops.preview_override', one, one.id),
+            jsonb_build_object('refusal', payops.not_applicable(step.action)));
         r := case when seen ? 'expected' then payops.step_record(one) end;
         if seen ->> 'refusal' is not null then
             effect := payops.stuck_effect(r, 'refused', seen -> 'refusal');
@@ -112,7 +113,8 @@ begin
     ticket := payops.open_ticket('override', action, step.reason, jsonb_build_object('to', action),
         case cardinality(ids)
             when 1 then pay_base.message('override_one', 'Override without evidence: %s %s.', action, r.ref)
-            else pay_base.message('override_many', 'Override without evidence: %s %s records.', action, cardinality(ids)::text)
+            else pay_base.message('override_many', 'Override without evidence: %s %s records.', action,
+                cardinality(ids)::text)
         end,
         ref => case cardinality(ids) when 1 then r.ref end,
         channels => array(select distinct u.channel from unnest(records) u where u.channel is not null),
@@ -160,8 +162,8 @@ begin
         from part p
     )
     select case
-        when t.stuck = 0 then jsonb_build_object('notes', jsonb_build_array(
-            pay_base.message('nothing_left', 'None of its records is stuck any more. Approving only closes the ticket.')))
+        when t.stuck = 0 then jsonb_build_object('notes', jsonb_build_array(pay_base.message('nothing_left',
+            'None of its records is stuck any more. Approving only closes the ticket.')))
         when t.left_out = t.records then (select p.seen from part p where p.stuck order by p.position limit 1)
         when t.records = 1 then (
             select p.seen || jsonb_build_object('evidence',
@@ -171,7 +173,8 @@ begin
             'notes', jsonb_build_array(pay_base.message('override_tally',
                 'Of its %s records, %s are left alone: they are settled, or the evidence now stands against it.',
                 t.records::text, t.left_out::text)),
-            'changes', (select jsonb_agg(c order by d.position) from doable d, jsonb_array_elements(d.seen -> 'changes') c),
+            'changes', (
+                select jsonb_agg(c order by d.position) from doable d, jsonb_array_elements(d.seen -> 'changes') c),
             'postings', (
                 select jsonb_agg(s order by s.currency, s.side desc, s.name) from (
                     select coalesce(p.name, p.account) as name, p.side, p.currency, sum(p.amount)::text as amount
@@ -192,7 +195,8 @@ declare
     refusal text;
 begin
     if r.state is distinct from payops.stuck_state(o.entity) then
-        return payops.effect(case when payops.action_reached(action, r.state) then 'already' else 'stale' end, ruling.why);
+        return payops.effect(case when payops.action_reached(action, r.state) then 'already' else 'stale' end,
+            ruling.why);
     end if;
     perform pay_base.refuse(payops.overtaken(r, ruling, action));
     step.request_id := payops.derived_request(step.request_id, o.position::text);
