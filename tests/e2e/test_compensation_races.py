@@ -1,0 +1,133 @@
+"""On-call against the payment service, the worker and approvers, each on a connection of its own."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import psycopg2
+import pytest
+
+from support.compensation import scene  # noqa: F401
+
+
+def attempt(connection, text, *values):
+    with connection.cursor() as cursor:
+        try:
+            cursor.execute(text, values)
+        except psycopg2.Error as error:
+            if error.pgcode != "PY001":
+                raise
+            return "refused"
+        return cursor.fetchone()[0]
+
+
+@contextmanager
+def uncommitted(db, *statement):
+    """Holds a statement's locks until the block ends, and then commits it."""
+    with closing(db.connect(autocommit=False)) as connection:
+        yield attempt(connection, *statement)
+        connection.commit()
+
+
+def race(db, first, second):
+    """`second` starts while `first` has not committed, and must wait for it. Returns both results."""
+    with closing(db.connect()) as late, ThreadPoolExecutor() as pool:
+        with uncommitted(db, *first) as won:
+            waiting = pool.submit(attempt, late, *second)
+            while not db.value("select cardinality(pg_blocking_pids(%s))", late.get_backend_pid()):
+                assert not waiting.done(), f"it did not wait, and gave {waiting.result()}"
+                time.sleep(0.01)
+        return won, waiting.result()
+
+
+def do(action, ref):
+    return "select scene.do(%s, %s)", action, ref
+
+
+def approve(ticket):
+    return "select scene.approve(%s)", ticket
+
+
+COMMIT = ("select pay.tcc_decide(gen_random_uuid(), 'x', 'confirm')",)
+
+
+def test_a_commit_that_beats_the_time_out_stays_confirmed(db, scene):
+    hold = scene.transaction("x")
+    assert race(db, COMMIT, do("cancel", hold)) == ("confirm", "refused:decided")
+    assert scene.offers(hold) == "confirm*"
+
+
+def test_a_time_out_that_beats_the_commit_is_what_the_coordinator_hears(db, scene):
+    assert race(db, do("cancel", scene.transaction("x")), COMMIT) == ("done", "cancel")
+    assert (scene.branches("x"), scene.earned()) == ("cancelled cancelled", 0)
+
+
+def test_the_coordinator_cannot_cancel_a_branch_while_it_is_confirmed_by_hand(db, scene):
+    hold = scene.transaction("x")
+    scene.value(*COMMIT)
+    cancel = ("select pay.tcc_cancel(gen_random_uuid(), 'x', 'b')",)
+    assert race(db, do("confirm", hold), cancel) == ("done", "refused")
+    assert (scene.branches("x"), scene.earned()) == ("confirmed confirmed", 20)
+
+
+def test_a_reservation_is_not_cancelled_under_an_order_that_is_being_sent(db, scene):
+    order = scene.pending(128, 28)
+    hold = scene.value("select id from pay.reservation")
+    send = ("select pay.send_order(gen_random_uuid(), %s)", order)
+    assert race(db, send, do("cancel", hold)) == ("processing", "refused:follows_order")
+
+
+@pytest.mark.parametrize("rival", ["select scene.do('succeed', %s)", "select scene.callback(%s)"])
+@pytest.mark.parametrize("way", [1, -1])
+def test_an_order_that_two_settle_at_once_is_paid_once(db, scene, rival, way):
+    order = scene.order()
+    scene.answer(order, "paid", 100)
+    assert race(db, *[do("succeed", order), (rival, order)][::way]) == ("done", "already")
+    assert scene.earned() == 100
+
+
+def test_a_payment_that_beats_a_manual_failure_stays_paid(db, scene):
+    order = scene.order()
+    scene.answer(order, "closed")
+    assert race(db, ("select scene.callback(%s)", order), do("fail", order)) == ("done", "stale")
+    assert scene.status(order) == "succeeded"
+
+
+def test_money_that_arrives_during_a_manual_failure_is_a_visible_surplus(db, scene):
+    order = scene.order()
+    scene.answer(order, "closed")
+    assert race(db, do("fail", order), ("select scene.answer(%s, 'paid', 100)", order))[0] == "done"
+    assert (scene.status(order), scene.errors(order)) == ("failed", "status_mismatch 100")
+
+
+def test_an_answer_that_is_being_recorded_counts_against_a_manual_failure(db, scene):
+    order = scene.order()
+    scene.answer(order, "closed")
+    assert race(db, ("select scene.answer(%s, 'paid', 100)", order), do("fail", order))[1] == "refused:answers_conflict"
+
+
+@pytest.mark.parametrize(("way", "outcomes"), [(1, ("done", "stale")), (-1, ("done", "refused:adjustment_stands"))])
+def test_compensation_and_a_ticket_for_the_same_money_pay_once(db, scene, way, outcomes):
+    order = scene.order()
+    scene.load("worker", f"payment,{order},100,success")
+    ticket = scene.error_ticket(order)
+    scene.propose(ticket, resolution="credit_account", account="payee")
+    assert race(db, *[do("succeed", order), approve(ticket)][::way]) == outcomes
+    assert scene.earned() == 100
+
+
+def test_two_overrides_of_one_record_open_one_ticket(db, scene):
+    order = scene.order()
+    overrides = [("select scene.override(%s, %s)", to, order) for to in ("succeed", "fail")]
+    assert race(db, *overrides) == ("done", "refused:live_proposal")
+
+
+def test_a_bulk_override_does_not_wait_for_a_record_while_it_holds_another(db, scene):
+    free, busy = scene.order(), scene.order()
+    scene.act("override", [free, busy], json.dumps({"to": "succeed"}))
+    with uncommitted(db, "select pay.lock_record('orders', %s)", busy):
+        assert scene.approve(scene.ticket(free)) == "done"
+    assert (scene.status(free), scene.status(busy)) == ("succeeded", "processing")
+    assert "Open another override" in db.payops("stuck", "show", busy).replace("\n", " ")
+    assert scene.offers(busy) == "query* override"
