@@ -140,6 +140,7 @@ create table payops.line (
     primary key (delivery_id, partition, place)
 );
 create index on payops.line (key);
+create index line_unquoted on payops.line (key) where case kind when 'refund' then refund_no else order_no end is null;
 create index on payops.line (moved_to) where moved_to is not null;
 
 create table payops.error (

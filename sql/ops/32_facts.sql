@@ -1,7 +1,7 @@
 -- What the three sides say of some records now. Everything here takes one kind of record, and writes nothing.
 --
 -- These queries run in the transaction that has just filled their tables, when statistics say nothing. So each function
--- forbids the plans that could turn quadratic, and the source is read apart, under the session's own settings.
+-- forbids the plans that could turn quadratic. The source is read apart: its views may well need a nested loop.
 
 create or replace function payops.paid_states() returns text[] language sql immutable
 return array['succeeded', 'refund_pending', 'refunded'];
@@ -66,7 +66,8 @@ end $$;
 -- One fact for each of `refs`, which must be distinct. Being stable, it reads records and postings in one snapshot, so
 -- a payment that commits meanwhile is seen on both sides or on neither. An unmapped status shows as '?' and itself.
 create or replace function payops.record_facts(channel payops.channel, kind text, refs text[])
-returns payops.record_fact[] language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+returns payops.record_fact[] language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off
+set jit = off as $$
 begin
     return payops.merged_facts(channel, kind, refs,
         array(

@@ -7,20 +7,21 @@ create or replace function payops.place_lines(
 returns text[] language plpgsql set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
 #variable_conflict use_variable
 declare
-    keys constant text[] := refs || array(
-        select f.channel_ref from unnest(facts) f where f.channel_ref is not null
-        union all
-        select k.key from payops.link k where k.ref = any (refs));
+    keys constant text[] := refs || array(select f.channel_ref from unnest(facts) f where f.channel_ref is not null);
+    linked constant text[] := array(select k.key from payops.link k where k.key = any (keys) or k.ref = any (refs));
     touched text[] := '{}';
     candidates payops.line[];
     owners payops.record_fact[];
     move record;
 begin
     candidates := array(
-        select l from (select l from payops.line l where l.key = any (keys) or l.moved_to = any (refs) offset 0) x
+        select l from (
+            select l from payops.line l
+            where (l.key = any (keys) and case l.kind when 'refund' then l.refund_no else l.order_no end is null)
+                or l.key = any (linked) or l.moved_to = any (refs)
+            offset 0
+        ) x
         where (l).record_kind = kind
-            and (case kind when 'refund' then (l).refund_no else (l).order_no end is null
-                or (select true from payops.link k where k.key = (l).key limit 1))
             and (select d.channel from payops.delivery d where d.id = (l).delivery_id) = channel.name);
     if cardinality(candidates) = 0 then
         return touched;
@@ -38,7 +39,7 @@ begin
 end $$;
 
 create or replace function payops.channel_ref_owners(channel payops.channel, kind text, channel_refs text[])
-returns payops.record_fact[] language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = on as $$
+returns payops.record_fact[] language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     return array(
         select row(r.id, r.state, r.state = any (payops.paid_states()), r.channel, r.channel, r.channel_ref, null, null,

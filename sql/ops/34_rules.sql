@@ -128,7 +128,7 @@ begin
             select l.ref from unnest(lines) l join record r on r.ref = l.ref
             where l.kind = 'conflict' or (l.kind <> 'dispute' and l.status <> 'failed' and l.date is distinct from r.paid_on)
             union
-            select u.ref from unbooked u where u.paid_on <> any (u.posted_on)
+            select u.ref from unbooked u where u.posted_on is not null and (u.paid_on = all (u.posted_on)) is not true
             union
             select r.ref from record r where r.channel is distinct from r.source_channel
         )

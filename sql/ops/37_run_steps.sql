@@ -92,7 +92,11 @@ begin
         where payops.source_has(v.view_name)
     loop
         rows := format(' from payops_source.%I s where %s and s.%I >= %s and s.%3$I < %5$s', side.view_name,
-            payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel.name)), side.moment,
+            -- A plain comparison costs each row less than one with an array.
+            case when (select t.typcategory from pg_type t where t.oid = payops.source_type(side.view_name, 'channel')) = 'S'
+                then format('s.channel = %L', channel.name)
+                else payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel.name)) end,
+            side.moment,
             payops.source_time(side.view_name, side.moment, bounds[1]),
             payops.source_time(side.view_name, side.moment, bounds[2]));
         if side.name = 'postings' then
@@ -123,7 +127,9 @@ begin
     from (
         select w.kind, w.ref from payops.watch w where w.date in (day, 'infinity') and w.channel = run.channel
         union all
-        select o.kind, o.ref from payops.unsettled(run.channel) o
+        select e.kind, e.ref from payops.error e where e.state = 'open' and e.channel = run.channel and e.kind <> 'account'
+        union all
+        select i.kind, i.ref from payops.bridge_item i where i.reason = 'pool' and i.channel = run.channel
         union all
         select n.kind, n.ref from payops.new_conflicts() n where n.channel = run.channel
         union all
@@ -132,14 +138,6 @@ begin
         where d.channel = run.channel and d.date = day and d.is_current and l.record_kind is not null and n.ref is not null
     ) k;
 end $$;
-
-create or replace function payops.unsettled(channel text) returns table (kind text, ref text)
-language sql stable
-begin atomic
-    select e.kind, e.ref from payops.error e where e.state = 'open' and e.channel = unsettled.channel and e.kind <> 'account'
-    union all
-    select i.kind, i.ref from payops.bridge_item i where i.reason = 'pool' and i.channel = unsettled.channel;
-end;
 
 create or replace function payops.day_span(first_date date, last_date date) returns text
 language sql stable

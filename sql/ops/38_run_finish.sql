@@ -87,6 +87,26 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         'held', (select count(*) from payops.error e where e.held_by = run.id))
 $$;
 
+-- The records with an open error or a pool entry that a run judges again: all that its days bear on, and the newest of
+-- the rest. Those others can only have changed on the platform, so a great backlog need not slow every later day; their
+-- own day's recheck takes them all. A replacement takes everything, since it must know what it closes.
+create or replace function payops.unsettled(run payops.run, buffer_days integer) returns table (kind text, ref text)
+language sql stable
+begin atomic
+    select e.kind, e.ref from payops.error e
+    where e.channel = run.channel and e.date between run.first_date and run.last_date and e.state = 'open'
+        and e.kind <> 'account'
+    union all
+    (select e.kind, e.ref from payops.error e where e.state = 'open' and e.channel = run.channel and e.kind <> 'account'
+        order by e.id desc limit case when run.mode <> 'replace' then 1000 end)
+    union all
+    select i.kind, i.ref from payops.bridge_item i
+    where i.reason = 'pool' and i.channel = run.channel and i.date between run.first_date - buffer_days and run.last_date + 1
+    union all
+    (select i.kind, i.ref from payops.bridge_item i where i.reason = 'pool' and i.channel = run.channel
+        order by i.date desc, i.id desc limit 1000);
+end;
+
 -- Returns {batches, findings, opened, closed, held, ticket}. After a dry run the caller can only roll back.
 create or replace function payops.run_finish(run_id bigint) returns jsonb
 language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off set work_mem = '64MB' as $$
@@ -105,7 +125,8 @@ begin
     -- What the platform has mended closes by itself, and must not be taken for the replacement's doing.
     plain.mode := 'load';
     open keys for
-        select distinct o.kind, o.ref collate "C" from payops.unsettled(run.channel) o where run.mode = 'replace' order by 1, 2;
+        select distinct o.kind, o.ref collate "C" from payops.unsettled(run, channel.buffer_days) o
+        where run.mode = 'replace' order by 1, 2;
     before := payops.judge_all(channel, keys, plain);
 
     perform payops.switch_deliveries(run);
@@ -114,7 +135,7 @@ begin
     open keys for
         select k.kind, k.ref from payops.run_key k where k.run_id = run.id
         union
-        select o.kind, o.ref from payops.unsettled(run.channel) o
+        select o.kind, o.ref from payops.unsettled(run, channel.buffer_days) o
         union
         select w.kind, w.ref from payops.watch w
         where w.date between run.first_date and run.last_date and w.channel = run.channel
