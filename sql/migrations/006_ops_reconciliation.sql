@@ -112,6 +112,9 @@ create table payops.pack (
 );
 alter table payops.pack alter lines set storage main;
 create index pack_of_batch on payops.pack (batch_id, (delivery_id * 16777216 + partition));
+-- Statistics would say that the newest batch has one pack, and a page of its lines would then sort them all.
+alter table payops.pack alter batch_id set statistics 0;
+alter index payops.pack_of_batch alter 2 set statistics 0;
 
 -- An indexed copy of each line that cannot be found from its record's day, or that the rules had to look at.
 create table payops.line (

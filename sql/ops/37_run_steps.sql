@@ -131,6 +131,8 @@ begin
         union all
         select i.kind, i.ref from payops.bridge_item i where i.reason = 'pool' and i.channel = run.channel
         union all
+        select k.kind, n.ref from payops.link k, lateral (values (k.key), (k.ref)) n (ref) where k.channel = run.channel
+        union all
         select n.kind, n.ref from payops.new_conflicts() n where n.channel = run.channel
         union all
         select l.record_kind, n.ref

@@ -47,7 +47,7 @@ return case
         payops.day_span(line.date, line.date), line.number::text)
     when line.fetched then pay_base.message('line_fetched', '%s line %s, fetched',
         payops.day_span(line.date, line.date), line.number::text)
-    else pay_base.message('line_loaded', '%s line %s, loaded by %s',
+    else pay_base.message('line_loaded', '%s line %s, by %s',
         payops.day_span(line.date, line.date), line.number::text, line.loaded_by)
 end;
 

@@ -145,7 +145,8 @@ static gboolean run_day(Run *run, Day day, GError **error)
                  .covers_payments = rows_is_true(opened, 0, "payments"),
                  .covers_refunds = rows_is_true(opened, 0, "refunds"),
                  .may_repeat = !is_recheck && (*stored || json_array_size(intake_files(run->intake)) > 1),
-                 .keeps_packs = !run->request->dry_run,
+                 /* Another day of a range may send the rules to look for a line that this one dismissed. */
+                 .keeps_packs = !run->request->dry_run || run->request->first != run->request->last,
                  .partition_bits = pack_partition_bits(count)};
     if (run->currency)
         memcpy(&sift.currency, run->currency->code, sizeof sift.currency);

@@ -1,0 +1,60 @@
+#include "payops/screen.h"
+#include "payops/ticket_fields.h"
+
+static const Column columns[] = {
+    {"id", N_("Error"), COLUMN_WORD, 1},
+    {"date", N_("Date"), COLUMN_DATE, 2},
+    {"channel", N_("Channel"), COLUMN_WORD, 3, .link = "channels"},
+    {"type", N_("Type"), COLUMN_WORD, 1,
+     .values = WORDS("platform_missing", "channel_missing", "status_mismatch", "platform_amount_low",
+                     "platform_amount_high", "fee_mismatch", "currency_mismatch", "channel_mismatch", "duplicate",
+                     "repeated_line", "ledger_mismatch", "dispute", "recovery", "balance_mismatch")},
+    {"kind", N_("Kind"), COLUMN_WORD, 6, .values = WORDS("payment", "refund", "account")},
+    {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
+    {"platform_amount", N_("Platform"), COLUMN_FIGURE, 5},
+    {"channel_amount", N_("Theirs"), COLUMN_FIGURE, 5},
+    {"difference", N_("Difference"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("open", "closed")},
+    {"ticket", N_("Ticket"), COLUMN_WORD, 4, .link = "tickets"},
+    {"batch_id", N_("Batch"), COLUMN_WORD, .link = "batches"},
+    {"line_id", N_("Line"), COLUMN_WORD, .link = "lines"},
+    {"line_ref", N_("Their ref"), COLUMN_WORD},
+    {"adjusted", N_("Adjusted"), COLUMN_FLAG},
+    {"held", N_("Held open"), COLUMN_FLAG},
+    {"opened_at", N_("Opened"), COLUMN_TIME},
+    {"closed_at", N_("Closed"), COLUMN_TIME},
+    {"screen", N_("Found in"), COLUMN_WORD},
+    {0},
+};
+
+static const Column adjustments[] = {
+    {"created_at", N_("When"), COLUMN_TIME, 1},       {"ticket", N_("Ticket"), COLUMN_WORD, 1, .link = "tickets"},
+    {"resolution", N_("Resolution"), COLUMN_WORD, 1}, {"covers", N_("Covers"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD},        {0},
+};
+
+static const Section sections[] = {
+    {"sides", N_("The three sides now"), "select * from payops.error_sides($1)", columns_sides},
+    {"adjustments", N_("Adjustments"), "select * from payops.error_adjustments where error_id = $1 order by id",
+     adjustments},
+    {0},
+};
+
+const Screen screen_errors = {
+    .name = "errors",
+    .title = N_("Errors"),
+    .help = N_("Where a statement, the platform and the ledger disagree; a positive difference is a surplus"),
+    .place = 21,
+    .relation = "payops.errors",
+    .columns = columns,
+    .keys = WORDS("id"),
+    .other_id = "ref",
+    .empty = N_("No errors."),
+    .sections = sections,
+    .actions =
+        (const Action[]){
+            {"propose", N_("Propose"), 'p', N_("Propose a resolution, for an approver to decide"), fields_proposal},
+            {0},
+        },
+};

@@ -1,0 +1,59 @@
+#include "payops/cli.h"
+#include "payops/error.h"
+#include "payops/recon.h"
+
+enum { DEFAULT_BUFFER_DAYS = 3, MAX_BUFFER_DAYS = 90 };
+
+/* Whoever loads the channel's statements later has no copy of a profile's file, so it is stored with the channel. */
+static gboolean add_channel(Db *db, const char *profile_name_or_path, Sql *call, GError **error)
+{
+    g_autoptr(Profile) profile = recon_find_profile(db, profile_name_or_path, TRUE, error);
+    if (!profile || !db_begin(db, "", error))
+        return FALSE;
+    sql_bind(call, profile_name(profile));
+    gboolean is_file = !g_str_equal(profile_name(profile), profile_name_or_path);
+    g_autoptr(Rows) added = !is_file || recon_store_profile(db, profile, error) ? db_run(db, call, error) : NULL;
+    if (!added)
+        db_rollback(db);
+    return added && db_commit(db, error);
+}
+
+static gboolean run(Cli *cli, const char *const *words, GError **error)
+{
+    if (!words[0])
+        return error_set(error, PAYOPS_ERROR_USAGE,
+                         _("Name the channel as the orders name it, as in: channels add wechat."));
+    const char *profile = cli_no_words(words + 1, error) ? cli_require(cli, "profile", error) : NULL;
+    const char *zone_name = profile ? cli_require(cli, "zone", error) : NULL;
+    g_autoptr(GTimeZone) zone = zone_name ? zone_find(zone_name, error) : NULL;
+    const Currency *currency = NULL;
+    gint64 buffer_days = DEFAULT_BUFFER_DAYS;
+    if (!zone || !recon_read_currency(cli_option(cli, "currency"), &currency, error) ||
+        !cli_number(cli, "buffer-days", 0, MAX_BUFFER_DAYS, &buffer_days, error))
+        return FALSE;
+
+    g_autoptr(Sql) call =
+        SQL("select payops.add_channel($1, $5, $2, $3, $4)", words[0], zone_name, currency ? currency->code : NULL);
+    sql_bind_number(call, buffer_days);
+    Db *db = cli_open(cli, error);
+    if (!db || !add_channel(db, profile, call, error))
+        return FALSE;
+    cli_say(_("The channel %s is ready for payops reconcile."), words[0]);
+    return TRUE;
+}
+
+const Command command_channels_add = {
+    .name = "channels add",
+    .usage = "NAME --profile PROFILE --zone ZONE [--currency CODE] [--buffer-days N]",
+    .help = N_("Register a channel, or change its profile or currency"),
+    .options =
+        (const Option[]){
+            {"profile", "PROFILE", N_("Its statements' format: a profile's name, or a file to store")},
+            {"zone", "ZONE", N_("Where its business day is cut, such as Asia/Shanghai")},
+            {"currency", "CODE", N_("The currency of lines that name none")},
+            {"buffer-days", "N", N_("How many days late a line may come; 3 by default")},
+            {0},
+        },
+    .run = run,
+    .writes = TRUE,
+};
