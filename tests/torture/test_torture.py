@@ -1,0 +1,47 @@
+"""A short torture run, and proof that its checks notice a fault."""
+
+import pytest
+
+from support.postgres import Server
+from torture import run
+
+PLAN = run.Plan(operations=5000, crashes=3, kills=12, seed=1, bustle=8, seconds_a_day=3)
+
+
+@pytest.fixture(scope="module")
+def tortured():
+    with Server(*run.SETTINGS) as server:
+        yield run.torture(server, PLAN)
+
+
+def test_nothing_is_lost_or_doubled_by_kills_lost_replies_and_crashes(tortured):
+    database, figures = tortured
+    assert run.faults(database) == []
+    assert (figures["crashes"], figures["kills"]) == (PLAN.crashes, PLAN.kills)
+    for exercised in ("resent: crash", "resent: ignored", "pay.create_refund", "payops.act", "reconcile", "statement lines"):
+        assert figures.get(exercised), exercised
+
+
+def any_op(op, more="true"):
+    return f"request = (select min(request::text)::uuid from torture.op where op = '{op}' and said is not null and {more})"
+
+
+@pytest.mark.parametrize(
+    ("damage", "rule"),
+    [
+        (f"update torture.op set error = '40P01' where {any_op('pay.transfer')}", "no error but a refusal reaches a user"),
+        ("delete from pay.flow where ref = (select max(ref) from pay.flow where ref like 'W%')",
+         "what was acknowledged is there once"),
+        (f"delete from torture.op where {any_op('pay.create_order')}", "nothing is there that nobody asked for"),
+        ("update pay.order set status = 'processing' where status = 'succeeded'", "a record is as it was reported"),
+        ("insert into pay.posting select posted_at, -journal_id, shard, ref, kind, channel, currency, amount from pay.posting",
+         "one caller settles a record, and it posts once"),
+        ("update pay.global_transaction set decision = 'cancel'", "a branch is as its coordinator was told"),
+        ("delete from payops.request_record", "an action is stored and audited as acknowledged"),
+        ("delete from payops.delivery", "a statement is loaded once"),
+        ("update torture.line set amount = amount + 0.01", "no money is lost or doubled"),
+    ],
+)  # fmt: skip
+def test_the_checks_notice(tortured, damage, rule):
+    broken = tortured[0].sql(f"begin; set local session_replication_role = replica; {damage}; select rule from torture.fault")
+    assert (rule,) in broken

@@ -1,0 +1,107 @@
+"""What every client of a torture run agrees on without talking: the clock, the accounts, and what the channels did."""
+
+import csv
+import random
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from support.postgres import Database
+
+CHANNELS = ("north", "south")
+FIRST_DAY = date(2024, 1, 1)
+CENT = Decimal("0.01")
+
+# Days pass in seconds, so that records fall overdue while their owners are still at them.
+CLOCK = """
+    create or replace function pay_base.now() returns timestamptz language sql stable parallel safe
+    return %s::timestamptz + (now() - %s::timestamptz) * %s::float8
+"""
+
+SENT = """
+    select 'payment', id, null, charged, currency, created_at from payops_source.orders
+    where channel = %(channel)s and created_at >= %(day)s::date and created_at < %(day)s::date + 1
+        and status not in ('pending', 'closed')
+    union all
+    select 'refund', order_id, id, charged, currency, created_at from payops_source.refunds
+    where channel = %(channel)s and created_at >= %(day)s::date and created_at < %(day)s::date + 1
+"""
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What the channel really did with a payment or refund, whatever the platform came to believe."""
+
+    paid: bool
+    amount: Decimal
+    channel_ref: str
+    fee: Decimal
+    billed_fee: Decimal
+    twice: bool
+
+
+@dataclass(frozen=True)
+class World:
+    seed: int
+    database: Database
+    folder: Path
+    wallets: dict[str, list[str]]
+    merchants: dict[str, list[str]]
+
+    @classmethod
+    def create(cls, seed: int, database: Database, folder: Path, seconds_a_day: float) -> "World":
+        """Few accounts, so that transactions meet on them."""
+        database.sql("update pay.setting set message_attempts = 2")
+        for channel in CHANNELS:
+            database.sql("select payops.add_channel(%s, 'csv', 'UTC', buffer_days => 1)", channel, user="admin")
+        database.sql(CLOCK, f"{FIRST_DAY} 00:00Z", database.value("select now()"), 86400 / seconds_a_day)
+        connection = database.connect("app")
+
+        def call(function: str, *args: object) -> Any:
+            with connection.cursor() as cursor:
+                cursor.callproc(f"pay.{function}", (str(uuid4()), *args))
+                return cursor.fetchone()[0]
+
+        def account(kind: str, currency: str) -> str:
+            made = call("open_account", call("create_user", kind), kind, currency)
+            top_up = call("create_order", made, made, 900_000, currency, "top-up", "bank")
+            call("send_order", top_up)
+            call("report_success", "payment", top_up, "bank", top_up, 900_000, currency)
+            return made
+
+        wallets = {currency: [account("wallet", currency) for _ in range(n)] for currency, n in (("CNY", 60), ("USD", 6))}
+        merchants = {currency: [account("merchant", currency) for _ in range(3)] for currency in wallets}
+        connection.close()
+        return cls(seed, database, folder, wallets, merchants)
+
+    def fate(self, ref: str, charged: Decimal) -> Fate:
+        luck = random.Random(f"{self.seed} {ref}").random()
+        fee = (charged * Decimal("0.006")).quantize(CENT)
+        error = 1 if 0.080 < luck < 0.082 else -1 if 0.082 < luck < 0.084 and charged > 1 else 0
+        billed_fee = fee + CENT * (0.084 < luck < 0.087)
+        return Fate(luck > 0.08, charged + error, f"c{ref}", fee, billed_fee, twice=0.087 < luck < 0.088)
+
+    def statement(self, cursor: Any, channel: str, day: date) -> Path:
+        """The channel's file for a day. It is cut once, by whoever first asks."""
+        path = self.folder / f"{channel}-{day}.csv"
+        if path.exists():
+            return path
+        cursor.execute(SENT, {"channel": channel, "day": day})
+        draft = self.folder / f"{uuid4()}.draft"
+        with draft.open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(("kind", "order_no", "refund_no", "channel_ref", "amount", "currency", "fee", "occurred_at"))
+            for kind, order, refund, charged, currency, at in cursor.fetchall():
+                fate = self.fate(refund or order, charged)
+                for suffix in ("", "-again")[: fate.paid * (1 + fate.twice)]:
+                    ref = fate.channel_ref + suffix
+                    writer.writerow((kind, order, refund, ref, fate.amount, currency, fate.billed_fee, at.isoformat()))
+        try:
+            path.hardlink_to(draft)
+        except FileExistsError:
+            pass
+        draft.unlink()
+        return path
