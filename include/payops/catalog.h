@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const Screen *screen;
     Column *columns;     /* the descriptor's that exist, then the relation's others, for the detail view */
+    const char **keys;   /* those of the descriptor that exist */
     GHashTable *natives; /* the name of each real column to its Native */
     gboolean maps_state; /* `state` is no real column, but stands for `status` */
     json_t *states;      /* native status to state, or NULL where they are the same */

@@ -10,6 +10,9 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* A link that is followed by searching for the id. */
+#define LINK_ANYWHERE "*"
+
 typedef enum {
     COLUMN_TEXT,    /* free text: the first to be cut or wrapped */
     COLUMN_WORD,    /* an id or a code, shown whole */
@@ -30,7 +33,7 @@ typedef struct {
     const char *title;
     ColumnType type;
     int rank;                  /* 1 is always in a table, 2 and up join as room allows, 0 is only in the detail view */
-    const char *link;          /* the screen on which the value is an id, or "@column" where the row names it */
+    const char *link;          /* the screen on which the value is an id, "@column" that names it, or LINK_ANYWHERE */
     const char *link_id;       /* the column that holds that id, if not this one */
     const char *currency;      /* the column with an amount's currency, if not "currency" */
     const char *const *values; /* all that it can hold, to complete and check filters */
@@ -47,7 +50,7 @@ typedef struct {
     const char *query; /* one short line, in which $1 is the record's id; null columns and empty sections are hidden */
     const Column *columns;
     const char *screen;
-    const char *filter; /* for `screen`: the column that holds the record's id */
+    const char *filter; /* for `screen`: the column that holds the record's id, or NULL for all rows */
 } Section;
 
 typedef struct {

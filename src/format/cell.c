@@ -141,13 +141,9 @@ void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
     const char *screen = *column->link == '@' ? rows_get(rows, row, column->link + 1) : column->link;
     const char *filter = *column->link == '@' ? rows_get(rows, row, "filter") : NULL;
     const char *id = rows_get(rows, row, column->link_id ? column->link_id : column->name);
-    /* A record's kind names its screen too. */
-    if (screen && g_str_equal(screen, "payment"))
-        screen = "orders";
-    g_autofree char *plural = screen && !screen_find(screen) ? g_strconcat(screen, "s", NULL) : g_strdup(screen);
-    if (!plural || !screen_find(plural) || !(filter || (id && *id)))
+    if (!screen || !(screen_find(screen) || g_str_equal(screen, LINK_ANYWHERE)) || !(filter || (id && *id)))
         return;
-    piece->screen = g_steal_pointer(&plural);
+    piece->screen = g_strdup(screen);
     piece->filter = g_strdup(filter);
     piece->id = filter ? NULL : g_strdup(id);
 }

@@ -16,6 +16,7 @@ static void listing_free(void *data)
 {
     Listing *listing = data;
     g_free(listing->columns);
+    g_free(listing->keys);
     g_hash_table_unref(listing->natives);
     json_decref(listing->states);
     g_free(listing);
@@ -96,6 +97,12 @@ static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
     listing->sharded =
         of_source && listing_native(listing, "shard") && json_is_true(json_object_get(relation, "shards"));
 
+    GPtrArray *keys = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (const char *const *key = screen->keys; *key; key++)
+        if (listing_native(listing, *key))
+            g_ptr_array_add(keys, (char *)*key);
+    listing->keys = (const char **)g_ptr_array_free(keys, FALSE);
+
     GArray *columns = g_array_new(TRUE, TRUE, sizeof(Column));
     for (const Column *column = screen->columns; column->name; column++)
         if (listing_native(listing, column->name) || (listing->maps_state && g_str_equal(column->name, "state")))
@@ -130,8 +137,11 @@ static Catalog *catalog_new(json_t *found, GError **error)
 
     for (const Screen *const *screen = screen_all(); *screen; screen++) {
         json_t *relation = json_object_get(json_object_get(found, "relations"), (*screen)->relation);
-        if (relation)
-            g_ptr_array_add(catalog->listings, merge(catalog, *screen, relation));
+        Listing *listing = relation ? merge(catalog, *screen, relation) : NULL;
+        if (listing && listing_native(listing, "id"))
+            g_ptr_array_add(catalog->listings, listing);
+        else if (listing)
+            listing_free(listing);
     }
     return g_steal_pointer(&catalog);
 }
@@ -184,8 +194,8 @@ const Listing *catalog_find(const Catalog *catalog, const char *screen, GError *
             return listing;
     }
     const Screen *known = screen_find(screen);
-    error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s, as it lacks the view %s."), screen,
-              known ? known->relation : screen);
+    error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s, as it lacks the view %s, or its id."),
+              screen, known ? known->relation : screen);
     return NULL;
 }
 

@@ -9,9 +9,9 @@
 static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing)
 {
     sql_add(sql, "select ");
-    for (guint i = 0; listing->screen->keys[i]; i++) {
+    for (guint i = 0; listing->keys[i]; i++) {
         sql_add(sql, "%ss.", i ? ", " : "");
-        sql_add_name(sql, listing->screen->keys[i]);
+        sql_add_name(sql, listing->keys[i]);
         sql_add(sql, " as \"key %u\"", i);
     }
     if (listing->maps_state && listing->states) {
@@ -71,14 +71,14 @@ static gboolean is_descending(const Page *page)
 
 static void add_order(Sql *sql, const Page *page)
 {
-    for (guint i = 0; page->listing->screen->keys[i]; i++)
+    for (guint i = 0; page->listing->keys[i]; i++)
         sql_add(sql, "%s\"key %u\"%s", i ? ", " : " order by ", i, is_descending(page) ? " desc" : "");
     sql_add(sql, " limit %u", page->limit);
 }
 
 static void add_cursor(Sql *sql, const Page *page)
 {
-    const char *const *keys = page->listing->screen->keys;
+    const char *const *keys = page->listing->keys;
     /* The row comparison implies this, but only this can pass into a view whose later keys are computed. */
     sql_add(sql, " and s.");
     sql_add_name(sql, keys[0]);
@@ -153,7 +153,7 @@ Sql *page_sql(const Catalog *catalog, const Page *page, GError **error)
 
     /* A value may be given twice, or in two spellings, and must still yield its rows once. */
     sql_add(sql, "select distinct on (");
-    for (guint i = 0; page->listing->screen->keys[i]; i++)
+    for (guint i = 0; page->listing->keys[i]; i++)
         sql_add(sql, "%s\"key %u\"", i ? ", " : "", i);
     for (GStrv value = values; *value; value++) {
         sql_add(sql, value == values ? ") * from ((" : ") union all (");
@@ -181,7 +181,7 @@ Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char 
 
 GStrv page_cursor(const Listing *listing, const Rows *rows, guint row)
 {
-    guint count = g_strv_length((GStrv)listing->screen->keys);
+    guint count = g_strv_length((GStrv)listing->keys);
     GStrv cursor = g_new0(char *, count + 1);
     for (guint i = 0; i < count; i++)
         cursor[i] = g_strdup(rows_cells(rows, row)[i] ? rows_cells(rows, row)[i] : "");

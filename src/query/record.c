@@ -14,7 +14,12 @@ static GPtrArray *statements_new(void)
 static const Listing *related_listing(const Catalog *catalog, const Section *section)
 {
     const Listing *listing = catalog_find(catalog, section->screen, NULL);
-    return listing && filter_field(listing, section->filter) ? listing : NULL;
+    return listing && (!section->filter || filter_field(listing, section->filter)) ? listing : NULL;
+}
+
+static char *related_filter(const Section *section, const char *id)
+{
+    return section->filter ? filter_term(section->filter, id) : g_strdup("");
 }
 
 static gboolean is_shown(const Catalog *catalog, const Section *section)
@@ -26,7 +31,7 @@ static Sql *section_sql(const Catalog *catalog, const Section *section, const ch
 {
     if (section->query)
         return id ? SQL(section->query, id) : sql_new(section->query);
-    g_autofree char *filter = filter_term(section->filter, id);
+    g_autofree char *filter = related_filter(section, id);
     return page_sql(catalog, &(Page){related_listing(catalog, section), filter, .limit = RELATED_ROWS + 1}, error);
 }
 
@@ -42,7 +47,7 @@ static void add_section(Document *document, const Catalog *catalog, const Sectio
     const Listing *listing = related_listing(catalog, section);
     Block *block = document_add(document, BLOCK_TABLE, section->name, section->title, listing->columns, first);
     block->more_screen = section->screen;
-    block->more_filter = filter_term(section->filter, id);
+    block->more_filter = related_filter(section, id);
     block->cut_short = rows_count(rows) > RELATED_ROWS;
 }
 

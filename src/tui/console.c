@@ -121,7 +121,9 @@ void console_go(Console *console, const char *screen, const char *id, const char
 {
     g_autoptr(GError) error = NULL;
     const Listing *listing = catalog_find(console_catalog(console), screen, &error);
-    if (!listing)
+    if (g_str_equal(screen, LINK_ANYWHERE))
+        goto_find(console, id);
+    else if (!listing)
         console_notify(console, STYLE_WARNING, "%s", error->message);
     else if (id || listing->screen->is_overview)
         detail_open(console, listing, id);

@@ -106,6 +106,7 @@ void list_open(Console *console, const Listing *listing, const char *filter);
 void detail_open(Console *console, const Listing *listing, const char *id);
 void help_open(View *about);
 void goto_open(Console *console);
+void goto_find(Console *console, const char *id);
 void login_start(Console *console, const char *login);
 void load_open(View *screen);
 

@@ -66,6 +66,12 @@ static void found(void *owner, void *text, void *result, const GError *error)
     }
 }
 
+void goto_find(Console *console, const char *id)
+{
+    static const JobKind kind = {find, found, g_free, (GDestroyNotify)rows_unref};
+    job_start(&console->errand, console->session, &kind, console, g_strdup(id));
+}
+
 /* A screen asked for by name starts a new trail, from the first screen. */
 static gboolean open_screen(Console *console, const char *name, const char *filter, GError **error)
 {
@@ -83,7 +89,6 @@ static gboolean open_screen(Console *console, const char *name, const char *filt
 
 static gboolean accept_line(View *screen, const char *text, GError **error)
 {
-    static const JobKind search = {find, found, g_free, (GDestroyNotify)rows_unref};
     Console *console = screen->console;
     g_autofree char *word = g_strndup(text, strcspn(text, " "));
     const char *rest = text + strlen(word) + strspn(text + strlen(word), " ");
@@ -100,7 +105,7 @@ static gboolean accept_line(View *screen, const char *text, GError **error)
     else if (g_str_equal(text, "load"))
         load_open(screen);
     else if (*text)
-        job_start(&console->errand, console->session, &search, console, g_strdup(text));
+        goto_find(console, text);
     return TRUE;
 }
 

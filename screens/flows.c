@@ -1,0 +1,26 @@
+#include "payops/screen.h"
+
+static const Column columns[] = {
+    {"id", N_("Flow"), COLUMN_WORD, 4},
+    {"created_at", N_("When"), COLUMN_TIME, 1},
+    {"account_id", N_("Account"), COLUMN_WORD, 1, .link = "accounts"},
+    {"kind", N_("Kind"), COLUMN_WORD, 3},
+    {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
+    {"balance_after", N_("Balance"), COLUMN_FIGURE, 2},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"ref", N_("For"), COLUMN_WORD, 2, .link = LINK_ANYWHERE},
+    {"side", N_("Side"), COLUMN_WORD, 6},
+    {"journal_id", N_("Journal"), COLUMN_WORD},
+    {"memo", N_("Memo"), COLUMN_TEXT, 5},
+    {0},
+};
+
+const Screen screen_flows = {
+    .name = "flows",
+    .title = N_("Flows"),
+    .help = N_("Every change of an account's balance"),
+    .place = 13,
+    .relation = "payops_source.flows",
+    .columns = columns,
+    .keys = WORDS("created_at", "id"),
+};
