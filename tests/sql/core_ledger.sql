@@ -6,11 +6,9 @@ select t.account('王小明', 100) as ming, t.account('Ada') as ada, t.account('
     t.account('Yuki', 500, currency => 'JPY') as yuki, t.r() as request \gset
 
 select matches(:'ming'::text, '^A\d{7}$', 'an account id is short');
-select is(array(select id from payops_source.accounts where payops_source.shard_of(id) <> shard
-    union all select id from payops_source.flows where payops_source.shard_of(id) <> shard
-    union all select id from payops_source.orders where payops_source.shard_of(id) <> shard
-    union all select id from payops_source.messages where payops_source.shard_of(id) <> shard), '{}',
-    'every id tells its shard');
+select is_empty(format('select id from payops_source.%s where payops_source.shard_of(id) <> shard', name),
+    'an id tells its shard: ' || name)
+from unnest('{accounts,flows,orders,messages}'::text[]) name;
 select is(payops_source.shard_of('P20261230420000018841'), 42::smallint, 'the shard follows the date');
 select ok(bool_and(payops_source.shard_of(id) between 0 and 99), 'any text has a shard')
 from unnest(array['', 'A', 'A４２', 'P2026', '订单', 'P٢٠٢٦١٢٣٠٤٢٠٠٠٠٠١٨٨٤١']) id;
@@ -69,8 +67,8 @@ select is(t.refusal($$select pay.transfer(t.r(), %L, %L, 1, 'CNY')$$, :'ming', :
 select is(t.refusal($$select t.sent(%L, %L, 1)$$, :'ming', :'ada'), 'account_may_not_pay', 'nor through a channel');
 select lives_ok(format($$select pay.transfer(t.r(), %L, %L, 1, 'CNY')$$, :'ada', :'ming'), 'but it may be paid');
 select pay.set_controls(t.r(), :'ming', may_pay => true) \gset
-select is((may_pay, may_pay_out, version), (true, true, 3), 'a control left out stays; only controls count as versions')
-from payops_source.accounts where id = :'ming';
+select is(t.read('may_pay, may_pay_out, version', 'accounts', 'id', :'ming'), 't t 3',
+    'a control left out stays; only controls count as versions');
 
 select t.sent(:'ming', :'ada', 10, 4) as under_way \gset
 select pay.freeze_account(t.r(), :'ada') \gset
@@ -83,11 +81,10 @@ select is(t.act('unfreeze', 'accounts', :'ada', expected => '{"status": "frozen"
     'an old version is stale');
 select is(t.act('unfreeze', 'accounts', :'ada', expected => '{"status": "frozen", "version": "2"}'), 'done',
     'payops unfreezes it');
-select is(t.act('freeze', 'accounts', min(id)), 'refused account_of_platform', 'the platform cannot be frozen')
-from payops_source.accounts where owner is null;
+select is(t.act('freeze', 'accounts', :'receivable'), 'refused account_of_platform', 'the platform cannot be frozen');
 
 select pay.link_account(t.r(), :'ming', 'bank', 'ICBC', '6212') \gset
-select is(linked, 'ICBC ****6212', 'a linked account shows masked') from payops_source.accounts where id = :'ming';
+select is(t.read('linked', 'accounts', 'id', :'ming'), 'ICBC ****6212', 'a linked account shows masked');
 select is(t.refusal($$select pay.link_account(t.r(), %L, 'bank', 'ICBC', '6212260200012345678')$$, :'ming'),
     'value_too_long', 'a whole card number is not taken');
 select is(t.refusal($$select pay.open_account(t.r(), 'U0099999', 'wallet', 'CNY')$$), 'user_unknown',
@@ -96,8 +93,8 @@ select is(t.refusal($$select t.account('Eve', kind => 'fees')$$), 'value_unknown
 
 set payops_test.now = '2001-01-01';
 select pay.transfer(t.r(), :'ming', :'ada', 1, 'CNY') as late \gset
-select is((select ref from payops_source.flows where account_id = :'ming' order by created_at desc, id desc limit 1),
-    :'late', 'a transaction that began earlier but posted later is still the newest flow');
+select ref as newest from payops_source.flows where account_id = :'ming' order by created_at desc, id desc limit 1 \gset
+select is(:'newest'::text, :'late', 'a transaction that began earlier but posted later is still the newest flow');
 
 select throws_ok(format($$select pay.post_journal(0, array[(%L, 'CNY', 1, 0, 'x', 'x', null)::pay.leg,
     (%L, 'USD', -1, 0, 'x', 'x', null)::pay.leg])$$, :'ming', :'joe'), '23514', null,

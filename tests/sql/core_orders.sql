@@ -12,13 +12,12 @@ select is(t.succeed(:'mixed', 128), 'conflict', 'the channel is not charged the 
 select is(t.succeed(:'mixed', 100, 0.60), 'done', 'but its own part');
 select is(t.funds(:'ming') || ' ' || t.funds(:'shop'), '72.00/0.00 128.00/0.00', 'the shop gets both parts');
 select is((t.platform('receivable'), t.platform('fees')), (199.40, 0.60), 'the channel owes its part less its fee');
-select is((o.charged, p.amount, p.posted_at, p.channel), (100.00, 100.00, o.paid_at, o.channel),
-    'order and posting agree on what the channel took')
-from payops_source.orders o join payops_source.postings p on p.ref = o.id where o.id = :'mixed';
-select is(array(select event from payops_source.history where ref = :'mixed' order by position),
-    '{created,pending → processing,conflict,processing → succeeded}', 'the order keeps its history');
-select is((topic, payload ->> 'amount'), ('order.succeeded'::text, '128.00'::text), 'its success is in the outbox')
-from payops_source.messages where ref = :'mixed';
+select is(t.read('amount, channel, posted_at', 'postings', 'ref', :'mixed'),
+    t.read('charged, channel, paid_at', 'orders', 'id', :'mixed'), 'order and posting agree on what the channel took');
+select is(t.read($$string_agg(event, ', ' order by position)$$, 'history', 'ref', :'mixed'),
+    'created, pending → processing, conflict, processing → succeeded', 'the order keeps its history');
+select is(t.read($$topic, payload ->> 'amount'$$, 'messages', 'ref', :'mixed'), 'order.succeeded 128.00',
+    'its success is in the outbox');
 
 select is(t.succeed(:'mixed', 100), 'already', 'a repeated callback changes nothing');
 select is(pay.report_success(t.r(), 'payment', :'mixed', 'wechat', 'another', 100, 'CNY'), 'conflict',
@@ -76,8 +75,8 @@ select is(t.act('succeed', 'orders', :'by_hand', t.said(15), '{"status": "proces
     'once');
 select is(pay.close_order(t.r(), :'by_hand', 'expired'), 'succeeded', 'an expiry leaves it paid');
 select is(pay.report_failure(t.r(), 'payment', :'by_hand', 'expired'), 'conflict', 'and so does the channel''s');
-select is(concat_ws(' ', t.status(ref), result, amount), 'succeeded failed 0.00', 'which is kept')
-from payops_source.conflicts where ref = :'by_hand';
+select is(t.status(:'by_hand') || ', ' || t.read('result, amount', 'conflicts', 'ref', :'by_hand'),
+    'succeeded, failed 0.00', 'which is kept');
 select is(t.act('fail', 'orders', :'by_hand'), 'refused transition_refused', 'nobody can fail it');
 
 select pay.create_order(t.r(), :'ming', :'shop', 9, 'CNY', 'no-3', 'wechat') as early, t.r() as request \gset
@@ -99,11 +98,10 @@ select is(count(*), :due::bigint, 'until the lease ends') from pay.take_messages
 select is(t.act('retry', 'messages', :'message'), 'already', 'a pending message needs no retry');
 select is(count(*) filter (where pay.message_failed(t.r(), :'message', 'HTTP 500') = 'pending'), 11::bigint,
     'a message may fail eleven times') from generate_series(1, 11);
-select is(next_at - pay_base.now(), interval '45 seconds' * 1024, 'with a pause that doubles')
-from payops_source.messages where id = :'message';
+select is(t.read('next_at - updated_at', 'messages', 'id', :'message')::interval, interval '45 seconds' * 1024,
+    'with a pause that doubles');
 select is(pay.message_failed(t.r(), :'message', 'HTTP 503'), 'dead', 'and then it is dead');
-select is((attempts, last_error, next_at), (12, 'HTTP 503'::text, null::timestamptz), 'with its last error')
-from payops_source.messages where id = :'message';
+select is(t.read('attempts, last_error, next_at', 'messages', 'id', :'message'), '12 HTTP 503', 'with its last error');
 select is(t.act('retry', 'messages', :'message'), 'done', 'payops retries it');
 select is(array(select id from pay.take_messages(t.r())), array[:'message'], 'so it is due at once');
 select pay.message_sent(t.r(), :'message') \gset

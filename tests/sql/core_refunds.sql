@@ -6,7 +6,7 @@ select t.account('王小明', 100) as ming, t.account('云南茶业', kind => 'm
 select t.paid(:'ming', :'shop', 128, 28) as mixed \gset
 
 select pay.create_refund(t.r(), :'mixed', 60) as first, pay.create_refund(t.r(), :'mixed', 50) as second \gset
-select is(array(select charged from payops_source.refunds order by id), '{60,40}',
+select is(t.read('array_agg(charged order by id)', 'refunds', 'order_id', :'mixed'), '{60.00,40.00}',
     'the channel''s part goes back first');
 select is((t.funds(:'shop'), t.platform('refunds_payable')), ('18.00/0.00'::text, 110.00), 'the shop pays at once');
 select is(t.refusal('select pay.create_refund(t.r(), %L, 18.01)', :'mixed'), 'over_refund_cap',
@@ -20,7 +20,7 @@ select is(t.status(pay.create_refund(t.r(), :'mixed', 18)), 'succeeded', 'a refu
 select is(t.status(:'mixed') || ' ' || t.funds(:'ming') || ' ' || t.funds(:'shop'), 'refunded 100.00/0.00 0.00/0.00',
     'all is back where it was');
 select is((t.platform('refunds_payable'), t.platform('fees')), (0.00, -0.36), 'but for a fee that was returned');
-select is(array(select amount from payops_source.postings where kind = 'refund' order by ref), '{60,40}',
+select is(t.read('array_agg(amount order by ref)', 'postings', 'kind', 'refund'), '{60.00,40.00}',
     'a refund''s posting is positive');
 select is(t.refusal('select pay.create_refund(t.r(), %L, 1)', t.sent(:'ming', :'shop', 5)), 'order_not_paid',
     'an unpaid order has no refund');
@@ -45,22 +45,22 @@ select t.paid(:'ming', :'shop', 100) as short, t.platform('receivable') as owed 
 select is(t.act('post', 'orders', :'short', t.journal('claw_back', 'counterparty', 'receivable', 10)), 'done',
     'a shortage is clawed back');
 select is((t.funds(:'shop'), :owed - t.platform('receivable')), ('90.00/0.00'::text, 10.00), 'from the payee');
-select is(array(select distinct ref from payops_source.flows where kind = 'claw_back'), '{T-1}',
+select is(t.read('array_agg(ref)', 'flows', 'kind', 'claw_back'), '{T-1,T-1}',
     'under the ticket''s number');
 select is(t.refusal('select pay.create_refund(t.r(), %L, 90.01)', :'short'), 'over_refund_cap', 'which lowers the cap');
 select is(t.act('post', 'orders', :'short', t.journal('claw_back', 'receivable', :'shop', 10)), 'done', 'its mirror');
-select is(clawed_back, 0.00, 'raises it again') from payops_source.orders where id = :'short';
+select is(t.read('clawed_back', 'orders', 'id', :'short'), '0.00', 'raises it again');
 select is(t.act('post', 'orders', :'plain', t.journal('claw_back', :'ming', 'receivable', 1)), 'refused over_refund_cap',
     'what was refunded cannot be clawed back as well');
 
 select is(t.act('post', 'orders', :'short', t.journal('adjustment', 'loss', 'receivable', 10)), 'done', 'a write-off');
-select is(sum(amount), 100.00, 'is no posting') from payops_source.postings where ref = :'short';
+select is(t.read('sum(amount)', 'postings', 'ref', :'short'), '100.00', 'is no posting');
 select is(t.act('post', 'orders', :'short', jsonb_set(t.journal('repost', 'receivable', 'receivable', 100),
     '{legs,0,channel}', '"alipay"')), 'done', 'a repost between channels');
-select is(string_agg(channel || ' ' || amount, ', ' order by channel), 'alipay 100.00, wechat 0.00', 'is one for each')
-from (select channel, sum(amount) as amount from payops_source.postings where ref = :'short' group by channel) sums;
+select is(t.read($$string_agg(channel || ' ' || amount, ', ' order by journal_id, channel)$$, 'postings', 'ref', :'short'),
+    'wechat 100.00, alipay 100.00, wechat -100.00', 'is one for each');
 select is(t.act('post', 'refunds', :'first', t.journal('repost', 'loss', 'receivable', 5)), 'done', 'that of a refund');
-select is(sum(amount), 65.00, 'counts the other way') from payops_source.postings where ref = :'first';
+select is(t.read('sum(amount)', 'postings', 'ref', :'first'), '65.00', 'counts the other way');
 select is(t.act('post', 'orders', 'unheard of', t.journal('adjustment', 'receivable', 'other_income', 3)), 'done',
     'a surplus needs no record');
 select is(t.act('post', 'accounts', '', t.journal('adjustment', 'loss', :'ming', 3)), 'done', 'nor does a gift');

@@ -12,8 +12,7 @@ select is(t.phase_two('confirm', 'none', 'a'), 'not_tried', 'no try: confirm is 
 select is(t.refusal($$select pay.tcc_decide(t.r(), 'none', 'confirm')$$), 'not_tried', 'and so is that decision');
 select is(t.phase_two('cancel', 'none', 'a'), null, 'no try: cancel passes');
 select is(t.phase_two('cancel', 'none', 'a'), null, 'again');
-select is(array(select status || coalesce(amount::text, '') from payops_source.reservations where xid = 'none'),
-    '{cancelled}', 'and leaves one marker');
+select is(t.read('status, amount', 'reservations', 'xid', 'none'), 'cancelled', 'and leaves one marker');
 select is(t.refusal($$select t.try('none', 'a')$$), 'decided', 'the marker refuses the late try');
 select is(t.refusal($$select t.try('none', 'b')$$), 'try_too_late', 'and the decision its siblings');
 select is(t.phase_two('confirm', 'none', 'a'), 'decided', 'and confirm');
@@ -29,8 +28,7 @@ select is(t.funds(:'ming') || ' ' || t.funds(:'ada'), '90.00/20.00 10.00/0.00', 
 select is(t.phase_two('cancel', 'yes', branch), 'decided', 'once one is confirmed, none is cancelled: ' || branch)
 from unnest('{a,b,never tried}'::text[]) branch;
 select is(t.act('cancel', 'reservations', :'b'), 'refused decided', 'by payops either');
-select is(status || ' ' || decision, 'try confirm', 'so it waits, with its decision showing')
-from payops_source.reservations where id = :'b';
+select is(t.read('status, decision', 'reservations', 'id', :'b'), 'try confirm', 'so it waits, with its decision showing');
 select is(t.act('confirm', 'reservations', :'b'), 'done', 'until it is confirmed');
 select is(t.act('confirm', 'reservations', :'b'), 'already', 'once');
 

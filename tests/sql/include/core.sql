@@ -1,4 +1,5 @@
 -- Shorthand for tests of the bundled core, in the schema t. It calls only what a service or payops could call.
+-- What reads a table is PL/pgSQL, as Citus cannot plan it in an SQL function.
 
 create schema t;
 
@@ -52,24 +53,40 @@ begin
     return id;
 end $$;
 
+-- Some columns of the one row of a source view that has this key, with spaces between them.
+create function t.read(columns text, view_name text, key_column text, key text) returns text language plpgsql as $$
+declare
+    seen text;
+begin
+    execute format('select concat_ws('' '', %s) from payops_source.%I where %I = %L', columns, view_name, key_column, key)
+    into strict seen;
+    return seen;
+end $$;
+
 -- Balance and held amount, as in '72.00/28.00'.
-create function t.funds(account text) returns text language sql
-return (select balance || '/' || held from payops_source.accounts where id = account);
+create function t.funds(account text) returns text language plpgsql as $$
+begin
+    return (select balance || '/' || held from payops_source.accounts where id = account);
+end $$;
 
 -- The sum over all shards of the platform's accounts of one kind.
-create function t.platform(text) returns numeric language sql
-return (select coalesce(sum(balance), 0) from payops_source.accounts where kind = $1);
+create function t.platform(text) returns numeric language plpgsql as $$
+begin
+    return (select coalesce(sum(balance), 0) from payops_source.accounts where kind = $1);
+end $$;
 
-create function t.status(text) returns text language sql
-return (
-    select status from (
-        select id, status from payops_source.orders
-        union all select id, status from payops_source.refunds
-        union all select id, status from payops_source.reservations
-        union all select id, status from payops_source.messages
-        union all select id, status from payops_source.accounts
-    ) records where id = $1
-);
+create function t.status(text) returns text language plpgsql as $$
+begin
+    return (
+        select status from (
+            select id, status from payops_source.orders
+            union all select id, status from payops_source.refunds
+            union all select id, status from payops_source.reservations
+            union all select id, status from payops_source.messages
+            union all select id, status from payops_source.accounts
+        ) records where id = $1
+    );
+end $$;
 
 -- The outcome of an action, with the code of its refusal. It fails unless the preview told the same: the same refusal,
 -- or the changes and flows that were then written.
@@ -114,5 +131,7 @@ return jsonb_build_object('ticket', 'T-1', 'kind', kind, 'channel', 'wechat', 'c
         case when name like 'A%' then 'account' else 'role' end, name)
     from (values ('debit', debit), ('credit', credit)) leg (side, name)));
 
-create function t.violations() returns text language sql
-return (select string_agg(distinct invariant, ' ') from payops_source.violations);
+create function t.violations() returns text language plpgsql as $$
+begin
+    return (select string_agg(distinct invariant, ' ') from payops_source.violations);
+end $$;
