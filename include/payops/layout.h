@@ -13,6 +13,7 @@ typedef struct {
     int width;      /* in columns; 0 is as wide as need be */
     gboolean dense; /* no empty lines between blocks */
     int shift;      /* by how many columns a table is scrolled sideways */
+    gboolean terse; /* no titles, and headers only over figures */
 } Look;
 
 typedef enum { STYLE_PLAIN, STYLE_FAINT, STYLE_STRONG, STYLE_ACCENT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD } Style;
@@ -64,7 +65,7 @@ void table_measure(Table *table, const Rows *rows, guint row);
 /* Settles the columns for the rows measured so far. Call it before the functions below. */
 void table_fit(Table *table);
 
-/* NULL if no column that is shown has a title. */
+/* NULL where a header would say nothing, as over a single column. */
 Line *table_header(const Table *table);
 
 /* Appends a row to `lines`: as one line, or if `wrap` as many as its longest text needs. */

@@ -80,7 +80,7 @@ begin
         from flow f left join lateral payops.accounts_by_id(array[f.account_id]) a on true
         union all
         select h.created_at, 70, 'ticket',
-               pay_base.message('story_ticket', '%s by %s%s', concat_ws(' ', h.action, h.detail), h.actor, ': ' || h.reason),
+               pay_base.message('story_ticket', '%s by %s%s', h.action, h.actor, ', ' || nullif(h.note, '')),
                'tickets', h.ticket
         from payops.ticket_history h where h.ticket = any (tickets)
     )

@@ -162,7 +162,7 @@ GPtrArray *layout_document(const Document *document, const Look *look)
             continue;
         if (lines->len && !look->dense)
             add_line(lines);
-        if (block->title)
+        if (block->title && !look->terse)
             layout_title(block, look, lines);
         if (block->kind == BLOCK_FIELDS)
             layout_fields(block, look, lines);

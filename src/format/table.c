@@ -143,14 +143,16 @@ Line *table_header(const Table *table)
 {
     g_autoptr(Line) line = line_new();
     gboolean titled = FALSE;
+    int shown = 0;
     FOR_SLOTS (slot, table) {
         g_autofree char *title = cell_title(slot->column);
         g_autofree char *upper = g_utf8_strup(title, -1);
         if (slot->width)
             add_cell(line, slot, upper, STYLE_FAINT, TRUE);
-        titled |= slot->width && *title;
+        titled |= slot->width && *title && (!table->look.terse || cell_is_numeric(slot->column));
+        shown += slot->width > 0;
     }
-    return titled ? g_steal_pointer(&line) : NULL;
+    return titled && shown > 1 ? g_steal_pointer(&line) : NULL;
 }
 
 void table_add_row(const Table *table, const Rows *rows, guint row, gboolean wrap, GPtrArray *lines)

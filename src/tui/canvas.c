@@ -207,13 +207,15 @@ Area canvas_box(Area within, int height, int width, const char *title)
     height = MIN(height + 2, within.height);
     width = MIN(width + 4, within.width);
     Area box = {within.top + (within.height - height) / 2, within.left + (within.width - width) / 2, height, width};
-    /* A margin also wipes the other half of any wide character that the frame would cut through. */
-    int margin = MIN(box.left, 2);
-    Area cleared = {box.top, box.left - margin, height, MIN(width + 2 * margin, COLS - box.left + margin)};
+    /* What lies under the box fades, and the box has its rows to itself, with one more on either side. */
+    for (int y = within.top + 1; y < within.top + within.height; y++)
+        mvchgat(y, 0, -1, A_NORMAL, (short)PAIR_NUMBER(styles[STYLE_FAINT]), NULL);
+    for (int y = box.top - (box.top > within.top + 1); y <= box.top + height; y++)
+        canvas_fill(within, y - within.top, 0, " ", STYLE_PLAIN);
     for (int y = 0; y < height; y++) {
         gboolean is_edge = y == 0 || y == height - 1;
-        canvas_fill(cleared, y, 0, " ", STYLE_PLAIN);
-        canvas_fill(box, y, 0, is_edge ? "─" : " ", is_edge ? STYLE_ACCENT : STYLE_PLAIN);
+        if (is_edge)
+            canvas_fill(box, y, 0, "─", STYLE_ACCENT);
         canvas_text(box, y, 0, y == 0 ? "┌" : is_edge ? "└" : "│", STYLE_ACCENT);
         canvas_text_right(box, y, y == 0 ? "┐" : is_edge ? "┘" : "│", STYLE_ACCENT);
     }

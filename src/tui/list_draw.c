@@ -59,7 +59,7 @@ static GPtrArray *pane_lines(const List *list, int width)
         if (rows_count(((Block *)list->pane->pdata[i])->rows))
             g_ptr_array_add(sections, list->pane->pdata[i]);
     Look look = console_look(list->view.console, width);
-    look.dense = TRUE;
+    look.dense = look.terse = TRUE;
     return layout_document(sections->len ? sections : list->pane, &look);
 }
 
