@@ -77,47 +77,47 @@ end $$;
 -- Opens, closes or reopens the ticket of each error, and drops a proposal whose facts have changed. A ticket that is
 -- executing stays so: the source may already have moved the money, and only its answer tells.
 create or replace function payops.tickets_follow_errors(error_ids bigint[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp set plan_cache_mode = force_custom_plan set jit = off as $$
+language plpgsql set search_path = pg_catalog, pg_temp set jit = off set enable_seqscan = off as $$
 declare
     prefix text := payops.ticket_prefix();
     opened timestamptz := pay_base.now();
     gone text[];
     back text[];
     changed text[];
+    resized text[];
 begin
     if coalesce(cardinality(error_ids), 0) = 0 then
         return;
     end if;
 
+    update payops.error e set ticket = payops.next_ticket(prefix) where e.id = any (error_ids) and e.ticket is null;
+
+    -- Every row is found by its key: a run calls this for a share of its errors at a time, with no statistics yet.
     with seen as materialized (
         select e.id as error_id, e.ticket, e.type, e.channel, e.ref, e.currency, e.state = 'open' as open,
-            payops.at_stake(e) as amount, t.state, (t.amount, t.currency) as earlier,
+            payops.at_stake(e) as amount, t.state, (t.amount, t.currency) is distinct from (payops.at_stake(e), e.currency)
+                as resized,
             case when payops.under_review(t.state) then payops.error_facts(e)
                 <> (select p.facts -> 'error' from payops.proposal p where p.id = t.proposal_id) end as outdated
         from payops.error e
-        left join payops.ticket t on t.id = e.ticket
-        where e.id in (select unnest(error_ids))
-    ), new as (
+        left join lateral (select * from payops.ticket t where t.id = e.ticket offset 0) t on true
+        where e.id = any (error_ids)
+    ), stored as (
         insert into payops.ticket (id, created_at, error_id, type, state, channel, ref, amount, currency)
-        select coalesce(s.ticket, payops.next_ticket(prefix)), opened, s.error_id, s.type, 'pending', s.channel, s.ref,
-            s.amount, s.currency
-        from seen s where s.state is null and s.open
-        order by s.error_id
-        returning id, error_id
-    ), numbered as (
-        update payops.error e set ticket = n.id from new n where e.id = n.error_id and e.ticket is null
-    ), resized as (
-        update payops.ticket t set amount = s.amount, currency = s.currency, version = t.version + 1
-        from seen s
-        where t.id = s.ticket and s.open and s.state not in ('executing', 'adjusted')
-            and (t.amount, t.currency) is distinct from (s.amount, s.currency)
+        select s.ticket, opened, s.error_id, s.type, 'pending', s.channel, s.ref, s.amount, s.currency
+        from seen s where s.open and s.state is null
     )
     select array_agg(s.ticket) filter (where not s.open and s.state not in ('executing', 'adjusted', 'closed')),
         array_agg(s.ticket) filter (where s.open and s.state = 'closed'),
-        array_agg(s.ticket) filter (where s.open and s.outdated)
-    into gone, back, changed
+        array_agg(s.ticket) filter (where s.open and s.outdated),
+        array_agg(s.ticket) filter (where s.open and s.resized and s.state not in ('executing', 'adjusted'))
+    into gone, back, changed, resized
     from seen s where s.state is not null;
 
+    update payops.ticket t
+    set (amount, currency) = (select payops.at_stake(e), e.currency from payops.error e where e.id = t.error_id),
+        version = t.version + 1
+    where t.id = any (resized);
     perform payops.system_moves(gone, 'went_away');
     perform payops.system_moves(back, 'came_back');
     perform payops.system_moves(changed, 'facts_changed');
