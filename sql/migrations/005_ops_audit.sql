@@ -94,7 +94,14 @@ create table payops.request_record (
     position integer not null,
     id text not null,
     expected text,
-    outcome text check (outcome in ('done', 'already', 'stale', 'refused', 'queued')),
+    primary key (request_id, position)
+);
+
+create table payops.request_outcome (
+    request_id uuid not null,
+    position integer not null,
+    id text not null,
+    outcome text not null check (outcome in ('done', 'already', 'stale', 'refused', 'queued')),
     message jsonb,
     primary key (request_id, position)
 );

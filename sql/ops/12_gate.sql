@@ -80,6 +80,7 @@ declare
     chunk payops.step;
     refusal jsonb;
     last integer;
+    places jsonb;
     effects payops.effect[];
 begin
     perform payops.require_read_committed();
@@ -106,21 +107,22 @@ begin
         if known.prepare is not null then
             execute format('select %s($1)', known.prepare) using chunk;
         end if;
-        effects := case when known.at_once then payops.attempt(known, chunk) else payops.attempt_each(known, chunk) end;
+        if known.at_once then
+            places := (select jsonb_object_agg(u.id, u.n) from unnest(chunk.ids) with ordinality u (id, n));
+            effects := array(select e from unnest(payops.attempt(known, chunk)) e order by (places -> e.id)::integer);
+        else
+            effects := payops.attempt_each(known, chunk);
+        end if;
         if known.finish is not null then
             execute format('select %s($1)', known.finish) using chunk;
         end if;
     end if;
-    if (select count(e.outcome) from unnest(effects) e) < (case when known.at_once then cardinality(chunk.ids)
-        else greatest(cardinality(effects), 1) end) then
-        raise exception '% left a record without an outcome', known.perform;
+    if coalesce(cardinality(effects), 0) = 0 or (known.at_once and cardinality(effects) <> cardinality(chunk.ids)) then
+        raise exception '% must give one outcome for each record', known.perform;
     end if;
 
-    update payops.request_record r set outcome = e.outcome, message = e.message
-    from unnest(effects) e
-    join unnest(chunk.ids) with ordinality c (id, n) on c.id = e.id
-    where r.request_id = request.id and r.position = request.finished + c.n::integer
-        and r.position between request.finished + 1 and last;
+    insert into payops.request_outcome (request_id, position, id, outcome, message)
+    select request.id, request.finished + e.ordinality, e.id, e.outcome, e.message from unnest(effects) with ordinality e;
     -- After a chunk that ended early, the next one prepares fewer records in vain.
     update payops.request r set finished = r.finished + cardinality(effects), pace = least(2 * cardinality(effects), 100)
     where r.id = request.id;
@@ -178,8 +180,8 @@ end $$;
 -- The records of a request that have an outcome so far, in the order in which they were named.
 create or replace function payops.outcomes(request_id uuid) returns table (id text, outcome text, message jsonb)
 language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off set enable_seqscan = off as $$
-    select r.id, r.outcome, r.message from payops.request_record r
-    where r.request_id = outcomes.request_id and r.outcome is not null
+    select r.id, r.outcome, r.message from payops.request_outcome r
+    where r.request_id = outcomes.request_id
     order by r.position;
 $$;
 

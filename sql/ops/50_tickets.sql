@@ -41,6 +41,11 @@ begin
     return query select * from payops.ticket t where t.id = any (ids);
 end $$;
 
+-- With no error behind it, a ticket that loses its proposal has nothing to wait for.
+create or replace function payops.landing(state text, error_id bigint) returns text
+language sql immutable
+return case when state = 'pending' and error_id is null then 'closed' else state end;
+
 -- The only way in which a ticket changes state. The caller holds the tickets' locks, or their channels' books.
 -- session_user is no argument: its collation, "C", would pass to the others, and the ticket's index would not serve.
 create or replace function payops.move_tickets(
@@ -48,21 +53,18 @@ create or replace function payops.move_tickets(
     detail text default null)
 returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-    with earlier as (
-        select t.id, t.state, t.proposal_id,
-            case when to_state = 'pending' and t.error_id is null then 'closed' else to_state end as target
-        from payops.ticket t where t.id = any (tickets) for no key update
-    ), moved as (
-        update payops.ticket t
-        set state = e.target,
-            version = t.version + (e.target <> t.state or action = 'facts_changed')::integer,
-            proposal_id = case when e.target <> 'pending' then t.proposal_id end,
-            approvals_needed = case when e.target <> 'pending' then t.approvals_needed end,
-            holds = case when payops.under_review(e.target) or e.target = 'executing' then t.holds end
-        from earlier e where t.id = e.id and t.id = any (tickets)
-    )
     insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, proposal_id, reason, detail)
-    select e.id, pay_base.now(), case when by_login then session_user end, action, e.state, e.target, e.proposal_id, reason, detail from earlier e;
+    select t.id, pay_base.now(), case when by_login then session_user end, action, t.state,
+        payops.landing(to_state, t.error_id), t.proposal_id, reason, detail
+    from payops.ticket t where t.id = any (tickets) for no key update;
+
+    update payops.ticket t
+    set state = payops.landing(to_state, t.error_id),
+        version = t.version + (to_state <> t.state)::integer,
+        proposal_id = case when payops.landing(to_state, t.error_id) <> 'pending' then t.proposal_id end,
+        approvals_needed = case when to_state <> 'pending' then t.approvals_needed end,
+        holds = case when payops.under_review(to_state) or to_state = 'executing' then t.holds end
+    where t.id = any (tickets);
 end $$;
 
 create or replace function payops.system_moves(tickets text[], action text) returns void

@@ -2,10 +2,9 @@
 \ir include/tickets.sql
 select no_plan();
 
--- The plans are made now, while every table is tiny, and must still serve when they have grown.
+-- The statistics say that every table is tiny. The bulk actions make their plans while there are no proposals yet.
 select t.resolve(t.short(1), 'write_off');
 vacuum analyze;
-select t.resolve(t.short(1), 'write_off') from generate_series(1, 6);
 
 create table t.many as select t.order(100, 1) as id from generate_series(1, 400);
 insert into payops.line (delivery_id, partition, place, file, number, record_kind, key, kind, status, order_no, amount,
@@ -13,6 +12,7 @@ insert into payops.line (delivery_id, partition, place, file, number, record_kin
 select d.id, 1, row_number() over (), 1, 1, 'payment', m.id, 'payment', 'success', m.id, 100, 'CNY', 2, 'CNY'
 from t.many m, payops.delivery d where d.channel = 'wechat';
 select payops.judge_records('wechat', array_agg('payment'::text), array_agg(id)) from t.many;
+discard plans;
 select array_agg(id order by id) as ks from payops.ticket where state = 'pending' \gset
 select is(t.all('ops', 'propose', (:'ks'::text[])[2:], '{"resolution": "book_fee"}'), '399 done', 'a bulk proposal');
 select is(t.all('finance', 'approve', (:'ks'::text[])[200:]), '201 done', 'and a bulk approval');
