@@ -73,10 +73,10 @@ begin
 
     with person as (
         select n / 2 as number, c.currency, demo.person(25 + n / 2, c.currency) as name, s.shard,
-            pay.short_id('U', s.shard, first_user + n, 5) as owner, pay.short_id('A', s.shard, first_account + n, 5) as account
+            pay.short_id('U', s.shard, first_user + n) as owner, pay.short_id('A', s.shard, first_account + n) as account
         from generate_series(0, 2 * customers - 1) n
-        cross join lateral (select case n % 2 when 0 then 'CNY' else 'USD' end, ((first_user + n) % 100)::smallint) c (currency, home)
-        cross join lateral (select c.home) s (shard)
+        cross join lateral (select case n % 2 when 0 then 'CNY' else 'USD' end) c (currency)
+        cross join lateral (select ((first_user + n / 2) % 100)::smallint) s (shard)
     ), users as (
         insert into pay.user (id, shard, name, created_at) select p.owner, p.shard, p.name, first_day from person p
     ), accounts as (
@@ -238,7 +238,7 @@ begin
         from demo.past_leg l join used a on a.id = l.account_id
     ), flow as (
         insert into pay.flow (id, shard, created_at, journal_id, debit, account_id, kind, ref, currency, amount, balance_after)
-        select pay.short_id('F', shard, number, 14), shard, at, journal, credit < 0, account_id, kind, ref, currency, amount,
+        select pay.serial_id('F', shard, number), shard, at, journal, credit < 0, account_id, kind, ref, currency, amount,
             balance + sum(amount) over (partition by account_id order by number rows unbounded preceding)
         from numbered
         order by number

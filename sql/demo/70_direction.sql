@@ -18,8 +18,7 @@ declare
     first_day date;
     further bigint;
 begin
-    perform set_config('TimeZone', zone, false), set_config('demo.seed', seed::text, false),
-        set_config('synchronous_commit', 'off', false), set_config('jit', 'off', false);
+    perform set_config('TimeZone', zone, false), set_config('demo.seed', seed::text, false);
     until := date_trunc('second', coalesce(until, now()));
     today := until::date;
     first_day := today - 6;

@@ -12,6 +12,8 @@
 #include "stamp.h"
 
 #define DATABASE "payops"
+#define CREATE_DATABASE ("create database " DATABASE)
+#define RELOAD "select pg_reload_conf()"
 #define SERVICE_FILE "pg_service.conf"
 
 struct Demo {
@@ -64,10 +66,14 @@ static Db *open_as_superuser(const char *database, GError **error)
     return db_open(&(DbTarget){.conninfo = database, .user = SERVER_SUPERUSER}, error);
 }
 
-static gboolean create_database(GError **error)
+/* Each in a transaction of its own, which these statements need. */
+static gboolean administer(const char *const *statements, GError **error)
 {
     g_autoptr(Db) db = open_as_superuser("postgres", error);
-    return db && db_script(db, "create database", "create database " DATABASE, error);
+    for (; db && *statements; statements++)
+        if (!db_script(db, *statements, *statements, error))
+            return FALSE;
+    return db != NULL;
 }
 
 static gboolean install(GError **error)
@@ -78,16 +84,20 @@ static gboolean install(GError **error)
 
 static gboolean create(Demo *demo, const DemoOptions *options, const Progress *progress, GError **error)
 {
+    /* The server need not wait for the disk to take a thousand new files. All that the user changes is synced. */
+    static const char *const BEFORE[] = {"alter system set fsync = off", RELOAD, CREATE_DATABASE, NULL};
+    static const char *const AFTER[] = {"checkpoint", "alter system reset fsync", RELOAD, NULL};
     DemoRecipe recipe = options->recipe;
     if (!recipe.seed)
         recipe.seed = G_STRINGIFY(DEMO_DEFAULT_SEED);
     if (!progress_step(progress, _("Making a private database"), 0, error) ||
         !lease_discard_unseeded(demo->folder, error) || !server_create(demo->folder, error) ||
         !server_start(demo->folder, error) || !point_at_server(demo, options->login, error) ||
-        !create_database(error) || !install(error))
+        !administer(BEFORE, error) || !install(error))
         return FALSE;
     g_autoptr(Db) db = open_as_superuser(DATABASE, error);
-    return db && seed_play(db, demo->folder, &recipe, progress, error) && stamp_write(demo->folder, &recipe, error);
+    return db && seed_play(db, demo->folder, &recipe, progress, error) && administer(AFTER, error) &&
+           stamp_write(demo->folder, &recipe, error);
 }
 
 static gboolean reopen(Demo *demo, const DemoOptions *options, GError **error)

@@ -84,5 +84,5 @@ gboolean seed_play(Db *db, const char *folder, const DemoRecipe *recipe, const P
            db_call(db, SQL("call demo.open($1, $2, $3)", recipe->seed, recipe->orders, recipe->until), error) &&
            load_history(db, progress, error) && play_week(db, folder, progress, error) &&
            db_call(db, sql_new("call demo.close()"), error) &&
-           db_script(db, "clean-up", "set synchronous_commit = on; drop schema demo cascade", error);
+           db_script(db, "clean-up", "drop schema demo cascade", error);
 }
