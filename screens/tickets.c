@@ -11,7 +11,6 @@ static const Column columns[] = {
     {"difference", N_("Difference"), COLUMN_FIGURE},
     {"channel", N_("Channel"), COLUMN_WORD, 5},
     {"ref", N_("About"), COLUMN_WORD, 4, .link = "@screen"},
-    {"screen", N_("Found in"), COLUMN_WORD},
     {"error_id", N_("Error"), COLUMN_NUMBER, .link = "errors"},
     {"recommended", N_("Recommended"), COLUMN_WORD, 3},
     {"resolution", N_("Resolution"), COLUMN_WORD, 2},

@@ -13,7 +13,7 @@ create or replace function payops.audit_append(step payops.step, effects payops.
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     entry payops.audit_entry;
-    entries payops.audit_entry[] := '{}';
+    entries payops.audit_entry[] := '{}'::payops.audit_entry[];
     effect payops.effect;
 begin
     -- Every action queues behind this lock, so a transaction forgotten in psql must not keep it.

@@ -36,7 +36,7 @@ declare
     patience text := current_setting('lock_timeout');
     deadline timestamptz := clock_timestamp() + interval '400 milliseconds';
     step payops.step := chunk;
-    effects payops.effect[] := '{}';
+    effects payops.effect[] := '{}'::payops.effect[];
 begin
     for n in 1 .. cardinality(chunk.ids) loop
         step.id := chunk.ids[n];

@@ -138,6 +138,8 @@ end $$;
 create or replace function payops.submit_proposal(draft payops.proposal, holds text, approvals_needed smallint)
 returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
+    -- Asking first avoids a wait on the unique index, for an approval that may want a lock of ours.
+    perform pay_base.refuse(payops.holds_refusal(holds));
     insert into payops.proposal (created_at, ticket, proposed_by, resolution, reason, args, summary, channels, totals,
         facts, acts, postings)
     values (pay_base.now(), draft.ticket, session_user, draft.resolution, draft.reason, coalesce(draft.args, '{}'),

@@ -28,8 +28,8 @@ declare
     writable boolean := payops.source_writable();
     act jsonb;
     seen jsonb;
-    changes jsonb := '[]';
-    postings jsonb := '[]';
+    changes jsonb := '[]'::jsonb;
+    postings jsonb := '[]'::jsonb;
 begin
     for act in select jsonb_array_elements(acts) loop
         if writable then

@@ -160,11 +160,11 @@ declare
     there jsonb := jsonb_build_object('role', 'receivable', 'channel', coalesce(
         (select r.channel from payops.reclassification r where r.ref = error.ref and r.kind = error.kind),
         record ->> 'channel'));
-    income jsonb := '{"role": "other_income"}';
+    income jsonb := '{"role": "other_income"}'::jsonb;
     line record;
 begin
     if (record ->> 'paid')::boolean is not true then
-        return '[]';
+        return '[]'::jsonb;
     elsif error.type = 'channel_mismatch' then
         return jsonb_build_array(
                 payops.journal_act(entity, error.ref, 'repost', error.channel, record ->> 'currency', gross, here, there))
@@ -221,7 +221,7 @@ begin
     draft.channels := array[error.channel];
     draft.totals := jsonb_build_object(error.currency, payops.at_stake(error));
     draft.facts := jsonb_build_object('error', payops.error_facts(error), 'paid', record -> 'paid');
-    draft.acts := '[]';
+    draft.acts := '[]'::jsonb;
     if resolution.account is not null then
         draft.acts := payops.settling_acts(error, record, resolution, args);
     elsif name = 'complete' then

@@ -130,6 +130,8 @@ language sql stable
 return coalesce((
     select jsonb_build_array(pay_base.message('error_heading', '%s on %s, %s %s', e.type, e.ref, e.channel,
         to_char(e.date, 'YYYY-MM-DD')))
+        || case when e.held_by is null then '[]' else jsonb_build_array(pay_base.message('held_error',
+            'The statement has been replaced by one without this error. What is posted now will be a recovery.')) end
     from payops.error e where e.id = ticket.error_id), '[]');
 
 create or replace function payops.preview_proposal(ticket payops.ticket, step payops.step) returns jsonb
@@ -157,7 +159,7 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     proposal payops.proposal := payops.proposal_of(ticket.id);
     step payops.step := decision;
-    seen jsonb := '{}';
+    seen jsonb := '{}'::jsonb;
     notes jsonb;
 begin
     step.args := proposal.args;

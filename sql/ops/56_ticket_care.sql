@@ -8,7 +8,8 @@ begin
     if not payops.ticket_is_open(ticket.state, ticket.error_id) then
         return pay_base.message('not_open', 'The ticket %s is %s, and no longer open.', ticket.id, ticket.state);
     elsif step.action = 'assign' and assignee is not null
-        and not exists (select from payops.access a where a.id = assignee) then
+        and not exists (select from payops.access a where a.id = assignee
+            and pg_has_role(a.id::name, 'payops_viewer', 'member')) then
         return pay_base.message('no_login', 'No login %s holds a payops role. See the access screen.', assignee);
     end if;
     return null;

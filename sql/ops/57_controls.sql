@@ -160,7 +160,7 @@ declare
     shown jsonb;
 begin
     if step.detail = 'offer' and step.action <> 'remove' then
-        return '{}';
+        return '{}'::jsonb;
     end if;
     shown := payops.control_change(change);
     return jsonb_build_object('changes', jsonb_build_array(shown),
