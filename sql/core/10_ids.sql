@@ -28,18 +28,17 @@ create or replace function pay.dated_id(letter text, shard smallint, number bigi
 language sql stable parallel safe
 return letter || to_char(at at time zone 'UTC', 'YYYYMMDD') || lpad(shard::text, 2, '0') || lpad(number::text, 10, '0');
 
+-- An SQL body would depend on the sequence, which Citus would then look for on its workers.
 create or replace function pay.new_id(letter text, shard smallint) returns text
-language sql volatile
-return pay.dated_id(letter, shard, nextval('pay.record_number'), pay_base.now());
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    return pay.dated_id(letter, shard, nextval('pay.record_number'), pay_base.now());
+end $$;
 
 -- With the shard last, each new id goes at the end of its index, where an insertion is cheapest.
 create or replace function pay.serial_id(letter text, shard smallint, number bigint) returns text
 language sql immutable parallel safe
 return letter || lpad((number * 100 + shard)::text, 16, '0');
-
-create or replace function pay.new_flow_id(shard smallint) returns text
-language sql volatile
-return pay.serial_id('F', shard, nextval('pay.flow_number'));
 
 -- The account of one kind that the record `ref` posts to. `code` is that of pay.platform_kind.
 create or replace function pay.platform_id(ref text, currency text, code text, channel text default null) returns text

@@ -139,9 +139,9 @@ begin
         insert into pay.flow (
             id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
         ) values (
-            pay.new_flow_id(home), home, account.moved_at, journal_id, leg.account_id, leg.kind, leg.ref,
-            leg.currency, leg.credit < 0, case when account.debit_normal then -leg.credit else leg.credit end,
-            account.balance, memo
+            pay.serial_id('F', home, nextval('pay.flow_number')), home, account.moved_at, journal_id, leg.account_id,
+            leg.kind, leg.ref, leg.currency, leg.credit < 0,
+            case when account.debit_normal then -leg.credit else leg.credit end, account.balance, memo
         );
     end loop;
     if unbalanced <> 0 then

@@ -59,10 +59,10 @@ begin
     insert into pay.flow (
         id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
     ) values
-        (pay.new_flow_id(payer_home), payer_home, payer_at, journal, payer, 'transfer', id, currency, true, -amount,
-            payer_after, memo),
-        (pay.new_flow_id(payee_home), payee_home, payee_at, journal, payee, 'transfer', id, currency, false, amount,
-            payee_after, memo);
+        (pay.serial_id('F', payer_home, nextval('pay.flow_number')), payer_home, payer_at, journal, payer,
+            'transfer', id, currency, true, -amount, payer_after, memo),
+        (pay.serial_id('F', payee_home, nextval('pay.flow_number')), payee_home, payee_at, journal, payee,
+            'transfer', id, currency, false, amount, payee_after, memo);
     return id;
 end $$;
 
