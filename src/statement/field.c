@@ -65,7 +65,9 @@ gboolean field_sum(Reader *reader, const Formula *formula, const Currency *curre
             if (term->negative)
                 number.digits = -number.digits;
             if (!*found) {
-                *sum = number;
+                /* Copied whole, the pair is loaded as one just after it was stored as two, which stalls the CPU. */
+                sum->digits = number.digits;
+                sum->scale = number.scale;
             } else if (!decimal_add(sum, number)) {
                 error_set(error, PAYOPS_ERROR_INPUT, _("An amount may have at most 18 digits."));
                 return field_blame(reader, term->column, error);

@@ -66,10 +66,10 @@ static inline gboolean decimal_rescale(Decimal number, int scale, gint64 *units)
 static inline gboolean decimal_add(Decimal *sum, Decimal number)
 {
     int scale = MAX(sum->scale, number.scale);
-    gint64 left;
-    gint64 right;
+    gint64 left = sum->digits;
+    gint64 right = number.digits;
 
-    if (!decimal_rescale(*sum, scale, &left) || !decimal_rescale(number, scale, &right))
+    if (sum->scale != number.scale && (!decimal_rescale(*sum, scale, &left) || !decimal_rescale(number, scale, &right)))
         return FALSE;
     sum->scale = scale;
     return !__builtin_add_overflow(left, right, &sum->digits) && sum->digits != G_MININT64;

@@ -93,6 +93,21 @@ static gboolean refuse_name(const char *reason, const char *name, GError **error
     return error_set(error, PAYOPS_ERROR_USAGE, reason, name, list);
 }
 
+/* GKeyFile would keep the last silently. */
+static gboolean check_keys_differ(GKeyFile *file, GError **error)
+{
+    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+
+    for (char **group = groups; *group; group++) {
+        g_auto(GStrv) keys = g_key_file_get_keys(file, *group, NULL, NULL);
+
+        for (char **key = keys; *key; key++)
+            if (g_strv_contains((const char *const *)key + 1, *key))
+                return error_set(error, PAYOPS_ERROR_INPUT, _("[%s] %s: It is given twice. Keep one."), *group, *key);
+    }
+    return TRUE;
+}
+
 static GKeyFile *key_file_of(const char *text, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
@@ -104,7 +119,7 @@ static GKeyFile *key_file_of(const char *text, GError **error)
         error_set(error, PAYOPS_ERROR_INPUT, _("A profile is UTF-8 text of at most 64 KiB. Save it as that."));
     else if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, &fault))
         error_set(error, PAYOPS_ERROR_INPUT, "%s.", fault->message);
-    else
+    else if (check_keys_differ(file, error))
         return g_steal_pointer(&file);
     return NULL;
 }
@@ -154,11 +169,13 @@ static gboolean read_text(Profile *profile, GError **error)
 Profile *profile_parse(const char *name, const char *text, GError **error)
 {
     g_autoptr(Profile) profile = profile_new(name, text);
-    g_autoptr(GError) fault = NULL;
 
-    if (read_text(profile, &fault))
+    if (read_text(profile, error))
         return g_steal_pointer(&profile);
-    error_set(error, PAYOPS_ERROR_INPUT, _("Profile %s: %s"), name, fault->message);
+    g_prefix_error(error, _("Profile %s: "), name);
+    /* An unknown zone or encoding is wrong usage on a command line, but here it is a fault of the file. */
+    if (error && *error)
+        (*error)->code = PAYOPS_ERROR_INPUT;
     return NULL;
 }
 

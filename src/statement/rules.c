@@ -236,16 +236,13 @@ static gboolean read_total(Profile *profile, const char *group, const char *key,
 static gboolean read_group(Profile *profile, GKeyFile *file, const char *group, KeyReader read, GError **error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (char **key = keys; key && *key; key++) {
         g_autofree char *value = g_key_file_get_value(file, group, *key, NULL);
         /* An empty value takes back what an extended profile, or [columns], said. */
         gboolean is_unset = !*g_strstrip(value) && read != read_formula;
 
-        if (!g_hash_table_add(seen, *key))
-            error_set(error, PAYOPS_ERROR_INPUT, _("It is given twice. Keep one."));
-        else if (is_unset || read(profile, group, *key, value, error))
+        if (is_unset || read(profile, group, *key, value, error))
             continue;
         g_prefix_error(error, "[%s] %s: ", group, *key);
         return FALSE;

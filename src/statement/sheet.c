@@ -170,6 +170,7 @@ gboolean sheet_row(Sheet *sheet, Span *cells, int count, GError **error)
     GError *refusal = NULL;
     StatementLine line;
 
+    line.order_no = line.channel_ref = SPAN_NONE;
     if (reader->profile->skip && reader_skips(reader, span_trim(cells[0])))
         return scan_row(sheet, cells, count, error);
     if (sheet->part == PART_LINES && read_line(sheet, cells, count, &line, &refusal) && !span_is_total(line.order_no) &&

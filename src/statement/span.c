@@ -88,7 +88,7 @@ static gboolean is_plain(Span id)
 static gboolean was_a_number(Span id)
 {
     static const char digits[] = "0123456789";
-    char text[SPAN_NARROW_SIZE];
+    char text[SPAN_NARROW_SIZE] = "";
 
     if (!g_ascii_isdigit(id.text[0]) || !span_narrow(id, text))
         return FALSE;

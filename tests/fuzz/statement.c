@@ -11,6 +11,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* GLib's own fatal warnings end in a trap, on which libFuzzer saves no input. */
+static void abort_on_log(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    g_log_default_handler(domain, level, message, data);
+    if (level & (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
+        abort();
+}
+
 static void check_id(Span id)
 {
     g_assert(id.text && id.length <= LINE_MAX_ID && g_utf8_validate_len(id.text, id.length, NULL));
@@ -64,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     if (!zone) {
         zone = zone_find("Europe/Berlin", NULL);
-        g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+        g_log_set_default_handler(abort_on_log, NULL);
     }
     const char *text = (const char *)data;
     g_autoptr(Profile) parsed = builtin(text) ? NULL : profile_parse("fuzzed", text, &error);

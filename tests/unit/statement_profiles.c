@@ -31,6 +31,7 @@ static void mistakes_are_named(UNUSED_STATE)
         {"[columns]\namount = Sum\n", "*names no id*"},
         {COLUMNS "ammount = X\n", "[columns] ammount: *Use one of: kind, *"},
         {COLUMNS "amount = X\n", "[columns] amount: It is given twice*"},
+        {"[profile]\nextends = csv\nextends = csv\n", "[profile] extends: It is given twice*"},
         {COLUMNS "fee = A |\n", "[columns] fee: *name is missing*"},
         {COLUMNS "fee = \"A\" B\n", "*may follow the name \"A\"*"},
         {COLUMNS "status = A + B\n", "*Only amounts and times*"},

@@ -31,8 +31,8 @@ static void other_ways_to_save_the_same_table(UNUSED_STATE)
         "Report \"March\n\nAmount,3.50\nAccount,12\norder_no,amount\nA,1.5\nB,2\n",
         "order_no,amount\n,(USD)\nA,1.5\nB,2\n",
         "order_no,amount\nA,1.5\nB,2\nTotal,3.5\n",
-        HEADER "payment,A,1.5\npayment,B,2\n合计：,,3.5\nExported by finance\n",
-        HEADER "payment,A,1.5\n" HEADER "payment,B,2\n",
+        "kind,order_no,amount\npayment,A,1.5\npayment,B,2\n合计：,,3.5\nExported by finance\n",
+        "order_no,amount\nA,1.5\norder_no,amount\nB,2\n",
         "merchant,kind,order_no,amount\nTotal,payment,A,1.5\nTotal,payment,B,2\n",
     };
 
