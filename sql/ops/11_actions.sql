@@ -19,7 +19,8 @@ create or replace procedure payops.register_action(
     on_row boolean default true, at_once boolean default false, confirms boolean default true,
     weigh regproc default null, finish regproc default null)
 language sql set search_path = pg_catalog, pg_temp as $$
-    insert into payops.action (screen, action, roles, preview, perform, prepare, finish, weigh, on_row, at_once, confirms)
+    insert into payops.action (screen, action, roles, preview, perform, prepare, finish, weigh, on_row, at_once,
+        confirms)
     values (screen, action, roles, preview::text, perform::text, prepare::text, finish::text, weigh::text, on_row,
         at_once, confirms)
     on conflict (screen, action) do update
@@ -44,7 +45,8 @@ declare
 begin
     select * into named from payops.action a where a.screen = action_named.screen and a.action = action_named.action;
     if not found then
-        perform pay_base.refuse('unknown_action', 'The screen %s has no action %s.', left(screen, 64), left(action, 64));
+        perform pay_base.refuse('unknown_action', 'The screen %s has no action %s.', left(screen, 64),
+            left(action, 64));
     end if;
     return named;
 end $$;
@@ -185,11 +187,13 @@ begin
                     order by t.currency)
                 from total t),
             'confirm_amount', (
-                select t.amount::text from total t where known.confirms and payops.reaches_threshold(t.amount, t.currency)
+                select t.amount::text from total t
+                where known.confirms and payops.reaches_threshold(t.amount, t.currency)
                 order by t.amount desc limit 1))
         || case step.detail
             when 'full' then (
-                select s.part - array['expected', 'refusal', 'amount', 'currency', 'recommended', 'choices'] from seen s)
+                select s.part - array['expected', 'refusal', 'amount', 'currency', 'recommended', 'choices']
+                from seen s)
             else (
                 select jsonb_build_object('postings', jsonb_agg(jsonb_build_object('account', p.account, 'name', p.name,
                     'side', p.side, 'amount', p.amount::text, 'currency', p.currency)

@@ -60,12 +60,13 @@ begin
     return effects;
 end $$;
 
--- A record in review is judged by rows that others commit while we wait for its lock; an older snapshot would miss them.
+-- A record is judged by rows that others commit while we wait for its lock; an older snapshot would miss them.
 create or replace function payops.require_read_committed() returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if current_setting('transaction_isolation') <> 'read committed' then
-        perform pay_base.refuse('isolation', 'Actions need the isolation level read committed, not %s. Set it and retry.',
+        perform pay_base.refuse('isolation',
+            'Actions need the isolation level read committed, not %s. Set it and retry.',
             current_setting('transaction_isolation'));
     end if;
 end $$;
@@ -93,7 +94,8 @@ begin
 
     known := payops.action_named(request.screen, request.action);
     refusal := payops.role_refusal(variadic known.roles);
-    last := case when known.at_once or refusal is not null then request.records else request.finished + request.pace end;
+    last := case when known.at_once or refusal is not null then request.records
+        else request.finished + request.pace end;
     chunk := payops.step(request.screen, request.action, request.args, request.id);
     chunk.totals := request.totals;
     select array_agg(r.id order by r.position), array_agg(r.expected order by r.position)
@@ -122,9 +124,11 @@ begin
     end if;
 
     insert into payops.request_outcome (request_id, position, id, outcome, message)
-    select request.id, request.finished + e.ordinality, e.id, e.outcome, e.message from unnest(effects) with ordinality e;
+    select request.id, request.finished + e.ordinality, e.id, e.outcome, e.message
+    from unnest(effects) with ordinality e;
     -- After a chunk that ended early, the next one prepares fewer records in vain.
-    update payops.request r set finished = r.finished + cardinality(effects), pace = least(2 * cardinality(effects), 100)
+    update payops.request r
+    set finished = r.finished + cardinality(effects), pace = least(2 * cardinality(effects), 100)
     where r.id = request.id;
 
     -- A missing role is one fact, however many records were named.
@@ -133,7 +137,8 @@ begin
 end $$;
 
 -- Stores a request and does its first chunk. The same id and payload again changes nothing.
-create or replace function payops.act(request_id uuid, screen text, action text, ids text[], expected text[], args jsonb)
+create or replace function payops.act(
+    request_id uuid, screen text, action text, ids text[], expected text[], args jsonb)
 returns integer language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     known payops.action := payops.action_named(screen, action);
@@ -203,5 +208,5 @@ begin
     end if;
 end $$;
 
-grant execute on function payops.act(uuid, text, text, text[], text[], jsonb), payops.resume(uuid), payops.outcomes(uuid),
-    payops.record_refusal(text, text, text, jsonb) to payops_viewer;
+grant execute on function payops.act(uuid, text, text, text[], text[], jsonb), payops.resume(uuid),
+    payops.outcomes(uuid), payops.record_refusal(text, text, text, jsonb) to payops_viewer;

@@ -31,7 +31,8 @@ return jsonb_build_array(error.type, error.difference, error.currency, error.pla
 create or replace function payops.approvals_for(totals jsonb) returns smallint
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return 1 + (exists (select from jsonb_each_text(totals) t where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
+    return 1 + (exists (select from jsonb_each_text(totals) t
+        where payops.reaches_threshold(t.value::numeric, t.key)))::integer;
 end $$;
 
 -- Apart from its callers, so that no other condition of theirs can tempt a planner away from the key.
@@ -53,7 +54,8 @@ create or replace function payops.move_tickets(
     detail text default null)
 returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-    insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, proposal_id, reason, detail)
+    insert into payops.ticket_event
+        (ticket, created_at, actor, action, from_state, to_state, proposal_id, reason, detail)
     select t.id, pay_base.now(), case when by_login then session_user end, action, t.state,
         payops.landing(to_state, t.error_id), t.proposal_id, reason, detail
     from payops.ticket t where t.id = any (tickets) for no key update;
@@ -97,8 +99,8 @@ begin
     -- Every row is found by its key: a run calls this for a share of its errors at a time, with no statistics yet.
     with seen as materialized (
         select e.id as error_id, e.ticket, e.type, e.channel, e.ref, e.currency, e.state = 'open' as open,
-            payops.at_stake(e) as amount, t.state, (t.amount, t.currency) is distinct from (payops.at_stake(e), e.currency)
-                as resized,
+            payops.at_stake(e) as amount, t.state,
+            (t.amount, t.currency) is distinct from (payops.at_stake(e), e.currency) as resized,
             case when payops.under_review(t.state) then payops.error_facts(e)
                 <> (select p.facts -> 'error' from payops.proposal p where p.id = t.proposal_id) end as outdated
         from payops.error e
@@ -129,7 +131,8 @@ create or replace function payops.holds_refusal(holds text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     return (
-        select pay_base.message('live_proposal', 'The ticket %s already has a proposal for this record. Decide that one first.',
+        select pay_base.message('live_proposal',
+            'The ticket %s already has a proposal for this record. Decide that one first.',
             t.id)
         from payops.ticket t where t.holds = holds_refusal.holds);
 end $$;
@@ -180,7 +183,8 @@ end $$;
 
 create or replace function payops.open_ticket(
     type text, resolution text, reason text, args jsonb, summary jsonb, ref text default null,
-    channels text[] default '{}', totals jsonb default '{}', holds text default null, approvals_needed integer default 1)
+    channels text[] default '{}', totals jsonb default '{}', holds text default null,
+    approvals_needed integer default 1)
 returns text language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     draft payops.proposal;

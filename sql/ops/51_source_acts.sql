@@ -1,21 +1,24 @@
 -- What an approval asks of the source: a list of acts, [{action, entity, id, args}], fixed when it is proposed.
 
+-- A negative amount swaps the sides.
 create or replace function payops.journal_act(entity text, id text, kind text, channel text, currency text,
     amount numeric, debit jsonb, credit jsonb)
 returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    size jsonb := jsonb_build_object('amount', abs(amount)::text);
 begin
-    return jsonb_build_object('action', 'post', 'entity', entity, 'id', id, 'args', jsonb_strip_nulls(jsonb_build_object(
-        'kind', kind, 'channel', channel, 'currency', currency, 'legs', jsonb_build_array(
-            (case when amount > 0 then debit else credit end) || jsonb_build_object('side', 'debit', 'amount', abs(amount)::text),
-            (case when amount > 0 then credit else debit end)
-                || jsonb_build_object('side', 'credit', 'amount', abs(amount)::text)))));
+    return jsonb_build_object('action', 'post', 'entity', entity, 'id', id, 'args', jsonb_strip_nulls(
+        jsonb_build_object('kind', kind, 'channel', channel, 'currency', currency, 'legs', jsonb_build_array(
+            (case when amount > 0 then debit else credit end) || size || '{"side": "debit"}',
+            (case when amount > 0 then credit else debit end) || size || '{"side": "credit"}'))));
 end $$;
 
 create or replace function payops.mirror_acts(acts jsonb) returns jsonb
 language sql stable
 return (
     select jsonb_agg(jsonb_set(a.act, '{args,legs}', (
-        select jsonb_agg(l.leg || jsonb_build_object('side', case l.leg ->> 'side' when 'debit' then 'credit' else 'debit' end)
+        select jsonb_agg(
+            l.leg || jsonb_build_object('side', case l.leg ->> 'side' when 'debit' then 'credit' else 'debit' end)
             order by l.n desc)
         from jsonb_array_elements(a.act #> '{args,legs}') with ordinality l (leg, n))) order by a.n desc)
     from jsonb_array_elements(acts) with ordinality a (act, n));
@@ -44,7 +47,8 @@ begin
                     coalesce(l.channel, act #>> '{args,channel}') || ' ' else '' end || l.role),
                 'side', l.side, 'amount', l.amount, 'currency', act #> '{args,currency}')))
             into seen
-            from jsonb_to_recordset(act #> '{args,legs}') l (account text, role text, channel text, side text, amount text);
+            from jsonb_to_recordset(act #> '{args,legs}')
+                l (account text, role text, channel text, side text, amount text);
         end if;
         changes := changes || coalesce(nullif(seen -> 'changes', 'null'), '[]');
         postings := postings || coalesce(nullif(seen -> 'postings', 'null'), '[]');
@@ -126,7 +130,8 @@ begin
         || jsonb_build_object(
             'refusal', coalesce(payops.holds_refusal(holds), seen -> 'refusal'),
             'notes', jsonb_build_array(draft.summary,
-                payops.approvals_note(greatest(payops.approvals_for(draft.totals), payops.approvals_for(request_totals))))
+                payops.approvals_note(greatest(payops.approvals_for(draft.totals),
+                    payops.approvals_for(request_totals))))
                 || coalesce(nullif(seen -> 'notes', 'null'), '[]'));
 end $$;
 

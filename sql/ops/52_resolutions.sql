@@ -56,7 +56,8 @@ begin
         return (select to_jsonb(o) || jsonb_build_object('paid', o.state = any (payops.paid_states()))
             from payops.orders_by_id(keys) o);
     elsif kind = 'refund' then
-        return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded') from payops.refunds_by_id(keys) r);
+        return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded')
+            from payops.refunds_by_id(keys) r);
     end if;
     return null;
 end $$;
@@ -90,7 +91,8 @@ begin
             record := payops.record_of('payment', record ->> 'order_id');
         end if;
         if record ->> account is null then
-            perform pay_base.refuse('no_party', 'No %s is known for %s. Name the account by its id.', account, error.ref);
+            perform pay_base.refuse('no_party', 'No %s is known for %s. Name the account by its id.', account,
+                error.ref);
         end if;
         account := record ->> account;
     end if;
@@ -98,7 +100,8 @@ begin
 end $$;
 
 -- A journal for the whole remaining difference, between the channel's receivable and one other account.
-create or replace function payops.settling_acts(error payops.error, record jsonb, resolution payops.resolution, args jsonb)
+create or replace function payops.settling_acts(
+    error payops.error, record jsonb, resolution payops.resolution, args jsonb)
 returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     held numeric;
@@ -117,8 +120,8 @@ begin
         or (select sum(a.covers) from payops.pot_adjustments(error) a) > 0) then
         resolution.journal := 'adjustment';
     end if;
-    return jsonb_build_array(payops.journal_act(payops.entity_of(error.kind), error.ref, resolution.journal, error.channel,
-        error.currency, error.difference, '{"role": "receivable"}',
+    return jsonb_build_array(payops.journal_act(payops.entity_of(error.kind), error.ref, resolution.journal,
+        error.channel, error.currency, error.difference, '{"role": "receivable"}',
         case resolution.account
             when 'named' then payops.named_account(error, record, args ->> 'account')
             else jsonb_build_object('role', resolution.account)
@@ -134,7 +137,8 @@ begin
     if not found or line.status <> 'success' or record is null then
         perform pay_base.refuse('not_paid', 'The channel does not report %s as paid.', error.ref);
     elsif (line.amount, line.currency) is distinct from ((record ->> 'charged')::numeric, record ->> 'currency') then
-        perform pay_base.refuse('other_amount', 'The channel has %s and the record %s. Treat it as a surplus or shortage.',
+        perform pay_base.refuse('other_amount',
+            'The channel has %s and the record %s. Treat it as a surplus or shortage.',
             pay_base.money(line.amount, line.currency),
             pay_base.money((record ->> 'charged')::numeric, record ->> 'currency'));
     elsif (select sum(a.covers) from payops.pot_adjustments(error) a) <> 0 then
@@ -167,7 +171,8 @@ begin
         return '[]'::jsonb;
     elsif error.type = 'channel_mismatch' then
         return jsonb_build_array(
-                payops.journal_act(entity, error.ref, 'repost', error.channel, record ->> 'currency', gross, here, there))
+                payops.journal_act(entity, error.ref, 'repost', error.channel, record ->> 'currency', gross, here,
+                    there))
             || case when fee = 0 then '[]' else jsonb_build_array(payops.journal_act(entity, error.ref, 'adjustment',
                 error.channel, record ->> 'fee_currency', fee, there, here)) end;
     end if;
@@ -232,12 +237,14 @@ begin
             select jsonb_object_agg(a #>> '{args,currency}', (a #>> '{args,legs,0,amount}')::numeric)
             from jsonb_array_elements(draft.acts) a where a #>> '{args,currency}' <> error.currency), '{}');
     elsif name = 'link' then
-        select pay_base.message('link_pair', 'Pair the line %s with the record %s for every later check.', l.line_key, l.ref)
+        select pay_base.message('link_pair', 'Pair the line %s with the record %s for every later check.', l.line_key,
+            l.ref)
         into draft.summary from payops.link_ends(error, args ->> 'with') l;
     elsif name = 'reverse' then
         undone := payops.adjustment_to_recover(error);
         if undone.id is null then
-            perform pay_base.refuse('nothing_to_reverse', 'No earlier adjustment fits this difference. Choose another resolution.');
+            perform pay_base.refuse('nothing_to_reverse',
+                'No earlier adjustment fits this difference. Choose another resolution.');
         end if;
         draft.args := jsonb_build_object('reverses', undone.ticket);
         draft.summary := payops.reversal_summary(undone.ticket);

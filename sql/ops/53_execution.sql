@@ -46,11 +46,13 @@ begin
     end if;
     if (draft.facts, draft.acts, draft.args) is distinct from (proposal.facts, proposal.acts, proposal.args) then
         return payops.effect('stale',
-            pay_base.message('facts_changed', 'The facts have changed since this was proposed. It needs a new proposal.'));
+            pay_base.message('facts_changed',
+                'The facts have changed since this was proposed. It needs a new proposal.'));
     end if;
     -- The source compares this under the record's lock, which closes the gap since the record was read above.
     effect := payops.perform_acts(step, proposal.acts,
-        case when record is not null then jsonb_build_object('status', record -> 'status', 'version', record -> 'version') end);
+        case when record is not null
+            then jsonb_build_object('status', record -> 'status', 'version', record -> 'version') end);
     perform payops.note_adjustment(error, proposal);
     return effect;
 end $$;
@@ -63,9 +65,11 @@ declare
     undone_error bigint;
 begin
     if proposal.resolution = 'reverse' then
-        update payops.ticket t set reversed_by = ticket.id where t.id = proposal.args ->> 'reverses' and t.reversed_by is null;
+        update payops.ticket t set reversed_by = ticket.id
+        where t.id = proposal.args ->> 'reverses' and t.reversed_by is null;
         if not found then
-            perform pay_base.refuse('reversed', 'The ticket %s has been reversed already.', proposal.args ->> 'reverses');
+            perform pay_base.refuse('reversed', 'The ticket %s has been reversed already.',
+                proposal.args ->> 'reverses');
         end if;
         undone_error := payops.undo_adjustment(proposal.args ->> 'reverses', ticket);
     elsif proposal.resolution = 'link' and error.id is not null then
@@ -124,7 +128,8 @@ begin
     when 'stale' then
         perform payops.system_moves(array[ticket.id], 'facts_changed');
     else
-        perform pay_base.refuse(coalesce(effect.message, pay_base.message('refused', 'The ticket cannot be carried out.')));
+        perform pay_base.refuse(coalesce(effect.message,
+            pay_base.message('refused', 'The ticket cannot be carried out.')));
     end case;
     return effect;
 end $$;

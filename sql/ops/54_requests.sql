@@ -25,7 +25,8 @@ begin
         perform pay_base.refuse('no_channel', 'Say with --channel whose receivable it is.');
     end if;
     return jsonb_build_object(
-        case when account in ('receivable', 'fees', 'refunds_payable', 'loss', 'other_income') then 'role' else 'account' end,
+        case when account in ('receivable', 'fees', 'refunds_payable', 'loss', 'other_income') then 'role'
+            else 'account' end,
         account);
 end $$;
 
@@ -99,7 +100,8 @@ begin
     elsif ticket.reversed_by is not null then
         perform pay_base.refuse('reversed', 'The ticket %s has been reversed already.', ticket.id);
     elsif undone.resolution in ('reverse', 'reclassify') or undone.acts #>> '{0,action}' is distinct from 'post' then
-        perform pay_base.refuse('not_reversible', 'A ticket resolved by %s cannot be reversed. Make a manual adjustment.',
+        perform pay_base.refuse('not_reversible',
+            'A ticket resolved by %s cannot be reversed. Make a manual adjustment.',
             undone.resolution);
     end if;
     draft.resolution := 'reverse';
@@ -170,6 +172,7 @@ call payops.register_ticket_type('unfreeze', 'payops.preview_proposed_acts', 'pa
 
 call payops.register_action('tickets', 'adjust', '{operator,oncall}', 'payops.preview_adjust', 'payops.perform_adjust',
     on_row => false);
-call payops.register_action('accounts', 'freeze', '{operator,oncall}', 'payops.preview_freeze', 'payops.perform_freeze');
+call payops.register_action('accounts', 'freeze', '{operator,oncall}', 'payops.preview_freeze',
+    'payops.perform_freeze');
 call payops.register_action('accounts', 'unfreeze', '{operator,oncall}', 'payops.preview_unfreeze',
     'payops.perform_unfreeze');

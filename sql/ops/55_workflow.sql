@@ -62,7 +62,8 @@ end $$;
 create or replace function payops.has_approved(proposal_id bigint) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return exists (select from payops.approval a where a.proposal_id = has_approved.proposal_id and a.approver = session_user);
+    return exists (select from payops.approval a
+        where a.proposal_id = has_approved.proposal_id and a.approver = session_user);
 end $$;
 
 -- Why this login cannot take this step now. Four eyes go by session_user, which no role or SET ROLE changes.
@@ -241,9 +242,11 @@ begin
     return case step.action
         when 'approve' then ticket.state in ('executing', 'adjusted') and step.expected <> payops.ticket_token(ticket)
             and split_part(step.expected, '/', 2) = ticket.proposal_id::text
-        when 'propose' then split_part(step.expected, '/', 1) = (ticket.version - 1)::text and payops.under_review(ticket.state)
+        when 'propose' then split_part(step.expected, '/', 1) = (ticket.version - 1)::text
+            and payops.under_review(ticket.state)
             and exists (select from payops.proposal p where p.id = ticket.proposal_id and p.proposed_by = session_user
-                and p.resolution = step.args ->> 'resolution' and p.reason = step.reason and p.args - 'reverses' <@ step.args)
+                and p.resolution = step.args ->> 'resolution' and p.reason = step.reason
+                and p.args - 'reverses' <@ step.args)
     end;
 end $$;
 
@@ -332,5 +335,5 @@ create or replace trigger workflow_changed after insert or update or delete on p
 for each statement execute function payops.workflow_changed();
 
 call payops.register_workflow();
-call payops.register_action('tickets', 'reverse', '{operator,oncall}', 'payops.preview_reverse', 'payops.perform_reverse',
-    weigh => 'payops.weigh_tickets');
+call payops.register_action('tickets', 'reverse', '{operator,oncall}', 'payops.preview_reverse',
+    'payops.perform_reverse', weigh => 'payops.weigh_tickets');

@@ -58,7 +58,8 @@ begin
         'currency', ticket.currency, 'postings', proposal.postings,
         'notes', payops.heading_of(ticket) || coalesce(proposal.summary, '[]'),
         'refusal', coalesce(payops.role_refusal(variadic payops.outcome_roles()),
-            case when step.action = 'record_done' and step.detail <> 'offer' and coalesce(step.args ->> 'reference', '') = ''
+            case when step.action = 'record_done' and step.detail <> 'offer'
+                and coalesce(step.args ->> 'reference', '') = ''
             then pay_base.message('no_reference', 'Give the --reference under which it was done.') end,
             payops.text_refusal('reference', step.args ->> 'reference')));
 end $$;

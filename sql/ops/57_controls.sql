@@ -19,9 +19,11 @@ return case
         or exists (select from payops.transition s where s.action = w.action and s.roles = '{system}')
         or exists (select from payops.action a
             where a.screen = 'tickets' and a.action = w.action and a.perform <> 'payops.perform_step') then
-        pay_base.message('reserved_action', 'The action %s means something else already. Choose another name.', w.action)
+        pay_base.message('reserved_action', 'The action %s means something else already. Choose another name.',
+            w.action)
     when (w.action = 'approve') <> (w.to_state = 'adjusted') or (w.action = 'approve' and w.roles <> '{approver}') then
-        pay_base.message('only_approval', 'Only approve leads to adjusted, it leads nowhere else, and it is the approver''s.')
+        pay_base.message('only_approval',
+            'Only approve leads to adjusted, it leads nowhere else, and it is the approver''s.')
     when (w.action = 'propose') <> (w.from_state in ('pending', 'rejected')) or (w.action = 'propose'
         and not (w.roles <@ '{operator,oncall}' and payops.under_review(w.to_state))) then
         pay_base.message('only_proposal',
@@ -83,7 +85,8 @@ begin
     end if;
     stuck := payops.dead_end(payops.changed_workflow(wanted));
     if stuck is not null then
-        perform pay_base.refuse('dead_end', 'A ticket in %s could then never be approved. Add the step out of it first.',
+        perform pay_base.refuse('dead_end',
+            'A ticket in %s could then never be approved. Add the step out of it first.',
             stuck);
     end if;
     return jsonb_build_object('entity', 'workflow', 'id', payops.transition_id(wanted),
@@ -109,7 +112,8 @@ begin
         perform pay_base.refuse('bad_value', 'Give a --value for %s like the present one, "%s".', current.name,
             coalesce(current.value, ''));
     end if;
-    return jsonb_build_object('entity', 'settings', 'id', current.name, 'from', coalesce(current.value, '-'), 'to', wanted);
+    return jsonb_build_object('entity', 'settings', 'id', current.name, 'from', coalesce(current.value, '-'),
+        'to', wanted);
 end $$;
 
 create or replace function payops.threshold_change(change jsonb) returns jsonb
@@ -136,7 +140,8 @@ return case
         'roles', array_remove(regexp_split_to_array(step.args ->> 'role', '[, ]+'), ''))
     when step.action = 'remove' then jsonb_build_object('type', 'workflow', 'from_state', split_part(step.id, '/', 1),
         'action', split_part(step.id, '/', 2))
-    when step.action = 'threshold' then jsonb_build_object('type', 'threshold', 'currency', upper(step.args ->> 'currency'),
+    when step.action = 'threshold'
+        then jsonb_build_object('type', 'threshold', 'currency', upper(step.args ->> 'currency'),
         'amount', step.args -> 'amount')
     when step.id like 'threshold.%' then jsonb_build_object('type', 'threshold', 'currency', substr(step.id, 11),
         'amount', step.args -> 'value')
@@ -215,7 +220,8 @@ begin
 end $$;
 
 create or replace view payops.workflow as
-select w.from_state || '/' || w.action as id, w.from_state, w.action, w.to_state, array_to_string(w.roles, ', ') as role,
+select w.from_state || '/' || w.action as id, w.from_state, w.action, w.to_state,
+    array_to_string(w.roles, ', ') as role,
     row_number() over (order by w.roles = '{system}', w.action <> 'propose', w.from_state, w.action) as position
 from payops.transition w;
 
@@ -230,7 +236,8 @@ call payops.register_ticket_type('workflow', 'payops.preview_control', 'payops.p
 call payops.register_ticket_type('threshold', 'payops.preview_control', 'payops.perform_control');
 call payops.register_ticket_type('setting', 'payops.preview_control', 'payops.perform_control');
 
-call payops.register_action('workflow', 'add', '{admin}', 'payops.preview_change', 'payops.perform_change', on_row => false);
+call payops.register_action('workflow', 'add', '{admin}', 'payops.preview_change', 'payops.perform_change',
+    on_row => false);
 call payops.register_action('workflow', 'remove', '{admin}', 'payops.preview_change', 'payops.perform_change');
 call payops.register_action('settings', 'set', '{admin}', 'payops.preview_change', 'payops.perform_change');
 call payops.register_action('settings', 'threshold', '{admin}', 'payops.preview_change', 'payops.perform_change',

@@ -14,8 +14,8 @@ begin
         ) w
         where exists (
             select from unnest(w.roles) role
-            where pg_has_role((select r.oid from pg_roles r where r.rolname = login::name), to_regrole('payops_' || role),
-                'member'))
+            where pg_has_role((select r.oid from pg_roles r where r.rolname = login::name),
+                to_regrole('payops_' || role), 'member'))
         group by w.from_state);
 end $$;
 
@@ -55,7 +55,8 @@ create or replace view payops.ticket_postings as
 select t.id as ticket, l.n::integer as position, l.side, l.account, l.name, l.amount, l.currency
 from payops.ticket t
 join payops.proposal p on p.id = t.proposal_id
-cross join rows from (jsonb_to_recordset(p.postings) as (side text, account text, name text, amount numeric, currency text))
+cross join rows from (
+    jsonb_to_recordset(p.postings) as (side text, account text, name text, amount numeric, currency text))
     with ordinality l (side, account, name, amount, currency, n);
 
 create or replace view payops.ticket_approvals as
@@ -67,7 +68,8 @@ select t.id as ticket, 0::bigint as position, t.created_at, 'system' as actor, '
     null as note
 from payops.ticket t where t.error_id is not null
 union all
-select v.ticket, v.id, v.created_at, coalesce(v.actor, 'system'), v.action, v.to_state, concat_ws(': ', v.detail, v.reason)
+select v.ticket, v.id, v.created_at, coalesce(v.actor, 'system'), v.action, v.to_state,
+    concat_ws(': ', v.detail, v.reason)
 from payops.ticket_event v;
 
 -- Open tickets by age. Surpluses and shortages are both money at stake, so they add up and never cancel.

@@ -4,7 +4,8 @@ create or replace function payops.verify_source() returns table (invariant text,
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if payops.source_has('violations') then
-        return query execute 'select s.invariant::text, s.ref::text, to_jsonb(s.detail::text) from payops_source.violations s';
+        return query execute
+            'select s.invariant::text, s.ref::text, to_jsonb(s.detail::text) from payops_source.violations s';
     end if;
 end $$;
 
@@ -33,10 +34,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     union all
     select 'audit_head', kept_head,
         pay_base.message('audit_foreign', 'no row has this hash: the chain was cut off or rewritten since it was kept')
-    where kept_head is not null and not exists (select from payops.audit_entry e where e.hash = decode(kept_head, 'hex'))
+    where kept_head is not null
+        and not exists (select from payops.audit_entry e where e.hash = decode(kept_head, 'hex'))
 $$;
 
-create or replace function payops.ticket_flows() returns table (ticket text, account text, amount numeric, currency text)
+create or replace function payops.ticket_flows()
+returns table (ticket text, account text, amount numeric, currency text)
 language plpgsql stable rows 100000 set search_path = pg_catalog, pg_temp as $$
 begin
     return query execute format('select t.id, %s, %s, %s from payops_source.flows s join payops.ticket t on t.id = %s',
@@ -82,8 +85,9 @@ end $$;
 
 create or replace function payops.verify_approvals() returns table (invariant text, ref text, detail jsonb)
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select 'ticket_approvals', t.id, pay_base.message('approvals_missing', 'it has %s of the %s approvals that it needs',
-        count(a.approver)::text, coalesce(t.approvals_needed, 1)::text)
+    select 'ticket_approvals', t.id,
+        pay_base.message('approvals_missing', 'it has %s of the %s approvals that it needs',
+            count(a.approver)::text, coalesce(t.approvals_needed, 1)::text)
     from payops.ticket t
     left join payops.proposal p on p.id = t.proposal_id
     left join payops.approval a on a.proposal_id = p.id and a.approver <> p.proposed_by

@@ -1,4 +1,4 @@
-"""A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets, at several sizes."""
+"""A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Every role tries every object and action, and gets what the tables in docs/roles.md say. No superuser installed them."""
+"""Every role tries every object and action, and gets what docs/roles.md says. No superuser installed the database."""
 
 import re
 import uuid
@@ -28,7 +28,8 @@ FUNCTIONS = f"""
         format(case prokind when 'p' then 'call %s(%s)' else 'select %s(%s)' end, name, (
             select string_agg(case when n = pronargs and provariadic <> 0 then 'variadic ' else '' end || format(
                 case prokind when 'p' then 'null::%s' else '(select null::%s)' end,
-                case type when 'anyelement'::regtype then 'text' when 'anyarray'::regtype then 'text[]' else type::regtype::text end
+                case type when 'anyelement'::regtype then 'text' when 'anyarray'::regtype then 'text[]'
+                    else type::regtype::text end
             ), ', ' order by n)
             from unnest(proargtypes) with ordinality a (type, n)))
     from pg_proc, format('%s.%I', pronamespace::regnamespace, proname) name where pronamespace{OURS}"""
@@ -93,7 +94,8 @@ def test_no_role_writes_a_table_or_creates_anything(db, allowed):
     assert [statement for statement in attempts if allowed(statement)] == []
     assert not db.sql(
         f"""select oid::regclass::text, login from pg_class, unnest(%s) login
-            where relnamespace{OURS} and case when relkind = 'S' then has_sequence_privilege(login, oid, 'usage, update')
+            where relnamespace{OURS} and case
+                when relkind = 'S' then has_sequence_privilege(login, oid, 'usage, update')
                 else has_table_privilege(login, oid, 'delete, truncate, trigger')
                     or has_any_column_privilege(login, oid, 'insert, update, references') end""",
         list(LOGINS),
@@ -103,7 +105,8 @@ def test_no_role_writes_a_table_or_creates_anything(db, allowed):
 def test_public_has_nothing(db):
     assert not db.sql(f"""
         select name from (
-            select oid::regprocedure::text, coalesce(proacl, acldefault('f', proowner)) from pg_proc where pronamespace{OURS}
+            select oid::regprocedure::text, coalesce(proacl, acldefault('f', proowner))
+            from pg_proc where pronamespace{OURS}
             union all select oid::regclass::text, relacl from pg_class where relnamespace{OURS}
             union all select nspname, nspacl from pg_namespace where oid{OURS}
         ) o (name, acl), aclexplode(acl) where grantee = 0""")

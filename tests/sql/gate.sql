@@ -19,7 +19,8 @@ call payops.register_action('things', 'touch', '{operator}', 't.preview_touch', 
 
 create function t.send(request uuid, ids text[], args jsonb default '{"reason": "why"}', login text default 'ops')
 returns integer language sql
-return t.as(login, $$select payops.act(%L, 'things', 'touch', %L, %2$L, %L)$$, request::text, ids::text, args::text)::integer;
+return t.as(login, $$select payops.act(%L, 'things', 'touch', %L, %2$L, %L)$$, request::text, ids::text,
+    args::text)::integer;
 
 create function t.ids(n integer) returns text[] language sql
 return array(select i::text from generate_series(1, n) i);
@@ -34,14 +35,17 @@ from (values
     ('array[null]', '{"reason": "why"}', 'bad_request'),
     ('t.ids(100001)', '{"reason": "why"}', 'too_many')
 ) bad (ids, args, code);
-select is(t.refusal($$select payops.act(t.r(), 'things', 'touch', '{1,2}', '{v1}', '{"reason": "why"}')$$), 'bad_request',
+select is(t.refusal($$select payops.act(t.r(), 'things', 'touch', '{1,2}', '{v1}', '{"reason": "why"}')$$),
+    'bad_request',
     'each record needs its expected value');
-select is(t.refusal($$select payops.act(t.r(), 'things', 'poke', '{1}', '{v1}', '{"reason": "why"}')$$), 'unknown_action',
+select is(t.refusal($$select payops.act(t.r(), 'things', 'poke', '{1}', '{v1}', '{"reason": "why"}')$$),
+    'unknown_action',
     'an unknown action');
 begin isolation level repeatable read;
 select is(t.refusal('select t.send(t.r(), t.ids(1))'), 'isolation', 'an old snapshot cannot act');
 commit;
-select is((select count(*) from payops.request) + (select count(*) from payops.audit), 0::bigint, 'none of them stores anything');
+select is((select count(*) from payops.request) + (select count(*) from payops.audit), 0::bigint,
+    'none of them stores anything');
 
 select t.r() as request \gset
 select is(t.send(:'request', '{a,bad,a,b}', jsonb_build_object('reason', repeat('好', 4000), 'colour', 'red')), 0,
@@ -50,7 +54,8 @@ select is(array(select id || ' ' || outcome from payops.outcomes(:'request')), '
     'each record has one outcome');
 select is(array(select id from t.touched order by id), '{a,b}', 'and a refusal undoes its own record alone');
 select results_eq(
-    $$select actor, origin, action, screen, outcome, fields, before, after, request_id from payops.audit where ref = 'a'$$,
+    $$select actor, origin, action, screen, outcome, fields, before, after, request_id from payops.audit
+        where ref = 'a'$$,
     format($$values ('ops', 'local', 'touch', 'things', 'done', '{"colour": "red"}'::jsonb, '{"n": 0}'::jsonb,
         '{"n": 1}'::jsonb, %L::uuid)$$, :'request'),
     'the audit says who, from where, what, before and after');
@@ -66,8 +71,10 @@ select is(t.refusal($$select t.as('oncall', 'select payops.resume(%%L)', %L)$$, 
     'nobody resumes a colleague''s request');
 update payops.action set roles = '{admin}' where screen = 'things';
 select is(t.as('ops', 'select payops.resume(%L)', :'request'), '0', 'when the role is lost half way');
-select is((select count(*) from payops.outcomes(:'request') where outcome = 'refused'), :remaining::bigint, 'the rest is refused');
-select is((select count(*) from payops.audit where request_id = :'request' and outcome = 'refused'), 1::bigint, 'in one audit row');
+select is((select count(*) from payops.outcomes(:'request') where outcome = 'refused'), :remaining::bigint,
+    'the rest is refused');
+select is((select count(*) from payops.audit where request_id = :'request' and outcome = 'refused'), 1::bigint,
+    'in one audit row');
 update payops.action set roles = '{operator}' where screen = 'things';
 
 truncate t.touched;
@@ -77,10 +84,12 @@ select is((select count(distinct id) || '/' || count(*) from t.touched), '250/25
 begin read only;
 select t.preview('ops', 'touch', t.ids(250) || '{foreign,1}', screen => 'things') as shown \gset
 commit;
-select is(:'shown'::jsonb - 'records', '{"totals": [{"count": 250, "amount": "10000", "currency": "CNY"}], "confirm_amount": "10000"}',
+select is(:'shown'::jsonb - 'records',
+    '{"totals": [{"count": 250, "amount": "10000", "currency": "CNY"}], "confirm_amount": "10000"}',
     'a preview writes nothing, and sums the records that it applies to');
 select is(:'shown'::jsonb #>> '{records,250,refusal,code}', 'not_applicable', 'the others are refused');
-select is(t.refusal($$select t.preview('viewer', 'touch', '{1}', screen => 'things')$$), 'role_missing', 'it needs the role');
+select is(t.refusal($$select t.preview('viewer', 'touch', '{1}', screen => 'things')$$), 'role_missing',
+    'it needs the role');
 select is(t.offers('ops', 'foreign', 'things'), null, 'what does not apply is not offered');
 
 select t.as('viewer', $$select payops.record_refusal('things', 'touch', 'seen', '{"reason": "try"}')$$),
@@ -88,7 +97,8 @@ select t.as('viewer', $$select payops.record_refusal('things', 'touch', 'seen', 
 select is(array(select actor || ' ' || outcome from payops.audit where ref = 'seen'), '{viewer refused}',
     'a refusal at the preview is audited, if there was one');
 select t.as('viewer', $$select payops.record_export('orders', 'state:failed', 12)$$);
-select is((select actor || ' ' || after from payops.audit where action = 'export'), 'viewer {"rows": 12, "filter": "state:failed"}',
+select is((select actor || ' ' || after from payops.audit where action = 'export'),
+    'viewer {"rows": 12, "filter": "state:failed"}',
     'and so is an export');
 
 set timezone = 'Asia/Kathmandu';

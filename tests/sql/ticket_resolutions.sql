@@ -26,16 +26,20 @@ select is(t.resolve(t.ticket(:'id'), 'write_off'), 'debit loss 5.00, credit wech
 update payops.line set amount = 100 where key = :'id';
 select t.judge(:'id');
 select is(t.recommended(t.ticket(:'id')), 'reverse', 'when the shortage goes away, its reversal is recommended');
-select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit wechat receivable 5.00, credit loss 5.00', 'the newest is undone');
-select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit wechat receivable 10.00, credit loss 10.00', 'then the one before');
+select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit wechat receivable 5.00, credit loss 5.00',
+    'the newest is undone');
+select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit wechat receivable 10.00, credit loss 10.00',
+    'then the one before');
 select is(t.errors(:'id'), null, 'and nothing remains');
 
 select t.line(t.order(100), 70) as id \gset
 select is(t.propose(t.ticket(:'id'), 'claw_back'), 'refused no_account', 'claw_back needs an account');
 select matches(t.propose(t.ticket(:'id'), 'claw_back', '{"account": "A0000000"}'), '^refused', 'that exists');
-select is(t.resolve(t.ticket(:'id'), 'claw_back', '{"account": "payee"}'), 'debit Shop 30.00, credit wechat receivable 30.00',
+select is(t.resolve(t.ticket(:'id'), 'claw_back', '{"account": "payee"}'),
+    'debit Shop 30.00, credit wechat receivable 30.00',
     'claw_back');
-select isnt(t.refusal('select pay.create_refund(t.r(), %L, 71)', :'id'), null, 'what was clawed back cannot be refunded');
+select isnt(t.refusal('select pay.create_refund(t.r(), %L, 71)', :'id'), null,
+    'what was clawed back cannot be refunded');
 
 select t.ticket(:'id') as clawed \gset
 select is(t.do('ops', 'reverse', :'clawed'), 'done', 'reversing opens a ticket');
@@ -65,17 +69,20 @@ select is(t.recommended(t.ticket(:'id', 'duplicate')), 'hold_for_refund', 'a sec
 select is(t.resolve(t.ticket(:'id'), 'hold_for_refund'), 'debit wechat receivable 40.00, credit refunds_payable 40.00',
     'hold_for_refund');
 select is(t.recommended(t.ticket(:'paid_back')), 'release_refund', 'then its release is recommended');
-select is(t.resolve(t.ticket(:'paid_back'), 'release_refund'), 'debit refunds_payable 40.00, credit wechat receivable 40.00',
+select is(t.resolve(t.ticket(:'paid_back'), 'release_refund'),
+    'debit refunds_payable 40.00, credit wechat receivable 40.00',
     'release_refund');
 
 select pay.create_refund(t.r(), t.order(50), 50) as refund \gset
 select t.succeed(:'refund', 50), t.line(:'refund', 45);
-select is(t.propose(t.ticket(:'refund'), 'take_as_income'), 'refused wrong_resolution', 'a refund''s surplus is never income');
+select is(t.propose(t.ticket(:'refund'), 'take_as_income'), 'refused wrong_resolution',
+    'a refund''s surplus is never income');
 select is(t.resolve(t.ticket(:'refund'), 'credit_account', '{"account": "payer"}'),
     'debit wechat receivable 5.00, credit Payer 5.00', 'it goes to the payer of its order');
 
 select t.line(t.order(128, 0.77), 127, 1.28) as id \gset
-select is(t.propose(t.ticket(:'id', 'fee_mismatch'), 'write_off'), 'refused wrong_resolution', 'a fee is booked as a fee');
+select is(t.propose(t.ticket(:'id', 'fee_mismatch'), 'write_off'), 'refused wrong_resolution',
+    'a fee is booked as a fee');
 select is(t.propose(t.ticket(:'id', 'fee_mismatch'), 'book_fee'), 'done', 'as recommended');
 select is(t.propose(t.ticket(:'id', 'platform_amount_high'), 'write_off'), 'refused live_proposal',
     'a record has one live proposal');
@@ -85,7 +92,8 @@ select is(t.resolve(t.ticket(:'id', 'platform_amount_high'), 'dismiss'), 'nothin
 select t.judge(:'id');
 select is(t.errors(:'id'), null, 'and the error stays closed');
 select t.line(t.order(128, 1.28), 128, 0.77) as id \gset
-select is(t.resolve(t.ticket(:'id'), 'book_fee'), 'debit wechat receivable 0.51, credit fees 0.51', 'a lower fee comes back');
+select is(t.resolve(t.ticket(:'id'), 'book_fee'), 'debit wechat receivable 0.51, credit fees 0.51',
+    'a lower fee comes back');
 
 select t.order(60) as id \gset
 select t.act('post', 'orders', :'id', t.journal('repost', 'counterparty', 'receivable', 15)), t.line(:'id', 60);
@@ -99,21 +107,24 @@ select is(t.errors(:'id'), 'recovery 15.00', 'reversed, it is missing again');
 select t.line(t.order(80, 0.50), 80, 0.50, 'alipay') as id \gset
 select t.judge(:'id');
 select is(t.resolve(t.ticket(:'id', 'channel_mismatch'), 'reclassify'),
-    'debit alipay receivable 80.00, credit wechat receivable 80.00, debit wechat receivable 0.50, credit alipay receivable 0.50',
+    'debit alipay receivable 80.00, credit wechat receivable 80.00, '
+    'debit wechat receivable 0.50, credit alipay receivable 0.50',
     'reclassify moves the gross and its fee to the other receivable');
 select t.judge(:'id'), t.judge(:'id', 'alipay');
 select is(t.errors(:'id'), null, 'and neither channel misses it');
 
 select t.line(t.order(70), 10, currency => 'USD') as id \gset
 select is(t.resolve(t.ticket(:'id'), 'reclassify'),
-    'debit other_income 70.00, credit wechat receivable 70.00, debit wechat receivable 10.00, credit other_income 10.00',
+    'debit other_income 70.00, credit wechat receivable 70.00, '
+    'debit wechat receivable 10.00, credit other_income 10.00',
     'a wrong currency takes a journal in each');
 select is(t.errors(:'id'), null, 'and is settled');
 
 select t.order(33) as id, t.line('P-typo', 33) as typo \gset
 select t.judge(:'id');
 select is(t.propose(t.ticket(:'typo'), 'link', '{"with": "P-none"}'), 'refused no_record', 'a link needs a record');
-select is(t.propose(t.ticket(:'id'), 'link', '{"with": "P-stray"}'), 'refused no_line', 'and a line that is not yet adjusted');
+select is(t.propose(t.ticket(:'id'), 'link', '{"with": "P-stray"}'), 'refused no_line',
+    'and a line that is not yet adjusted');
 select is(t.resolve(t.ticket(:'typo'), 'link', jsonb_build_object('with', :'id')), 'nothing', 'link posts nothing');
 select is(t.state(t.ticket(:'id', 'channel_missing')), 'closed', 'and the record''s own ticket closes');
 
@@ -125,7 +136,8 @@ select is(t.resolve(t.ticket(:'id', 'dispute'), 'claw_back', '{"account": "payee
 select t.line(t.unpaid(55), 55, 0.33) as id \gset
 select is(t.recommended(t.ticket(:'id')), 'complete', 'a payment that the platform missed');
 select is(t.resolve(t.ticket(:'id'), 'complete'), 'nothing', 'makes no journal of the ticket''s');
-select is((select status || ' ' || fee from payops_source.orders where id = :'id'), 'succeeded 0.33', 'but takes the success path');
+select is((select status || ' ' || fee from payops_source.orders where id = :'id'), 'succeeded 0.33',
+    'but takes the success path');
 select is(t.errors(:'id'), null, 'after which the three sides agree');
 select t.line(t.unpaid(55), 56) as id \gset
 select is(t.propose(t.ticket(:'id'), 'complete'), 'refused other_amount', 'another amount completes nothing');
@@ -135,7 +147,8 @@ select t.order(100) as id \gset
 select pay.create_refund(t.r(), :'id', 60) as refund \gset
 select pay.report_failure(t.r(), 'refund', :'refund'), t.succeed(:'refund', 60);
 select t.as('ops', 'select payops.raise_conflicts()');
-select is(t.resolve(t.ticket(:'refund'), 'complete'), 'nothing', 'a failed refund that the channel paid is mended by a ticket');
+select is(t.resolve(t.ticket(:'refund'), 'complete'), 'nothing',
+    'a failed refund that the channel paid is mended by a ticket');
 select is(t.status(:'refund'), 'succeeded', 'which revives it');
 select pay.create_refund(t.r(), :'id', 40) as refund \gset
 select pay.report_failure(t.r(), 'refund', :'refund'), pay.create_refund(t.r(), :'id', 40), t.line(:'refund', 40);
@@ -147,13 +160,15 @@ select t.propose(t.ticket(:'id'), 'credit_account', '{"account": "payee"}'), t.s
 select t.succeed(:'id', 45);
 select is(t.do('finance', 'approve', t.ticket(:'id'), expected => :'seen'), 'stale went_away',
     'an order that was settled during review is not paid again');
-select is(t.state(t.ticket(:'id')) || coalesce(t.posted(t.ticket(:'id')), ''), 'closed', 'its ticket closes, with no posting');
+select is(t.state(t.ticket(:'id')) || coalesce(t.posted(t.ticket(:'id')), ''), 'closed',
+    'its ticket closes, with no posting');
 
 select t.line(t.unpaid(45), 45) as id \gset
 select t.resolve(t.ticket(:'id'), 'credit_account', '{"account": "payee"}');
 select t.succeed(:'id', 45), t.judge(:'id');
 select is(t.errors(:'id'), 'recovery -45.00', 'a callback that pays a credited surplus again is a recovery');
-select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit Shop 45.00, credit wechat receivable 45.00', 'which takes the credit back');
+select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit Shop 45.00, credit wechat receivable 45.00',
+    'which takes the credit back');
 
 select pay.create_order(t.r(), :'payer', :'shop', 25, 'CNY', 'late', 'wechat') as id \gset
 select pay.close_order(t.r(), :'id'), t.succeed(:'id', 25);

@@ -33,7 +33,8 @@ begin
     return (select string_agg(name, ' ') from t.rows_read() where count - (before ->> name)::bigint >= 190);
 end $$;
 
-select is(t.scanned('select count(*) from payops.ticket where id <> %L', :'k'), 'payops.ticket', 'a scan would be seen');
+select is(t.scanned('select count(*) from payops.ticket where id <> %L', :'k'), 'payops.ticket',
+    'a scan would be seen');
 select is(t.scanned(statement, :'k'), null, statement)
 from unnest(array[
     $$select t.offers('ops', %L)$$,

@@ -11,7 +11,8 @@ with run as (
     insert into payops.batch (channel, date, kinds, three_way, run_id, action)
     select channel, first_date, '{payment,refund}', true, id, 'loaded' from run returning *
 )
-insert into payops.delivery (batch_id, channel, date, revision, is_current, run_id, loaded_by, loaded_at, fetched, profile,
+insert into payops.delivery (batch_id, channel, date, revision, is_current, run_id, loaded_by, loaded_at, fetched,
+    profile,
     file_names, format, partition_bits)
 select id, channel, date, 1, true, run_id, 'worker', pay_base.now(), true, 'csv', '{day.csv}', 1, 1 from batch;
 
@@ -97,7 +98,8 @@ begin
     return (
         select string_agg(concat_ws(' ', case when cardinality(ids) > 1 then n end, said), ', ' order by said)
         from (
-            select concat_ws(' ', outcome, case when outcome in ('refused', 'stale') then message ->> 'code' end) as said,
+            select concat_ws(' ', outcome, case when outcome in ('refused', 'stale')
+                then message ->> 'code' end) as said,
                 count(*) as n
             from payops.outcomes(request) group by 1
         ) o);
@@ -106,7 +108,8 @@ end $$;
 create function t.do(login text, action text, id text, args jsonb default '{}', screen text default 'tickets',
     expected text default null)
 returns text language sql
-return t.all(login, action, array_remove(array[id], null), args, screen, case when expected is not null then array[expected] end);
+return t.all(login, action, array_remove(array[id], null), args, screen, case when expected is not null
+    then array[expected] end);
 
 create function t.propose(ticket text, resolution text, args jsonb default '{}') returns text language sql
 return t.do('ops', 'propose', ticket, args || jsonb_build_object('resolution', resolution));
