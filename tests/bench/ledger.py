@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from measure import psql  # noqa: E402
 from support.postgres import PROGRAMS, Database, Server  # noqa: E402
 
 SCRIPTS = Path(__file__).with_suffix("")
@@ -23,11 +24,6 @@ PGLEDGER_FILES = (
 )
 PAYEES = {"spread over 10,000 accounts": 10_000, "into one hot account": 1}
 GOAL = 2.0
-
-
-def load(database: Database, *files: Path) -> None:
-    command = [PROGRAMS / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-c", "set synchronous_commit = off"]
-    subprocess.run([*command, *(f"--file={file}" for file in files)], env=database.env(), check=True)
 
 
 def rate(database: Database, script: str, payees: int, seconds: int, clients: int) -> float:
@@ -56,9 +52,9 @@ def main() -> None:
         database = server.create()
         database.payops("db", "init", user="installer")
         database.sql("create role app login in role pay_app")
-        load(database, SCRIPTS / "accounts.sql")
+        psql(database, SCRIPTS / "accounts.sql")
         if options.pgledger:
-            load(database, *(options.pgledger / file for file in PGLEDGER_FILES), SCRIPTS / "pgledger_accounts.sql")
+            psql(database, *(options.pgledger / file for file in PGLEDGER_FILES), SCRIPTS / "pgledger_accounts.sql")
         # Plans made for empty tables would slow whichever side has more of those.
         for script in scripts:
             rate(database, script, 10_000, 2, options.clients)

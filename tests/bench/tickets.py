@@ -1,12 +1,11 @@
 """A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets."""
 
-import subprocess
 import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
-from support import program
+from measure import payops
 from support.postgres import Database, Server
 
 DAY = "2026-12-30"
@@ -48,7 +47,7 @@ def prepare(db: Database, tickets: int, statement: Path) -> None:
 
 def timed(db: Database, user: str, *args: str | Path) -> float:
     start = time.perf_counter()
-    subprocess.run([program.PAYOPS, *args], env=db.env(user), stdout=subprocess.DEVNULL, check=True)
+    payops(db, user, *args)
     return time.perf_counter() - start
 
 
