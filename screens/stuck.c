@@ -22,8 +22,8 @@ static const Column why_columns[] = {
 };
 
 static const Section sections[] = {
-    {"advice", N_("What to do"), .query = "select payops.stuck_why($1) as why", .columns = why_columns},
     {"heard", N_("What was heard"), .query = "select * from payops.stuck_evidence($1)", .columns = columns_evidence},
+    {"advice", N_("What to do"), .query = "select payops.stuck_why($1) as why", .columns = why_columns},
     {0},
 };
 
@@ -32,17 +32,17 @@ static const Field override_fields[] = {
     {0},
 };
 
+/* "Cancel" and "Close" alone would read as the dialog's own buttons. */
 static const Action actions[] = {
-    {"confirm", N_("Confirm"), 'c', .help = N_("Post what every branch of a confirmed transaction holds")},
-    {"cancel", N_("Release"), 'x', .help = N_("Cancel the transaction, and release what every branch holds")},
-    {"succeed", N_("Succeed"), 's', .help = N_("Settle an order or refund that the channel says was paid")},
-    {"fail", N_("Fail"), 'f', .help = N_("End an order or refund that the channel has finally failed or closed")},
+    {"confirm", N_("Confirm"), 'c', .help = N_("Post what every branch holds")},
+    {"cancel", N_("Cancel hold"), 'x', .help = N_("Release what every branch holds")},
+    {"succeed", N_("Succeed"), 's', .help = N_("Settle it as paid, as the channel says")},
+    {"fail", N_("Fail"), 'f', .help = N_("End it as not paid, as the channel says")},
     {"retry", N_("Retry"), 'r', .help = N_("Deliver a dead message again")},
-    {"query", N_("Ask"), 'u', .help = N_("Have the worker ask the channel what became of it")},
-    {"close", N_("Close it"), 'l', .help = N_("Have the worker close an order that the channel has not seen")},
-    {"resend", N_("Resend"), 'e', .help = N_("Have the worker send a refund again, under its own number")},
-    {"override", N_("Open ticket"), 'o', N_("Ask an approver for what the evidence does not decide"),
-     .fields = override_fields},
+    {"query", N_("Query"), 'u', .help = N_("Have the worker ask the channel")},
+    {"close", N_("Close order"), 'l', .help = N_("Have the worker close it at the channel")},
+    {"resend", N_("Resend"), 'e', .help = N_("Have the worker send the same refund again")},
+    {"override", N_("Override"), 'o', N_("Open a ticket, for an approver to decide"), .fields = override_fields},
     {0},
 };
 

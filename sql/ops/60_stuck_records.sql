@@ -31,6 +31,10 @@ return case
     when action = 'override' then array['order', 'refund', 'reservation']
 end;
 
+create or replace function payops.for_the_worker(action text) returns boolean
+language sql immutable
+return action in ('query', 'close', 'resend');
+
 -- Whether a record in this state is where the action would take it.
 create or replace function payops.action_reached(action text, state text) returns boolean
 language sql immutable

@@ -113,6 +113,18 @@ begin
         limit 1);
 end $$;
 
+-- The action that the source has queued and not yet done. Once that is overdue too, it may have been lost.
+create or replace function payops.queued_at_source(r payops.stuck_record) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select a.action from payops.audit_entry a
+        where a.ref = r.ref and a.screen = payops.entity_view(r.entity) and a.outcome = 'queued'
+            and not payops.for_the_worker(a.action)
+            and a.created_at > pay_base.now() - payops.setting('stuck_after')::interval
+        order by a.created_at desc limit 1);
+end $$;
+
 create or replace function payops.testimony_says(t payops.testimony) returns jsonb
 language sql stable
 return case
@@ -174,7 +186,8 @@ begin
             pay_base.message('its_order', 'its order is %s', coalesce(o.state, o.status))
         from payops.orders_by_id(array[r.order_id]) o where r.entity = 'reservation'
         union all
-        select r.deadline, 1, null, r.ref, pay_base.message('deadline', 'its deadline')
+        select r.deadline, 1, null, r.ref, case when r.deadline > pay_base.now()
+            then pay_base.message('deadline', 'will expire') else pay_base.message('deadline', 'expired') end
         where r.deadline is not null
         union all
         select r.created_at, 0, null, r.ref, pay_base.message('last_error', 'last error: %s', r.last_error)

@@ -6,6 +6,13 @@ create or replace function payops.ruling(allowed text[], overrides text[], brief
 returns payops.ruling language sql immutable
 return row(allowed, overrides, allowed[1], brief, why, null)::payops.ruling;
 
+create or replace function payops.message_ruling(r payops.stuck_record) returns payops.ruling
+language sql stable
+return payops.ruling('{retry}', '{}',
+    case when r.last_error is null then pay_base.message('dead', 'dead')
+        else pay_base.message('dead_because', 'dead: %s', r.last_error) end,
+    pay_base.message('may_retry', 'Delivery was given up. A retry sends it again under the same id.'));
+
 create or replace function payops.reservation_ruling(r payops.stuck_record) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -222,22 +229,21 @@ create or replace function payops.ruling_on(r payops.stuck_record) returns payop
 language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
 declare
     ruling payops.ruling;
-    ticket text;
 begin
     if r.state is distinct from payops.stuck_state(r.entity) then
         return payops.ruling('{}', '{}', null, pay_base.message('not_stuck', '%s is not stuck: it is %s.', r.ref,
             coalesce(r.state, r.status)));
-    elsif r.entity = 'message' then
-        return payops.ruling('{retry}', '{}',
-            case when r.last_error is null then pay_base.message('dead', 'dead')
-                else pay_base.message('dead_because', 'dead: %s', r.last_error) end,
-            pay_base.message('may_retry', 'Delivery was given up. A retry sends it again under the same id.'));
     end if;
+    ruling := case r.entity
+        when 'message' then payops.message_ruling(r)
+        when 'reservation' then payops.reservation_ruling(r)
+        else payops.payment_ruling(r)
+    end;
 
-    ruling := case r.entity when 'reservation' then payops.reservation_ruling(r) else payops.payment_ruling(r) end;
-    ticket := case when cardinality(ruling.overrides) > 0 then payops.live_override(r) end;
-    if ticket is not null then
-        ruling.brief := pay_base.message('overridden', 'override %s', ticket);
+    if not payops.for_the_worker(ruling.recommended) and ruling.recommended = payops.queued_at_source(r) then
+        ruling.brief := pay_base.message('queued', '%s queued', ruling.recommended);
+        ruling.why := pay_base.message('source_queued', 'The source has queued a %s, and has not done it yet.',
+            ruling.recommended);
         ruling.recommended := null;
     end if;
     return ruling;
@@ -251,11 +257,20 @@ return case when action <> all (ruling.allowed) then
         payops.bar_against(r, action) -> 'why' end, ruling.why)
 end;
 
--- For the list. Its cost makes the planner run it after the sort and the limit, on the rows that are shown.
+-- For the list, where a record with an override waits for an approver. The cost makes the planner run this after the
+-- sort and the limit, on the rows that are shown.
 create or replace function payops.ruling_of(entity text, ref text) returns payops.ruling
 language plpgsql stable security definer cost 10000 set search_path = pg_catalog, pg_temp as $$
+declare
+    r payops.stuck_record := payops.stuck_record_of(entity, ref);
+    ruling payops.ruling := payops.ruling_on(r);
+    ticket text := case when cardinality(ruling.overrides) > 0 then payops.live_override(r) end;
 begin
-    return payops.ruling_on(payops.stuck_record_of(entity, ref));
+    if ticket is not null then
+        ruling.brief := pay_base.message('overridden', 'override %s', ticket);
+        ruling.recommended := null;
+    end if;
+    return ruling;
 end $$;
 
 create or replace function payops.stuck_why(id text) returns jsonb

@@ -121,7 +121,7 @@ declare
     q payops.channel_request;
     r payops.stuck_record;
     wanted boolean;
-    effects payops.effect[] := '{}';
+    effects payops.effect[] := array[]::payops.effect[];
 begin
     perform payops.require_role('worker');
     perform payops.require_read_committed();

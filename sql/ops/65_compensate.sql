@@ -6,10 +6,6 @@ language sql stable
 return payops.stuck_target(case step.screen when 'messages' then payops.stuck_id('message', step.id) else step.id end,
     step.action);
 
-create or replace function payops.for_the_worker(action text) returns boolean
-language sql immutable
-return action in ('query', 'close', 'resend');
-
 create or replace function payops.not_applicable(action text) returns jsonb
 language sql stable
 return pay_base.message('not_applicable', 'The action %s does not apply to this record.', action);

@@ -76,8 +76,10 @@ declare
     action text := coalesce(step.args ->> 'to', '');
     one payops.step := payops.step(step.screen, step.action, step.args);
     r payops.stuck_record;
-    records payops.stuck_record[] := '{}';
-    ids text[] := '{}';
+    named text[] := step.ids; -- a local array is indexed in constant time, and a field is not
+    expecteds text[] := step.expecteds;
+    records payops.stuck_record[];
+    ids text[];
     seen jsonb;
     effect payops.effect;
     opened payops.effect;
@@ -87,14 +89,14 @@ begin
     -- So that two people cannot each open a ticket for one record. Approval judges the records again under the books.
     perform pg_advisory_xact_lock(hashtext('payops overrides'), 0);
     one.detail := 'brief';
-    for n in 1 .. cardinality(step.ids) loop
-        one.id := step.ids[n];
+    for n in 1 .. cardinality(named) loop
+        one.id := named[n];
         seen := coalesce(payops.look('payops.preview_override', one, one.id),
             jsonb_build_object('refusal', payops.not_applicable(step.action)));
         r := case when seen ? 'expected' then payops.step_record(one) end;
         if seen ->> 'refusal' is not null then
             effect := payops.stuck_effect(r, 'refused', seen -> 'refusal');
-        elsif step.expecteds[n] <> seen ->> 'expected' then
+        elsif expecteds[n] <> seen ->> 'expected' then
             effect := payops.stuck_effect(r, 'stale', payops.stale_message(r));
         else
             records := records || r;
@@ -104,7 +106,7 @@ begin
         effect.id := one.id;
         return next effect;
     end loop;
-    if cardinality(ids) = 0 then
+    if ids is null then
         return;
     end if;
 
@@ -112,9 +114,10 @@ begin
     totals := payops.override_totals(records);
     ticket := payops.open_ticket('override', action, step.reason, jsonb_build_object('to', action),
         case cardinality(ids)
-            when 1 then pay_base.message('override_one', 'Override without evidence: %s %s.', action, r.ref)
-            else pay_base.message('override_many', 'Override without evidence: %s %s records.', action,
-                cardinality(ids)::text)
+            when 1 then pay_base.message('override_one',
+                'Override to %s %s, which the evidence does not decide.', action, r.ref)
+            else pay_base.message('override_many',
+                'Override to %s %s records, which the evidence does not decide.', action, cardinality(ids)::text)
         end,
         ref => case cardinality(ids) when 1 then r.ref end,
         channels => array(select distinct u.channel from unnest(records) u where u.channel is not null),
@@ -144,10 +147,11 @@ declare
     whole jsonb;
 begin
     if step.detail = 'offer' then
-        return '{}';
+        return '{}'::jsonb;
     end if;
     with part as materialized (
-        select o.position, r as record, r.state is not distinct from payops.stuck_state(o.entity) as stuck,
+        select o.position, r as record, ruling.brief, ruling.why,
+            r.state is not distinct from payops.stuck_state(o.entity) as stuck,
             case when payops.overtaken(r, ruling, action) is null
                 then payops.preview_acts(payops.override_acts(r, ruling, action, null), step.id)
                 else jsonb_build_object('refusal', payops.overtaken(r, ruling, action)) end as seen
@@ -170,9 +174,13 @@ begin
                 (select jsonb_agg(e) from payops.evidence_of((p.record).entity, (p.record).ref) e))
             from part p)
         else jsonb_build_object(
-            'notes', jsonb_build_array(pay_base.message('override_tally',
-                'Of its %s records, %s are left alone: they are settled, or the evidence now stands against it.',
-                t.records::text, t.left_out::text)),
+            'notes', case when t.left_out > 0 then jsonb_build_array(pay_base.message('override_tally',
+                'It leaves out %s of its %s records: they are settled, or the evidence now stands against it.',
+                t.left_out::text, t.records::text)) end,
+            'evidence', (
+                select jsonb_agg(jsonb_build_object('at', (p.record).created_at, 'source', (p.record).ref,
+                    'says', coalesce(p.brief, p.why)) order by p.position)
+                from part p),
             'changes', (
                 select jsonb_agg(c order by d.position) from doable d, jsonb_array_elements(d.seen -> 'changes') c),
             'postings', (

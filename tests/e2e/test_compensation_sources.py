@@ -77,6 +77,7 @@ def test_records_that_share_a_number_are_told_apart(attach):
         done = act(db, "succeed", number)
         assert done.returncode == 0 and "queued" in done.stdout and "done" not in done.stdout
     assert db.sql("select entity, id, expected ->> 'status' from asked") == [("refunds", "1", "SENT"), ("orders", "2", "SENT")]
+    assert advice(db)["order/2"] == ("succeed queued", None)
 
 
 def test_a_read_only_source_shows_the_evidence_and_refuses_to_act(attach):

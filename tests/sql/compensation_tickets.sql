@@ -62,6 +62,9 @@ select scene.answer(:'d', 'failed') \gset
 select is((select sum((p ->> 'amount')::numeric) from jsonb_array_elements(scene.preview('approve',
     array[scene.ticket(:'a')], screen => 'tickets', login => 'finance2') -> 'postings') p where p ->> 'side' = 'credit'),
     12000.00, 'the preview leaves out a record on which evidence has come');
+select is((select array_agg(pay_base.render(e -> 'says')) from jsonb_array_elements(scene.preview('approve',
+    array[scene.ticket(:'a')], screen => 'tickets', login => 'finance2') -> 'evidence') e),
+    '{not asked yet,not asked yet,wechat: failed}', 'and shows the evidence on each');
 select is(scene.approve(scene.ticket(:'a'), 'finance2'), 'done', 'the second approval');
 select is(concat_ws(' ', scene.status(:'a'), scene.status(:'b'), scene.status(:'c'), scene.status(:'d')),
     'succeeded succeeded processing processing', 'settles the rest');
