@@ -51,6 +51,7 @@ const Screen screen_errors = {
     .keys = WORDS("id"),
     .other_id = "ref",
     .empty = N_("No errors."),
+    .has_pane = TRUE,
     .sections = sections,
     .actions =
         (const Action[]){

@@ -123,5 +123,6 @@ from payops.channel c;
 
 grant select on payops.channels, payops.profiles, payops.missing_batches to payops_viewer;
 grant execute on function payops.day_of(timestamptz, text) to payops_viewer;
+-- These check the role themselves, and say which is missing.
 grant execute on function payops.add_channel(text, text, text, text, integer), payops.add_profile(text, text, text)
-    to payops_admin;
+    to payops_viewer;

@@ -282,7 +282,9 @@ begin
     left join pay_base.currency c on c.code = t.currency;
 end $$;
 
-grant execute on function payops.run_begin(text, date, date, text, boolean, text), payops.run_queries(bigint, date),
+-- It checks the role itself, and says which is missing.
+grant execute on function payops.run_begin(text, date, date, text, boolean, text) to payops_viewer;
+grant execute on function payops.run_queries(bigint, date),
     payops.run_watched(bigint, date), payops.run_day(bigint, date, text, jsonb, bigint, integer, integer),
     payops.run_store(bigint, date, bytea, integer[], integer[], bytea, text[], text[]),
     payops.run_totals(bigint, date, bigint, jsonb)
