@@ -24,7 +24,6 @@ static const Column columns[] = {
     {"held", N_("Held open"), COLUMN_FLAG},
     {"opened_at", N_("Opened"), COLUMN_TIME},
     {"closed_at", N_("Closed"), COLUMN_TIME},
-    {"screen", N_("Found in"), COLUMN_WORD},
     {0},
 };
 

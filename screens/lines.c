@@ -28,7 +28,6 @@ static const Column columns[] = {
     {"revision", N_("Revision"), COLUMN_NUMBER},
     {"replaced", N_("Replaced"), COLUMN_FLAG},
     {"delivery_id", N_("Delivery"), COLUMN_WORD, .finder = "payops.lines_by_delivery"},
-    {"screen", N_("Found in"), COLUMN_WORD},
     {0},
 };
 

@@ -10,7 +10,6 @@ static const Column columns[] = {
     {"currency", N_("Currency"), COLUMN_WORD},
     {"waits_until", N_("Until"), COLUMN_DATE, 2},
     {"batch_id", N_("Batch"), COLUMN_WORD, 3, .link = "batches"},
-    {"screen", N_("Found in"), COLUMN_WORD},
     {0},
 };
 

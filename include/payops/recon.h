@@ -78,8 +78,14 @@ gboolean recon_request_set_days(ReconRequest *request, const char *text, GError 
 /* The built-in or stored profile of this name; failing that, if `or_path`, the one in this file. */
 Profile *recon_find_profile(Db *db, const char *name, gboolean or_path, GError **error);
 
-/* Stores a team's profile under its name, for everyone. A built-in's name is refused. */
-gboolean recon_store_profile(Db *db, const Profile *profile, GError **error);
+/*
+ * Stores a team's profile under its name, for everyone; a built-in's name is refused. If a channel with batches uses
+ * that name, `ticket` gets the ticket that an approver must approve first, for the caller to free; otherwise NULL.
+ */
+gboolean recon_store_profile(Db *db, const Profile *profile, const char *reason, char **ticket, GError **error);
+
+/* Rewrites the server's bare "permission denied", if `error` holds that, to name the role. Returns FALSE. */
+gboolean recon_explain_denial(const char *role, GError **error);
 
 /* Reads a currency's code, which may be NULL for none; a usage error if ISO 4217 lacks it. */
 gboolean recon_read_currency(const char *code, const Currency **currency, GError **error);

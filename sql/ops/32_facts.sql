@@ -163,7 +163,7 @@ declare
         select c from payops.conflict c where c.ref = any (refs) and c.kind = kind and c.channel = channel.name);
 begin
     if cardinality(conflicts) = 0 then
-        return '{}';
+        return '{}'::payops.record_line[];
     end if;
     return array(
         select payops.as_record_line(c, channel.zone)

@@ -9,7 +9,7 @@ returns text[] language plpgsql set search_path = pg_catalog, pg_temp set enable
 declare
     keys constant text[] := refs || array(select f.channel_ref from unnest(facts) f where f.channel_ref is not null);
     linked constant text[] := array(select k.key from payops.link k where k.key = any (keys) or k.ref = any (refs));
-    touched text[] := '{}';
+    touched text[] := '{}'::text[];
     candidates payops.line[];
     owners payops.record_fact[];
     move record;

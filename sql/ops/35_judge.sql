@@ -149,7 +149,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     chunk constant integer := 10000;
     kind text;
-    refs text[] := '{}';
+    refs text[] := '{}'::text[];
     next_kind text;
     next_ref text;
     verdict payops.verdict;
@@ -162,7 +162,7 @@ begin
             verdict := payops.judge(channel, kind, refs, run);
             opened := opened + coalesce(cardinality(verdict.opened), 0);
             closed := closed + coalesce(cardinality(verdict.closed), 0);
-            refs := '{}';
+            refs := '{}'::text[];
         end if;
         exit when next_kind is null;
         kind := next_kind;

@@ -210,7 +210,7 @@ begin
         revision = b.revision + (action = 'replaced')::integer
     returning * into batch;
     if action = 'replaced' then
-        stored := '{}';
+        stored := '{}'::bigint[];
     end if;
 
     if action <> 'rechecked' then
@@ -282,9 +282,7 @@ begin
     left join pay_base.currency c on c.code = t.currency;
 end $$;
 
--- It checks the role itself, and says which is missing.
-grant execute on function payops.run_begin(text, date, date, text, boolean, text) to payops_viewer;
-grant execute on function payops.run_queries(bigint, date),
+grant execute on function payops.run_begin(text, date, date, text, boolean, text), payops.run_queries(bigint, date),
     payops.run_watched(bigint, date), payops.run_day(bigint, date, text, jsonb, bigint, integer, integer),
     payops.run_store(bigint, date, bytea, integer[], integer[], bytea, text[], text[]),
     payops.run_totals(bigint, date, bigint, jsonb)

@@ -46,13 +46,23 @@ Profile *recon_find_profile(Db *db, const char *name, gboolean or_path, GError *
     return NULL;
 }
 
-gboolean recon_store_profile(Db *db, const Profile *profile, GError **error)
+gboolean recon_store_profile(Db *db, const Profile *profile, const char *reason, char **ticket, GError **error)
 {
     if (is_built_in(profile_name(profile)))
         return error_set(error, PAYOPS_ERROR_REFUSED,
                          _("%s is the name of a built-in profile. Give the file another name."), profile_name(profile));
-    return db_call(db,
-                   SQL("select payops.add_profile($1, $2, $3)", profile_name(profile), profile_about(profile),
-                       profile_text(profile)),
-                   error);
+    g_autoptr(Rows) added = db_query(db,
+                                     SQL("select payops.add_profile($1, $2, $3, $4) as ticket", profile_name(profile),
+                                         profile_about(profile), profile_text(profile), reason),
+                                     error);
+    *ticket = added ? g_strdup(rows_get(added, 0, "ticket")) : NULL;
+    return added || recon_explain_denial("payops_admin", error);
+}
+
+gboolean recon_explain_denial(const char *role, GError **error)
+{
+    if (!error || !error_is(*error, PAYOPS_ERROR_DENIED))
+        return FALSE;
+    g_clear_error(error);
+    return error_set(error, PAYOPS_ERROR_DENIED, _("This needs the role %s. Log in as someone who has it."), role);
 }

@@ -197,8 +197,10 @@ static ReconOutcome *run_in_transaction(Db *db, const ReconRequest *request, con
     if (!progress_step(progress, _("Waiting for the channel"), 0, error))
         return NULL;
     g_autoptr(Rows) channel = begin(db, request, error);
-    if (!channel)
+    if (!channel) {
+        recon_explain_denial("payops_operator", error);
         return NULL;
+    }
     const char *currency = rows_get(channel, 0, "currency");
     g_auto(Run) run = {.db = db,
                        .request = request,

@@ -10,8 +10,8 @@ from support import program
 from support.books import books, day, line  # noqa: F401
 
 
-def approve(db, ticket, user="finance"):
-    return db.run("tickets", "approve", ticket, "--reason", "seen the bank's letter", "--yes", user=user)
+def approve(db, ticket, user="finance", flag="--yes"):
+    return db.run("tickets", "approve", ticket, "--reason", "seen the bank's letter", flag, user=user)
 
 
 def test_the_same_file_or_none_rechecks_the_day(books):
@@ -233,7 +233,7 @@ def test_a_run_is_audited_with_its_files(books):
 def test_a_stored_profile_serves_everyone(books):
     profile = books.folder / "mybank.profile"
     profile.write_text("[profile]\nabout = Our bank\n[columns]\norder_no = Reference\namount = Sum\n")
-    assert books.db.run("profiles", "add", profile).returncode == 1
+    assert "payops_admin" in books.db.run("profiles", "add", profile).stderr
     books.db.payops("channels", "add", "bank", "--profile", profile, "--zone", "Asia/Shanghai", "--currency", "cny",
                     "--buffer-days", 1, user="admin")  # fmt: skip
     profile.write_text(profile.read_text().replace("Sum", "Total"))
@@ -245,6 +245,36 @@ def test_a_stored_profile_serves_everyone(books):
     assert (books.errors(), books.pool()) == ([], [])
     assert [(p["id"], p["about"]) for p in books.db.list("profiles")] == [("mybank", "Our bank")]
     assert "built-in" in books.db.run("profiles", "add", "csv", user="admin").stderr
+
+
+def test_one_admin_alone_cannot_change_how_a_channel_in_use_is_read(books):
+    def propose(*words):
+        assert "ticket T-" in books.db.run(*words, user="admin").stderr
+        return books.db.list("tickets", "state:in_review")[0]["id"]
+
+    def use_mine():
+        return propose("channels", "add", "bank", "--profile", "mine", "--zone", "Asia/Shanghai", "--buffer-days", 1)
+
+    def write(column):
+        profile.write_text(f"[columns]\norder_no = order_no\namount = {column}\n")
+        return profile
+
+    profile = books.folder / "mine.profile"
+    books.load(10)
+    books.db.payops("profiles", "add", write("amount"), user="admin")
+    ticket = use_mine()
+    books.db.payops("profiles", "add", write("fee"), user="admin")
+    approve(books.db, ticket)
+    assert books.db.json("channels", "show", "bank")["profile"] == "csv", "the approver saw another text"
+
+    assert approve(books.db, use_mine()).returncode == 0
+    assert books.db.json("channels", "show", "bank")["profile"] == "mine"
+    ticket = propose("profiles", "add", write("amount"))
+    assert "amount = fee" in books.db.value("select definition from payops.profiles")
+    shown = approve(books.db, ticket, flag="--dry-run")
+    assert "amount = fee" in shown.stdout + shown.stderr and "amount = amount" in shown.stdout + shown.stderr
+    assert approve(books.db, ticket).returncode == 0
+    assert "amount = amount" in books.db.value("select definition from payops.profiles")
 
 
 def test_a_channel_with_batches_keeps_its_days(books):
