@@ -134,7 +134,7 @@ static char *time_parameter(const Catalog *catalog, gboolean zoneless, gint64 se
     g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, catalog->source_zone) : NULL;
     if (!local)
         return g_strdup(seconds > 0 ? "infinity" : "-infinity");
-    return g_date_time_format(zoneless ? local : utc, zoneless ? "%4Y-%m-%d %T" : "%4Y-%m-%d %T+00");
+    return g_date_time_format(zoneless ? local : utc, zoneless ? "%C%y-%m-%d %T" : "%C%y-%m-%d %T+00");
 }
 
 /* A whole day, a minute or a second on the screen's clock, as Unix times. */
