@@ -67,7 +67,8 @@ left join (
         union all
         select ref from torture.outcome where action = 'succeed' and outcome = 'done'
         union all
-        select ref from pay.history where event like any ('{processing → succeeded,failed → succeeded,closed → succeeded}')
+        select ref from pay.history
+            where event like any ('{processing → succeeded,failed → succeeded,closed → succeeded}')
             and detail like '%ticket T-%'
     ) s (ref) group by 1
 ) told on told.ref = r.id
@@ -87,7 +88,8 @@ where o.op like 'pay.tcc%' and o.said is not null and case o.op
 end is not true
 
 union all
-select 'a message that was sent stays sent', o.args ->> 0 from torture.op o left join pay.message m on m.id = o.args ->> 0
+select 'a message that was sent stays sent', o.args ->> 0 from torture.op o
+    left join pay.message m on m.id = o.args ->> 0
 where o.op = 'pay.message_sent' and o.said is not null and m.status is distinct from 'sent'
 
 union all
@@ -101,7 +103,8 @@ where (s.stored, a.audited) is distinct from (o.told, o.told)
 
 union all
 select 'a compensation that was done happened once', concat_ws(' ', o.action, o.ref, o.n, h.n)
-from (select action, ref, count(*) as n from torture.outcome where screen = 'stuck' and outcome = 'done' group by 1, 2) o
+from (select action, ref, count(*) as n from torture.outcome
+    where screen = 'stuck' and outcome = 'done' group by 1, 2) o
 join (values ('confirm', 'try → confirmed'), ('cancel', 'try → cancelled'), ('succeed', 'processing → succeeded'),
     ('fail', 'processing → failed'), ('retry', 'dead → pending')) e (action, event) using (action)
 cross join lateral (select count(*) as n from pay.history h where h.ref = o.ref and h.event = e.event) h
@@ -113,7 +116,8 @@ from torture.outcome o join torture.record r on r.id = o.ref
 where o.outcome = 'done' and case o.action
     when 'succeed' then not exists (
             select from payops.channel_answer a where a.ref = o.ref and a.answer = 'paid' and a.amount = r.charged)
-        and not exists (select from torture.line l where coalesce(l.refund_no, l.order_no) = o.ref and l.amount = r.charged)
+        and not exists (select from torture.line l
+            where coalesce(l.refund_no, l.order_no) = o.ref and l.amount = r.charged)
     when 'fail' then not exists (select from payops.channel_answer a where a.ref = o.ref and a.answer = 'failed')
 end
 
@@ -133,7 +137,8 @@ where told.n is distinct from stored.n
 
 union all
 select 'a statement is loaded once', concat_ws(' ', o.channel, o.day, count(d.id))
-from (select distinct args ->> 0 as channel, (args ->> 1)::date as day from torture.op where op = 'reconcile' and said = 'true') o
+from (select distinct args ->> 0 as channel, (args ->> 1)::date as day from torture.op
+    where op = 'reconcile' and said = 'true') o
 left join payops.delivery d on (d.channel, d.date) = (o.channel, o.day)
 group by o.channel, o.day having count(d.id) <> 1
 
@@ -148,7 +153,8 @@ left join (
     from (select distinct ref, ticket from payops.adjustment where subject <> 'fee') a
     join pay.flow f on f.ref = a.ticket and f.account_id like '%-at-%' group by 1
 ) a on a.ref = r.id
-left join (select ref, sum(difference) as amount from payops.error where state = 'open' and subject <> 'fee' group by 1) e
+left join (select ref, sum(difference) as amount from payops.error
+    where state = 'open' and subject <> 'fee' group by 1) e
     on e.ref = r.id
 where case r.kind when 'payment' then 1 else -1 end * (l.amount - r.charged * r.paid::integer)
     <> coalesce(a.amount, 0) + coalesce(e.amount, 0);
