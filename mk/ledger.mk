@@ -4,4 +4,5 @@
 bench: bench-ledger
 bench-ledger: all
 	@scripts/packages demo test
-	@PAYOPS=$(abspath $(BUILD)/payops) $(PYTHON) -B tests/bench/ledger.py $(if $(PGLEDGER),--pgledger '$(PGLEDGER)') $(LEDGER)
+	@PAYOPS=$(abspath $(BUILD)/payops) $(PYTHON) -B tests/bench/ledger.py \
+	    $(if $(PGLEDGER),--pgledger '$(PGLEDGER)') $(LEDGER)

@@ -20,6 +20,11 @@ return case
     else pay.shard_of_hash(hashtext(id collate "C"))
 end;
 
+-- Cheaper, where only an account is of use: null for what cannot be one.
+create or replace function pay.account_shard(id text) returns smallint
+language sql immutable parallel safe
+return case when id collate "C" ~ '^A[0-9][0-9]' then substr(id, 2, 2)::smallint end;
+
 create or replace function pay.short_id(letter text, shard smallint, number bigint) returns text
 language sql immutable parallel safe
 return letter || lpad(shard::text, 2, '0') || repeat('0', 5 - length(number::text)) || number::text;

@@ -42,7 +42,7 @@ end $$;
 create or replace function pay.find_account(account_id text) returns pay.account
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    home smallint := pay.shard_of(account_id);
+    home smallint := pay.account_shard(account_id);
     account pay.account;
 begin
     select * into account from pay.account a where a.id = account_id and a.shard = home;
@@ -118,7 +118,7 @@ begin
         order by l.currency, l.account_id, l.ordinality
     loop
         exit when unbalanced <> 0 and leg.currency <> account.currency;
-        home := pay.shard_of(leg.account_id);
+        home := pay.account_shard(leg.account_id);
         loop
             update pay.account a
             set balance = a.balance + case when a.debit_normal then -leg.credit else leg.credit end,

@@ -2,7 +2,7 @@
 --
 -- It is the busiest call, and calls and composite values cost PL/pgSQL a good part of what the statements do. So the
 -- statements of pay.claim and pay.post_journal are written out here, with the same lock order and the same flows. The
--- rules are not: only plainly sound accounts pass unasked, and on any others pay.refuse_leg has the word.
+-- rules are not: only what is plainly sound passes unasked, and on anything else the usual checks have the word.
 
 create or replace function pay.transfer(
     request_id uuid, payer text, payee text, amount numeric, currency text, memo text default null
@@ -10,14 +10,16 @@ create or replace function pay.transfer(
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
 declare
-    payer_home smallint := pay.shard_of(payer);
-    payee_home smallint := pay.shard_of(payee);
-    payer_at timestamptz := pay_base.now();
-    payee_at timestamptz := payer_at;
+    payer_home smallint := pay.account_shard(payer);
+    payee_home smallint := pay.account_shard(payee);
+    at timestamptz := pay_base.now();
     journal bigint := nextval('pay.journal_number');
     id text := pay.serial_id('W', payer_home, journal);
-    request_home smallint := pay.request_shard(request_id);
-    fingerprint bigint := pay.fingerprint(array['transfer', payer, payee, pay.canonical(amount), currency, memo]);
+    exact numeric := trim_scale(amount);
+    fingerprint bigint := pay.fingerprint(array['transfer', payer, payee, exact::text, currency, memo]);
+    most numeric;
+    payer_at timestamptz;
+    payee_at timestamptz;
     payer_after numeric;
     payee_after numeric;
     payer_sound boolean;
@@ -25,37 +27,42 @@ declare
 begin
     if request_id is not null then
         insert into pay.request (id, shard, created_at, fingerprint, result)
-        values (request_id, request_home, payer_at, fingerprint, id)
+        values (request_id, pay.request_shard(request_id), at, fingerprint, id)
         on conflict do nothing;
     end if;
     if not found then
         return pay.first_result(request_id, fingerprint);
     end if;
-    amount := pay.checked_amount(amount, currency);
-    if payer = payee then
-        perform pay.refuse_same_account(payer);
-    elsif memo is not null then
+    select s.amount_limit into most from pay.setting s;
+    if (exact > 0 and exact <= most and payer <> payee and memo is null) is not true then
+        perform pay.checked_amount(amount, currency);
+        if payer = payee then
+            perform pay.refuse_same_account(payer);
+        end if;
         memo := pay.checked_text(memo, 'memo', 4000, false);
     end if;
     for turn in 1..2 loop
         if (turn = 1) = (payer < payee collate "C") then
-            update pay.account a set balance = a.balance - amount, moved_at = greatest(a.moved_at, payer_at)
+            -- A balance and its held amount have the currency's decimals, so too precise an amount shows in the scale.
+            update pay.account a set balance = a.balance - exact, moved_at = greatest(a.moved_at, at)
             where a.id = payer and a.shard = payer_home
             returning a.balance, a.moved_at,
                 a.owner is not null and a.may_pay and a.status = 'active' and a.currency = currency
-                    and a.balance >= a.held
+                    and a.balance >= a.held and scale(a.balance) = scale(a.held)
             into payer_after, payer_at, payer_sound;
         else
-            update pay.account a set balance = a.balance + amount, moved_at = greatest(a.moved_at, payee_at)
+            update pay.account a set balance = a.balance + exact, moved_at = greatest(a.moved_at, at)
             where a.id = payee and a.shard = payee_home
             returning a.balance, a.moved_at, a.owner is not null and a.status = 'active' and a.currency = currency
             into payee_after, payee_at, payee_sound;
         end if;
     end loop;
     if (payer_sound and payee_sound) is not true then
+        perform pay.checked_amount(amount, currency);
         perform pay.refuse_leg((payee, currency, amount, 0, null, null, 'active')::pay.leg, pay.find_account(payee));
         perform pay.refuse_leg((payer, currency, -amount, 0, null, null, 'pay')::pay.leg, pay.find_account(payer));
     end if;
+    amount := round(exact, scale(payer_after));
     insert into pay.flow (
         id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
     ) values

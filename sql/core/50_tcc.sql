@@ -132,7 +132,8 @@ begin
     elsif tried.id is not null then
         if (tried.account_id, tried.payee, tried.amount, tried.currency)
             is distinct from (payer, payee, amount, currency) then
-            perform pay_base.refuse('branch_conflict', 'Branch %s of %s was already tried on other terms.', branch, xid);
+            perform pay_base.refuse('branch_conflict', 'Branch %s of %s was already tried on other terms.',
+                branch, xid);
         end if;
         return tried.id;
     elsif global.decision is not null then
@@ -174,7 +175,8 @@ begin
     end if;
     perform pay.lock_global(xid);
     if (pay.find_branch(xid, branch)).id is null then
-        perform pay_base.refuse('not_tried', 'Nothing is held for %s, so it cannot be confirmed.', xid || '/' || branch);
+        perform pay_base.refuse('not_tried', 'Nothing is held for %s, so it cannot be confirmed.',
+            xid || '/' || branch);
     end if;
     perform pay.apply(pay.plan_phase_two(null, xid, 'confirm', branch));
 end $$;

@@ -49,7 +49,8 @@ begin
             when 'payment' then pay.entry(receivable, other, result.amount, result.currency, kind, ref)
             else pay.entry(other, receivable, result.amount, result.currency, kind, ref)
         end
-        || pay.entry(pay.platform_id(ref, result.currency, 'fees'), receivable, result.fee, result.currency, 'fee', ref);
+        || pay.entry(pay.platform_id(ref, result.currency, 'fees'), receivable, result.fee, result.currency,
+            'fee', ref);
     plan.postings := plan.postings || (
         result.paid_at, null, pay.shard_of(ref), ref, kind, result.channel, result.currency, result.amount
     )::pay.posting;
@@ -196,7 +197,7 @@ begin
     return 'processing';
 end $$;
 
--- For a time-out or a buyer who gave up. It closes only an order that was never sent, and returns the status that stands.
+-- For a time-out or a buyer who gave up. Closes only an order that was never sent; returns the status that stands.
 create or replace function pay.close_order(request_id uuid, order_id text, reason text default null) returns text
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare

@@ -98,7 +98,7 @@ create table pay.linked_account (
 );
 create index linked_account_by_account on pay.linked_account (account_id);
 
--- A journal is the flows that share a journal_id. They lie in the shards of their accounts, so it has no row of its own.
+-- A journal is the flows that share a journal_id. They lie in their accounts' shards, so it has no row of its own.
 create table pay.flow (
     created_at timestamptz not null,
     journal_id bigint not null,

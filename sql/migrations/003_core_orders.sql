@@ -157,7 +157,8 @@ create table pay.conflict (
     occurred_at timestamptz not null,
     detail text not null,
     primary key (id, shard),
-    constraint conflict_once unique nulls not distinct (ref, kind, result, channel, channel_ref, amount, currency, shard)
+    constraint conflict_once
+        unique nulls not distinct (ref, kind, result, channel, channel_ref, amount, currency, shard)
 );
 create index conflict_newest on pay.conflict (created_at, id);
 

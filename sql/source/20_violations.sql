@@ -58,7 +58,8 @@ select 'reservation_follows_decision', r.id,
     format('it is %s, and the decision is %s', r.status, coalesce(t.decision, 'not made'))
 from pay.reservation r
 join pay.global_transaction t on t.id = r.xid and t.shard = r.shard
-where r.status <> 'try' and (r.status, coalesce(t.decision, '')) not in (('confirmed', 'confirm'), ('cancelled', 'cancel'))
+where r.status <> 'try'
+    and (r.status, coalesce(t.decision, '')) not in (('confirmed', 'confirm'), ('cancelled', 'cancel'))
 
 union all
 select 'refunds_within_cap', o.id,
@@ -72,7 +73,8 @@ where coalesce(r.amount, 0) <> o.refunded or r.amount > o.amount - o.clawed_back
 
 union all
 select 'postings_equal_flows', min(ref),
-    format('journal %s: the postings for %s come to %s, and the flows to %s', journal_id, channel, sum(posted), sum(flowed))
+    format('journal %s: the postings for %s come to %s, and the flows to %s',
+        journal_id, channel, sum(posted), sum(flowed))
 from (
     select journal_id, channel, ref, case kind when 'payment' then amount else -amount end as posted, 0 as flowed
     from pay.posting

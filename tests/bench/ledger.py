@@ -31,7 +31,7 @@ def rate(database: Database, script: str, payees: int, seconds: int, clients: in
     database.sql("vacuum analyze")
     database.sql("checkpoint")
     text = (SCRIPTS / "pick.pgbench").read_text() + (SCRIPTS / f"{script}.pgbench").read_text()
-    command = [PROGRAMS / "pgbench", "-n", "-M", "prepared", f"-c{clients}", f"-T{seconds}", f"-Dpayees={payees}", "-f-"]
+    command = [PROGRAMS / "pgbench", "-nf-", "-Mprepared", f"-c{clients}", f"-T{seconds}", f"-Dpayees={payees}"]
     done = subprocess.run(command, input=text, env=database.env("app"), capture_output=True, text=True, check=False)
     figure = re.search(r"^number of failed transactions: 0 .*^tps = ([\d.]+)", done.stdout, re.M | re.S)
     if done.returncode != 0 or not figure:

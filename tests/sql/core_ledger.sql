@@ -29,6 +29,11 @@ select is(t.refusal($$select pay.create_user(%L, 'Eve')$$, :'request'), 'request
 select is(t.refusal($$select pay.transfer(null, %L, %L, 1, 'CNY')$$, :'ming', :'ada'), 'request_missing',
     'a request id is needed');
 
+select pay.transfer(t.r(), :'ada', :'ming', 1.5000, 'CNY') as there, pay.transfer(t.r(), :'ming', :'ada', 1.5,
+    'CNY') \gset
+select is(t.read('array_agg(amount order by amount)', 'flows', 'ref', :'there'), '{-1.50,1.50}',
+    'amounts are stored with the currency''s decimals');
+
 select min(id) as receivable from payops_source.accounts where kind = 'receivable' and currency = 'CNY' \gset
 select is(t.refusal('select pay.transfer(t.r(), %L, %L, %L, %L)', payer, payee, amount, currency), code,
     format('refused: %s (%s)', code, amount))

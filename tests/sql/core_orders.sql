@@ -31,7 +31,8 @@ select is(t.refusal($$select pay.create_order(t.r(), %L, %L, 13, 'CNY', 'no-1')$
     'order_no_taken', 'a merchant''s number is paid once, whatever the payer and the amount');
 select lives_ok(format($$select pay.create_order(t.r(), %1$L, %1$L, 13, 'CNY', 'no-1')$$, :'ming'),
     'another merchant may use the same number');
-select is(t.refusal($$select pay.create_order(t.r(), %L, %L, 90, 'CNY', %L, 'wechat', %L)$$, :'ming', :'shop', no, wallet),
+select is(t.refusal($$select pay.create_order(t.r(), %L, %L, 90, 'CNY', %L, 'wechat', %L)$$, :'ming', :'shop', no,
+    wallet),
     code, 'refused: ' || code)
 from (values ('a', '91', 'wallet_over_amount'), ('b', '61', 'insufficient_funds'), ('c', '-1', 'amount_not_positive'),
     ('d', null, 'amount_invalid'), (' ', '0', 'value_missing')) bad (no, wallet, code);

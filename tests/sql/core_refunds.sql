@@ -13,10 +13,12 @@ select is(t.refusal('select pay.create_refund(t.r(), %L, 18.01)', :'mixed'), 'ov
     'pending refunds count against the cap');
 select is(t.succeed(:'first', 60, -0.36), 'done', 'one succeeds');
 select is(t.status(:'mixed'), 'refund_pending', 'and the order waits for the other');
-select is(t.act('succeed', 'refunds', :'second', t.said(50)), 'refused other_amount', 'the channel repays only its part');
+select is(t.act('succeed', 'refunds', :'second', t.said(50)), 'refused other_amount',
+    'the channel repays only its part');
 select is(t.act('succeed', 'refunds', :'second', t.said(40)), 'done', 'payops settles that');
 select is(t.status(:'mixed') || ' ' || t.funds(:'ming'), 'succeeded 82.00/0.00', 'the wallet gets the rest of it');
-select is(t.status(pay.create_refund(t.r(), :'mixed', 18)), 'succeeded', 'a refund to the wallet alone needs no channel');
+select is(t.status(pay.create_refund(t.r(), :'mixed', 18)), 'succeeded',
+    'a refund to the wallet alone needs no channel');
 select is(t.status(:'mixed') || ' ' || t.funds(:'ming') || ' ' || t.funds(:'shop'), 'refunded 100.00/0.00 0.00/0.00',
     'all is back where it was');
 select is((t.platform('refunds_payable'), t.platform('fees')), (0.00, -0.36), 'but for a fee that was returned');
@@ -34,7 +36,8 @@ select is(t.status(:'plain') || ' ' || t.funds(:'shop'), 'succeeded 100.00/0.00'
 select is(t.succeed(:'failed', 100), 'conflict', 'a late success is a conflict');
 select is(t.act('succeed', 'refunds', :'failed', t.said(100)), 'refused ticket_needed', 'which takes a ticket');
 select pay.create_refund(t.r(), :'plain', 1) as since \gset
-select is(t.act('succeed', 'refunds', :'failed', t.said(100, 'T-1')), 'refused over_refund_cap', 'and room under the cap');
+select is(t.act('succeed', 'refunds', :'failed', t.said(100, 'T-1')), 'refused over_refund_cap',
+    'and room under the cap');
 select is(pay.report_failure(t.r(), 'refund', :'since'), 'done', 'a failure gives the room back');
 select is(t.act('succeed', 'refunds', :'failed', t.said(100, 'T-1')), 'done', 'then the ticket mends it');
 select is(t.status(:'plain') || ' ' || t.funds(:'shop'), 'refunded 0.00/0.00', 'at the shop''s cost');
@@ -50,14 +53,16 @@ select is(t.read('array_agg(ref)', 'flows', 'kind', 'claw_back'), '{T-1,T-1}',
 select is(t.refusal('select pay.create_refund(t.r(), %L, 90.01)', :'short'), 'over_refund_cap', 'which lowers the cap');
 select is(t.act('post', 'orders', :'short', t.journal('claw_back', 'receivable', :'shop', 10)), 'done', 'its mirror');
 select is(t.read('clawed_back', 'orders', 'id', :'short'), '0.00', 'raises it again');
-select is(t.act('post', 'orders', :'plain', t.journal('claw_back', :'ming', 'receivable', 1)), 'refused over_refund_cap',
+select is(t.act('post', 'orders', :'plain', t.journal('claw_back', :'ming', 'receivable', 1)),
+    'refused over_refund_cap',
     'what was refunded cannot be clawed back as well');
 
 select is(t.act('post', 'orders', :'short', t.journal('adjustment', 'loss', 'receivable', 10)), 'done', 'a write-off');
 select is(t.read('sum(amount)', 'postings', 'ref', :'short'), '100.00', 'is no posting');
 select is(t.act('post', 'orders', :'short', jsonb_set(t.journal('repost', 'receivable', 'receivable', 100),
     '{legs,0,channel}', '"alipay"')), 'done', 'a repost between channels');
-select is(t.read($$string_agg(channel || ' ' || amount, ', ' order by journal_id, channel)$$, 'postings', 'ref', :'short'),
+select is(t.read($$string_agg(channel || ' ' || amount, ', ' order by journal_id, channel)$$, 'postings', 'ref',
+    :'short'),
     'wechat 100.00, alipay 100.00, wechat -100.00', 'is one for each');
 select is(t.act('post', 'refunds', :'first', t.journal('repost', 'loss', 'receivable', 5)), 'done', 'that of a refund');
 select is(t.read('sum(amount)', 'postings', 'ref', :'first'), '65.00', 'counts the other way');
@@ -90,7 +95,8 @@ select is(t.act('post', 'orders', :'short', t.journal('adjustment', 'fees', 'los
 select t.r() as request, t.platform('loss') as lost \gset
 select is(array(
     select a.outcome from unnest('{1,1,2}'::numeric[]) amount,
-        payops_source.act(:'request', 'post', 'orders', :'short', null, t.journal('adjustment', 'loss', 'fees', amount)) a
+        payops_source.act(:'request', 'post', 'orders', :'short', null, t.journal('adjustment', 'loss', 'fees',
+            amount)) a
 ), '{done,done,refused}', 'a request gets its first result again, and serves nothing else');
 select is(t.platform('loss') - :lost, 1.00, 'so it posts once');
 

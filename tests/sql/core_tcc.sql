@@ -28,7 +28,8 @@ select is(t.funds(:'ming') || ' ' || t.funds(:'ada'), '90.00/20.00 10.00/0.00', 
 select is(t.phase_two('cancel', 'yes', branch), 'decided', 'once one is confirmed, none is cancelled: ' || branch)
 from unnest('{a,b,never tried}'::text[]) branch;
 select is(t.act('cancel', 'reservations', :'b'), 'refused decided', 'by payops either');
-select is(t.read('status, decision', 'reservations', 'id', :'b'), 'try confirm', 'so it waits, with its decision showing');
+select is(t.read('status, decision', 'reservations', 'id', :'b'), 'try confirm',
+    'so it waits, with its decision showing');
 select is(t.act('confirm', 'reservations', :'b'), 'done', 'until it is confirmed');
 select is(t.act('confirm', 'reservations', :'b'), 'already', 'once');
 
@@ -47,7 +48,8 @@ select is(t.status(:'b'), 'confirmed', 'and its sibling');
 select is(t.phase_two('cancel', 'by hand', 'a'), 'decided', 'after which the coordinator cannot cancel');
 
 select t.try('all', 'a', 50) as a \gset
-select is(t.refusal($$select t.try('more', 'a', 0.01)$$), 'insufficient_funds', 'holds cover the balance: no more tries');
+select is(t.refusal($$select t.try('more', 'a', 0.01)$$), 'insufficient_funds',
+    'holds cover the balance: no more tries');
 select is(t.phase_two('confirm', 'more', 'a'), 'not_tried', 'nor is the refused one confirmed');
 select is(t.refusal($$select pay.transfer(t.r(), %L, %L, 0.01, 'CNY')$$, :'ming', :'ada'), 'insufficient_funds',
     'nor is held money spent');

@@ -58,7 +58,8 @@ create function t.read(columns text, view_name text, key_column text, key text) 
 declare
     seen text;
 begin
-    execute format('select concat_ws('' '', %s) from payops_source.%I where %I = %L', columns, view_name, key_column, key)
+    execute format('select concat_ws('' '', %s) from payops_source.%I where %I = %L', columns, view_name, key_column,
+        key)
     into strict seen;
     return seen;
 end $$;
