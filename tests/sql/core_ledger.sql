@@ -16,8 +16,8 @@ from unnest(array['', 'A', 'A４２', 'P2026', '订单', 'P٢٠٢٦١٢٣٠٤٢�
 select pay.transfer(:'request', :'ming', :'ada', 30, 'CNY', 'lunch') as transfer \gset
 select is(t.funds(:'ming') || ' ' || t.funds(:'ada'), '70.00/0.00 30.00/0.00', 'a transfer moves the money');
 select results_eq(
-    format('select side, amount::text, balance_after::text, memo from payops_source.flows where ref = %L order by amount',
-        :'transfer'),
+    format('select side, amount::text, balance_after::text, memo from payops_source.flows
+        where ref = %L order by side desc', :'transfer'),
     $$values ('debit', '-30.00', '70.00', 'lunch'), ('credit', '30.00', '30.00', 'lunch')$$,
     'its flows record the balances after it');
 select is(pay.transfer(:'request', :'ming', :'ada', 30.000, 'CNY', 'lunch'), :'transfer',
