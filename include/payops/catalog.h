@@ -30,7 +30,8 @@ typedef struct {
     const char *login;
     const char *database;
     const char *environment;
-    GTimeZone *zone; /* in which times are shown and typed */
+    gboolean is_read_only; /* a standby, or a login whose transactions cannot write */
+    GTimeZone *zone;       /* in which times are shown and typed */
     GTimeZone *source_zone;
     gint64 clock_ahead; /* seconds by which the database's clock leads ours */
     GPtrArray *listings;

@@ -28,6 +28,9 @@ const char *const *rows_names(const Rows *rows);
 const char *const *rows_cells(const Rows *rows, guint row);
 gboolean rows_has(const Rows *rows, const char *name);
 
+/* The column's place in rows_cells(), or -1. */
+int rows_column(const Rows *rows, const char *name);
+
 /* NULL if the cell is null, or there is no such row or column. */
 const char *rows_get(const Rows *rows, guint row, const char *name);
 gboolean rows_is_true(const Rows *rows, guint row, const char *name);

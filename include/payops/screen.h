@@ -20,6 +20,7 @@ typedef enum {
     COLUMN_AMOUNT,  /* numeric in major units, shown with its currency */
     COLUMN_FIGURE,  /* the same, where the currency stands elsewhere in the row */
     COLUMN_NUMBER,  /* an integer */
+    COLUMN_DECIMAL, /* any other number that is no money, shown as it is stored */
     COLUMN_TIME,    /* with or without a zone */
     COLUMN_AGE,     /* a time that tables show as "47m"; the filter `age` tests it */
     COLUMN_DATE,    /* a business day */

@@ -28,6 +28,9 @@ GTimeZone *zone_find(const char *name, GError **error);
 /* Reads an ISO 8601 or PostgreSQL time with an offset, and moves it to `zone`. NULL for anything else. */
 GDateTime *time_parse(const char *text, GTimeZone *zone);
 
+/* Rewrites such a time as ISO 8601 in `zone`, many times faster than through a GDateTime. NULL for anything else. */
+char *time_restyle(const char *text, GTimeZone *zone);
+
 /* The offset from UTC at `time`, as short as it can be: "+08", "+05:30". */
 char *time_offset(GDateTime *time);
 

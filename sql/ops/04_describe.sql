@@ -29,6 +29,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     select jsonb_build_object(
         'login', session_user,
         'database', current_database(),
+        'read_only', current_setting('transaction_read_only')::boolean,
         'now', extract(epoch from pay_base.now())::bigint,
         'environment', payops.setting('environment'),
         'display_zone', payops.setting('display_zone'),

@@ -90,7 +90,7 @@ const char *const *rows_cells(const Rows *rows, guint row)
     return (const char *const *)rows->cells->pdata + (gsize)row * rows->width;
 }
 
-static int column_index(const Rows *rows, const char *name)
+int rows_column(const Rows *rows, const char *name)
 {
     for (guint i = 0; rows && i < rows->width; i++)
         if (g_str_equal(rows->names[i], name))
@@ -100,12 +100,12 @@ static int column_index(const Rows *rows, const char *name)
 
 gboolean rows_has(const Rows *rows, const char *name)
 {
-    return column_index(rows, name) >= 0;
+    return rows_column(rows, name) >= 0;
 }
 
 const char *rows_get(const Rows *rows, guint row, const char *name)
 {
-    int column = column_index(rows, name);
+    int column = rows_column(rows, name);
     return column >= 0 && row < rows_count(rows) ? rows_cells(rows, row)[column] : NULL;
 }
 
@@ -123,7 +123,7 @@ gint64 rows_number(const Rows *rows, guint row, const char *name)
 
 int rows_find(const Rows *rows, const char *name, const char *value)
 {
-    int column = column_index(rows, name);
+    int column = rows_column(rows, name);
     for (guint row = 0; column >= 0 && row < rows_count(rows); row++)
         if (g_strcmp0(rows_cells(rows, row)[column], value) == 0)
             return (int)row;

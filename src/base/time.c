@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "payops/error.h"
 #include "payops/i18n.h"
@@ -61,6 +62,43 @@ GDateTime *time_parse(const char *text, GTimeZone *zone)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
     return time ? g_date_time_to_timezone(time, zone) : NULL;
+}
+
+static char *put_digits(char *at, char before, int number)
+{
+    *at++ = before;
+    *at++ = (char)('0' + number / 10);
+    *at++ = (char)('0' + number % 10);
+    return at;
+}
+
+char *time_restyle(const char *text, GTimeZone *zone)
+{
+    struct tm parts = {0};
+    const char *clock = strptime(text, "%Y-%m-%d", &parts);
+    const char *fraction = clock && *clock ? strptime(clock + 1, "%H:%M:%S", &parts) : NULL;
+    gsize places = fraction && *fraction == '.' ? strspn(fraction + 1, "0123456789") : 0;
+    const char *end = fraction ? strptime(fraction + places + (places > 0), "%z", &parts) : NULL;
+    if (!end || *end)
+        return NULL;
+    time_t seconds = -parts.tm_gmtoff;
+    seconds += timegm(&parts);
+    /* An offset is written in whole minutes, so the clock must be too. */
+    int ahead = g_time_zone_get_offset(zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds)) / 60;
+    seconds += ahead * 60L;
+    int year = gmtime_r(&seconds, &parts) ? parts.tm_year + 1900 : 0;
+    if (year < 1 || year > 9999)
+        return NULL;
+
+    char *whole = g_malloc0(sizeof "2026-12-31T23:59:59.000000+08:00");
+    whole[0] = (char)('0' + year / 1000);
+    char *at = put_digits(whole + 1, (char)('0' + year / 100 % 10), year % 100);
+    at = put_digits(put_digits(at, '-', parts.tm_mon + 1), '-', parts.tm_mday);
+    at = put_digits(put_digits(put_digits(at, 'T', parts.tm_hour), ':', parts.tm_min), ':', parts.tm_sec);
+    for (gsize i = 0; places && strspn(fraction + 1, "0") < places && i <= 6; i++)
+        *at++ = (char)(i <= places ? fraction[i] : '0');
+    put_digits(put_digits(at, ahead < 0 ? '-' : '+', ABS(ahead) / 60), ':', ABS(ahead) % 60);
+    return whole;
 }
 
 char *time_offset(GDateTime *time)

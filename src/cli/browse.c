@@ -1,15 +1,21 @@
 /* `payops SCREEN list` and `payops SCREEN show`. */
+#include <unistd.h>
+
 #include "invocation.h"
 #include "payops/error.h"
+#include "payops/export.h"
 #include "payops/filter.h"
 #include "payops/page.h"
 #include "payops/record.h"
 
 #define DEFAULT_LIMIT 50
 
+/* To ask for more rows than this is to export, in any format. */
+#define MOST_UNAUDITED 1000
+
 typedef struct {
     Writer *writer;
-    gint64 count;
+    guint64 count;
 } Output;
 
 static gboolean print_page(Rows *rows, void *data, GError **error)
@@ -24,21 +30,49 @@ static const Listing *open_listing(Cli *cli, const Screen *screen, GError **erro
     return cli_open(cli, error) ? catalog_find(cli->catalog, screen->name, error) : NULL;
 }
 
+static gboolean print_list(Cli *cli, Export *list, GError **error)
+{
+    g_autoptr(Writer) writer = writer_new(stdout, list->format, list->rows.listing->columns, &list->look);
+    Output output = {writer};
+    gboolean printed =
+        page_each(cli->db, cli->catalog, &list->rows, print_page, &output, error) && writer_finish(writer, error);
+    list->count = output.count;
+    return printed;
+}
+
+static gboolean export_list(Cli *cli, Export *list, const char *path, GError **error)
+{
+    list->unaudited = cli_flag(cli, "read-only") || cli->catalog->is_read_only;
+    /* A bar would run through rows that reach the terminal, as those in a pipe may. */
+    gboolean is_to_file = !isatty(STDOUT_FILENO) && lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
+    const Progress *progress = path || is_to_file ? cli_progress(cli) : NULL;
+    if (!(path ? export_to_file(cli->db, cli->catalog, list, path, progress, error)
+               : export_to_stream(cli->db, cli->catalog, list, stdout, progress, error)))
+        return FALSE;
+    if (list->unaudited)
+        cli_say("%s", _("This session is read-only, so the audit trail does not record the export."));
+    return TRUE;
+}
+
 gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, GError **error)
 {
-    gint64 limit = DEFAULT_LIMIT;
+    const char *path = cli_option(cli, "output");
+    Format format = cli->format;
+    if (path && !cli_option(cli, "format") && !export_format_of(path, &format))
+        return error_set(error, PAYOPS_ERROR_USAGE, _("End the file's name in .xlsx, .csv or .json, or add --format."));
+    /* A file is read later, when nobody sees that it was cut short. */
+    gint64 limit = path || format == FORMAT_XLSX ? 0 : DEFAULT_LIMIT;
     const Listing *listing =
         cli_number(cli, "limit", 0, G_MAXINT32, &limit, error) ? open_listing(cli, screen, error) : NULL;
     if (!listing)
         return FALSE;
-    Look look = cli_look(cli, stdout);
     g_autofree char *filter = filter_join(listing, words);
-    g_autoptr(Writer) writer = writer_new(stdout, cli->format, listing->columns, &look);
-    Output output = {writer};
-    if (!page_each(cli->db, cli->catalog, &(Page){listing, filter, .limit = limit}, print_page, &output, error) ||
-        !writer_finish(writer, error))
+    Export list = {{listing, filter, .limit = limit}, format, cli_look(cli, stdout)};
+    list.look.width = path ? 0 : list.look.width;
+    gboolean is_export = path || format == FORMAT_CSV || format == FORMAT_XLSX || !limit || limit > MOST_UNAUDITED;
+    if (!(is_export ? export_list(cli, &list, path, error) : print_list(cli, &list, error)))
         return FALSE;
-    if (output.count == DEFAULT_LIMIT && !cli_option(cli, "limit"))
+    if (limit && list.count == DEFAULT_LIMIT && !cli_option(cli, "limit"))
         cli_say(_("These are the first %d rows; --limit 0 lists all."), DEFAULT_LIMIT);
     return TRUE;
 }

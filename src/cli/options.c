@@ -1,5 +1,6 @@
 /* Reading options, which may stand anywhere on the line. */
 #include <string.h>
+#include <unistd.h>
 
 #include "invocation.h"
 #include "payops/error.h"
@@ -7,7 +8,7 @@
 
 const Option common_options[] = {
     {"db", "CONNINFO", N_("The database; without it, as psql finds one")},
-    {"format", "table|csv|json", N_("How results are printed")},
+    {"format", "table|csv|json|xlsx", N_("How results are printed")},
     {"read-only", NULL, N_("Refuse every action")},
     {"help", NULL, N_("Describe a command or a screen")},
     {0},
@@ -20,6 +21,7 @@ const Option console_options[] = {
 
 const Option list_options[] = {
     {"limit", "N", N_("How many rows to list: 50 unless given, 0 for all")},
+    {"output", "FILE", N_("Write all rows to a new file, in the format that its name ends in")},
     {0},
 };
 
@@ -132,7 +134,10 @@ gboolean options_parse(Cli *cli, char **argv, GError **error)
             return refuse_option(known, *word + 2, error);
     }
     cli->words = g_strv_builder_end(words);
-    return !cli_option(cli, "format") || format_parse(cli_option(cli, "format"), &cli->format, error);
+    if (cli_option(cli, "format") && !format_parse(cli_option(cli, "format"), &cli->format, error))
+        return FALSE;
+    return cli->format != FORMAT_XLSX || cli_flag(cli, "output") || !isatty(STDOUT_FILENO) ||
+           error_set(error, PAYOPS_ERROR_USAGE, _("A workbook cannot be shown on a terminal. Add > FILE.xlsx."));
 }
 
 gboolean options_check(const Cli *cli, const Option *options, const Field *fields, GError **error)

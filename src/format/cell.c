@@ -11,35 +11,32 @@ static const char *currency_code(const Column *column, const Rows *rows, guint r
     return own ? own : rows_get(rows, row, "currency");
 }
 
-static char *amount_text(const Column *column, const Rows *rows, guint row, gboolean grouped)
+const char *cell_export(const Column *column, const char *value, const char *currency, const Look *look, char **made)
 {
-    const Currency *currency = currency_find(currency_code(column, rows, row), -1);
-    return money_restyle(rows_get(rows, row, column->name), currency, grouped);
-}
-
-char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look)
-{
-    const char *value = rows_get(rows, row, column->name);
     if (!value)
         return NULL;
     switch (column->type) {
     case COLUMN_AMOUNT:
     case COLUMN_FIGURE:
-        return amount_text(column, rows, row, FALSE);
+        return *made = money_restyle(value, currency_find(currency, -1), FALSE);
     case COLUMN_TIME:
-    case COLUMN_AGE: {
-        g_autoptr(GDateTime) time = time_parse(value, look->zone);
-        if (!time)
-            return g_strdup(value);
-        return g_date_time_format(time, g_date_time_get_microsecond(time) ? "%FT%T.%f%:z" : "%FT%T%:z");
-    }
+    case COLUMN_AGE:
+        return (*made = time_restyle(value, look->zone)) ? *made : value;
     case COLUMN_FLAG:
-        return g_strdup(*value == 't' ? "true" : "false");
+        return *value == 't' ? "true" : "false";
     case COLUMN_MESSAGE:
-        return message_text(value);
+        return *made = message_text(value);
     default:
-        return g_str_has_suffix(column->name, "currency") ? g_ascii_strup(value, -1) : g_strdup(value);
+        return g_str_has_suffix(column->name, "currency") ? *made = g_ascii_strup(value, -1) : value;
     }
+}
+
+char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look)
+{
+    char *made = NULL;
+    const char *text =
+        cell_export(column, rows_get(rows, row, column->name), currency_code(column, rows, row), look, &made);
+    return made ? made : g_strdup(text);
 }
 
 static char *time_text(const Column *column, const char *value, const Look *look, gboolean brief)
@@ -82,7 +79,7 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
     case COLUMN_AMOUNT:
     case COLUMN_FIGURE: {
         const char *code = currency_code(column, rows, row);
-        g_autofree char *amount = amount_text(column, rows, row, TRUE);
+        g_autofree char *amount = money_restyle(value, currency_find(code, -1), TRUE);
         g_autofree char *upper = code && (column->type == COLUMN_AMOUNT || !brief) ? g_ascii_strup(code, -1) : NULL;
         return g_strjoin(" ", amount, upper, NULL);
     }
@@ -151,7 +148,7 @@ void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
 gboolean cell_is_numeric(const Column *column)
 {
     return column->type == COLUMN_AMOUNT || column->type == COLUMN_FIGURE || column->type == COLUMN_NUMBER ||
-           column->type == COLUMN_AGE;
+           column->type == COLUMN_DECIMAL || column->type == COLUMN_AGE;
 }
 
 char *cell_title(const Column *column)

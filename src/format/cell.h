@@ -9,6 +9,9 @@ char *cell_shown(const Column *column, const Rows *rows, guint row, const Look *
 /* For CSV and JSON: plain decimals, ISO 8601 times, sentences for messages. NULL for null. */
 char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look);
 
+/* The same without a look-up or a needless copy. A result that had to be made is also left in `made`, to be freed. */
+const char *cell_export(const Column *column, const char *value, const char *currency, const Look *look, char **made);
+
 Style cell_style(const Column *column, const Rows *rows, guint row);
 
 /* Makes `piece` a link, if the cell is one. */

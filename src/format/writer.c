@@ -1,11 +1,13 @@
 #include "payops/writer.h"
 
-#include <csv.h>
 #include <errno.h>
-#include <string.h>
 
 #include "cell.h"
 #include "payops/error.h"
+#include "writer_cells.h"
+#include "writer_xlsx.h"
+
+#define BUFFER_SIZE (1 << 16)
 
 struct Writer {
     FILE *stream;
@@ -13,20 +15,29 @@ struct Writer {
     const Column *columns;
     Look look;
     Table *table;
+    Workbook *workbook;
+    const char *spool;
     gboolean begun;
     guint64 count;
 };
 
+static const char *const names[] = {
+    [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", [FORMAT_XLSX] = "xlsx"};
+
+const char *format_name(Format format)
+{
+    return names[format];
+}
+
 gboolean format_parse(const char *name, Format *format, GError **error)
 {
-    static const char *const names[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         if (g_str_equal(name, names[i])) {
             *format = (Format)i;
             return TRUE;
         }
     }
-    return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no format. Use table, csv or json."), name);
+    return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no format. Use table, csv, json or xlsx."), name);
 }
 
 Writer *writer_new(FILE *stream, Format format, const Column *columns, const Look *look)
@@ -38,9 +49,16 @@ Writer *writer_new(FILE *stream, Format format, const Column *columns, const Loo
 
 void writer_free(Writer *writer)
 {
-    if (writer)
-        table_free(writer->table);
+    if (!writer)
+        return;
+    table_free(writer->table);
+    xlsx_free(writer->workbook);
     g_free(writer);
+}
+
+void writer_spool_in(Writer *writer, const char *folder)
+{
+    writer->spool = folder;
 }
 
 static void write_lines(FILE *stream, const GPtrArray *lines)
@@ -67,29 +85,40 @@ static void write_table(Writer *writer, const Rows *rows)
     write_lines(writer->stream, lines);
 }
 
-static void write_csv_cell(FILE *stream, const char *text, gboolean is_number, gboolean is_last)
+static void append_csv_header(GString *out, const Column *columns)
 {
-    /* A spreadsheet would run such text as a formula. */
-    gboolean guarded = !is_number && *text && strchr("=+-@\t\r", *text);
-    g_autofree char *cell = g_strconcat(guarded ? "'" : "", text, NULL);
-    if (strpbrk(cell, ",;\"\r\n\t "))
-        csv_fwrite(stream, cell, strlen(cell));
-    else
-        fputs(cell, stream);
-    fputc(is_last ? '\n' : ',', stream);
+    g_autoptr(GPtrArray) headings = g_ptr_array_new();
+    for (const Column *column = columns; column->name; column++)
+        g_ptr_array_add(headings, (char *)column->name);
+    cells_append_csv(out, columns, (const char *const *)headings->pdata);
 }
 
-static void write_csv(Writer *writer, const Rows *rows)
+static void write_records(Writer *writer, const Rows *rows)
 {
-    for (const Column *column = writer->columns; column->name && !writer->begun; column++)
-        write_csv_cell(writer->stream, column->name, FALSE, !column[1].name);
+    g_autoptr(Cells) cells = cells_new(writer->columns, rows, &writer->look);
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (writer->format == FORMAT_CSV && !writer->begun)
+        append_csv_header(out, writer->columns);
     for (guint row = 0; row < rows_count(rows); row++) {
-        for (const Column *column = writer->columns; column->name; column++) {
-            g_autofree char *text = cell_exported(column, rows, row, &writer->look);
-            gboolean is_number = text && cell_is_numeric(column) && !text[strspn(text, "-.0123456789")];
-            write_csv_cell(writer->stream, text ? text : "", is_number, !column[1].name);
+        if (writer->format == FORMAT_CSV)
+            cells_append_csv(out, writer->columns, cells_read(cells, row));
+        else
+            cells_append_json(g_string_append(out, writer->count++ ? ",\n" : "[\n"), writer->columns,
+                              cells_read(cells, row));
+        if (out->len >= BUFFER_SIZE) {
+            fwrite(out->str, 1, out->len, writer->stream);
+            g_string_truncate(out, 0);
         }
     }
+    fwrite(out->str, 1, out->len, writer->stream);
+}
+
+static gboolean write_workbook(Writer *writer, const Rows *rows, GError **error)
+{
+    if (!writer->workbook)
+        writer->workbook =
+            xlsx_new(writer->columns, &writer->look, writer->spool ? writer->spool : g_get_tmp_dir(), error);
+    return writer->workbook && xlsx_add(writer->workbook, rows, error);
 }
 
 static json_t *row_object(const Column *columns, const Rows *rows, guint row, const Look *look)
@@ -97,22 +126,11 @@ static json_t *row_object(const Column *columns, const Rows *rows, guint row, co
     json_t *object = json_object();
     for (const Column *column = columns; column->name; column++) {
         g_autofree char *text = cell_exported(column, rows, row, look);
-        gboolean is_literal =
-            column->type == COLUMN_NUMBER || column->type == COLUMN_FLAG || column->type == COLUMN_JSON;
-        json_t *value = text && is_literal ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        json_t *value = text && cells_is_literal(column, text) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
         value = value ? value : json_string(text);
         json_object_set_new(object, column->name, value ? value : json_null());
     }
     return object;
-}
-
-static void write_json(Writer *writer, const Rows *rows)
-{
-    for (guint row = 0; row < rows_count(rows); row++) {
-        g_autoptr(json_t) object = row_object(writer->columns, rows, row, &writer->look);
-        fputs(writer->count++ ? ",\n" : "[\n", writer->stream);
-        json_dumpf(object, writer->stream, JSON_REAL_PRECISION(15));
-    }
 }
 
 static gboolean check_stream(FILE *stream, GError **error)
@@ -123,19 +141,19 @@ static gboolean check_stream(FILE *stream, GError **error)
 
 gboolean writer_add(Writer *writer, const Rows *rows, GError **error)
 {
+    if (writer->format == FORMAT_XLSX)
+        return write_workbook(writer, rows, error);
     if (writer->format == FORMAT_TABLE)
         write_table(writer, rows);
-    else if (writer->format == FORMAT_CSV)
-        write_csv(writer, rows);
     else
-        write_json(writer, rows);
+        write_records(writer, rows);
     writer->begun = TRUE;
     return check_stream(writer->stream, error);
 }
 
 gboolean writer_finish(Writer *writer, GError **error)
 {
-    if (!writer_add(writer, NULL, error))
+    if (!writer_add(writer, NULL, error) || (writer->workbook && !xlsx_finish(writer->workbook, writer->stream, error)))
         return FALSE;
     if (writer->format == FORMAT_JSON)
         fputs(writer->count ? "\n]\n" : "[]\n", writer->stream);
@@ -177,7 +195,7 @@ gboolean write_document(FILE *stream, Format format, const Document *document, c
         g_autoptr(GPtrArray) lines = layout_document(document, look);
         write_lines(stream, lines);
     }
-    for (guint i = 0; format == FORMAT_CSV && i < document->len; i++) {
+    for (guint i = 0; (format == FORMAT_CSV || format == FORMAT_XLSX) && i < document->len; i++) {
         const Block *block = document->pdata[i];
         if (block->kind != BLOCK_NOTES)
             return write_rows(stream, format, block->columns, block->rows, look, error);

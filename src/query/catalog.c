@@ -127,6 +127,7 @@ static Catalog *catalog_new(json_t *found, GError **error)
     catalog->login = keep(catalog, found, "login");
     catalog->database = keep(catalog, found, "database");
     catalog->environment = keep(catalog, found, "environment");
+    catalog->is_read_only = json_is_true(json_object_get(found, "read_only"));
     catalog->clock_ahead = json_integer_value(json_object_get(found, "now")) - g_get_real_time() / G_USEC_PER_SEC;
 
     const char *display_zone = g_getenv("TZ") ? NULL : keep(catalog, found, "display_zone");

@@ -200,6 +200,7 @@ static gboolean read_extent(const Catalog *catalog, const Listing *listing, cons
         break;
     case COLUMN_AMOUNT:
     case COLUMN_FIGURE:
+    case COLUMN_DECIMAL:
         if (!matches("^-?(\\d{1,30}(\\.\\d{0,30})?|\\.\\d{1,30})$", text))
             return refuse_value(text, _("an amount, such as 1280.50"), error);
         break;

@@ -109,6 +109,7 @@ void goto_open(Console *console);
 void goto_find(Console *console, const char *id);
 void login_start(Console *console, const char *login);
 void load_open(View *screen);
+void export_open(View *screen); /* on a list */
 
 /* report.c: a scrolling box. It takes `document`. */
 void report_open(Console *console, const char *title, Document *document);

@@ -263,6 +263,7 @@ void list_open(Console *console, const Listing *listing, const char *filter)
         {{'/'}, "/", N_("filter"), N_("Filter the list"), open_filter},
         {{' '}, "Space", N_("mark"), N_("Mark the row"), mark, can_mark},
         {{'*'}, "*", NULL, N_("Mark all that the filter finds, or clear the marks"), marks_toggle_all, can_mark},
+        {{'e'}, "e", N_("export"), N_("Export all that the filter finds, as xlsx, csv or json"), export_open},
         {{'s'}, "s", N_("sort"), N_("Turn the order round"), turn_order},
         {{'p'}, "p", N_("preview"), N_("Show or hide the preview of the row"), toggle_pane},
         {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_row},
