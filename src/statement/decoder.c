@@ -40,7 +40,7 @@ Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw)
     decoder->input = input;
     decoder->encoding = encoding;
     decoder->converter = g_iconv_open("UTF-8", encoding);
-    decoder->is_utf8 = g_ascii_strcasecmp(encoding, "UTF-8") == 0;
+    decoder->is_utf8 = g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0;
     decoder->raw = raw;
     decoder->rest = SPAN_NONE;
     decoder->bytes = g_malloc(CHUNK_SIZE);
@@ -98,7 +98,7 @@ static gsize valid_length(Span bytes)
 }
 
 /* Takes as much of `rest` as is whole characters. */
-static Span take_text(Decoder *decoder)
+static Span take_text(Decoder *decoder, gboolean is_last)
 {
     if (decoder->raw || decoder->is_utf8) {
         Span text = {decoder->rest.text, decoder->raw ? decoder->rest.length : valid_length(decoder->rest)};
@@ -111,6 +111,9 @@ static Span take_text(Decoder *decoder)
     gsize room = CHUNK_SIZE * 2;
 
     g_iconv(decoder->converter, &from, &decoder->rest.length, &to, &room);
+    /* Some converters hold a letter back, in case an accent follows. */
+    if (is_last && decoder->rest.length == 0)
+        g_iconv(decoder->converter, NULL, NULL, &to, &room);
     decoder->rest.text = from;
     return (Span){decoder->text, (gsize)(to - decoder->text)};
 }
@@ -124,7 +127,7 @@ gboolean decoder_next(Decoder *decoder, Span *chunk, GError **error)
     if (count < 0)
         return FALSE;
     decoder->rest = (Span){decoder->bytes, kept + (gsize)count};
-    *chunk = take_text(decoder);
+    *chunk = take_text(decoder, decoder->rest.length < CHUNK_SIZE);
     if (!decoder->started && span_starts_with(*chunk, "\xEF\xBB\xBF"))
         *chunk = span_after(*chunk, 3);
     decoder->started = TRUE;

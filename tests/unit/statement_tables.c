@@ -92,6 +92,7 @@ static void encodings(UNUSED_STATE)
     expect_csv(text->str, "refused*line 30002*not UTF-8 text*--encoding*");
     expect_csv("order_no,amount\nA,1\n\xE8\xAE", "refused*line 3*--encoding*");
     expect_csv("order_no,r\xE9gion,amount\nA,,1\n", "refused*line 1*not UTF-8 text*");
+    expect((Setup){.encoding = "CP1258"}, "amount,order_no\n1,ABC", "2 payment ABC//*");
     expect((Setup){.encoding = "UTF-8//IGNORE"}, HEADER, "refused*no encoding*");
 }
 
