@@ -10,6 +10,9 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* The rank of a field that is seldom wanted: it stands at the end of the detail view. */
+#define RANK_MORE (-1)
+
 /* A link that is followed by searching for the id. */
 #define LINK_ANYWHERE "*"
 
@@ -95,6 +98,9 @@ typedef struct {
 /* Every screen that the program has, by place, and ending with NULL. The catalogue says which the database has. */
 const Screen *const *screen_all(void);
 const Screen *screen_find(const char *name);
+
+/* The id, or where that alone would say nothing, as in "Batch 18". The caller frees it. */
+char *screen_record_name(const Screen *screen, const char *id);
 
 /* Each gives NULL if there is none. */
 const Column *column_find(const Column *columns, const char *name);

@@ -43,13 +43,13 @@ static void pair_clear(void *data)
     g_free(((Pair *)data)->value);
 }
 
-static GArray *field_pairs(const Block *block, const Look *look)
+static GArray *field_pairs(const Block *block, const Look *look, gboolean more)
 {
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
     g_array_set_clear_func(pairs, pair_clear);
     for (const Column *column = block->columns; column->name; column++) {
         Pair pair = {column, cell_title(column), cell_shown(column, block->rows, 0, look, FALSE)};
-        if (*pair.value && !is_said_by_amount(block, column))
+        if (*pair.value && (column->rank == RANK_MORE) == more && !is_said_by_amount(block, column))
             g_array_append_val(pairs, pair);
         else
             pair_clear(&pair);
@@ -69,9 +69,8 @@ static void add_pair(Line *line, const Block *block, const Pair *pair, int label
 }
 
 /* Short values stand side by side, in reading order; a long one takes a line, or several, below them. */
-static void layout_fields(const Block *block, const Look *look, GPtrArray *lines)
+static void layout_fields(const Block *block, const GArray *pairs, const Look *look, GPtrArray *lines)
 {
-    g_autoptr(GArray) pairs = field_pairs(block, look);
     int label_width = 0;
     for (guint i = 0; i < pairs->len; i++)
         label_width = MAX(label_width, text_width(g_array_index(pairs, Pair, i).label) + LABEL_GAP);
@@ -80,13 +79,17 @@ static void layout_fields(const Block *block, const Look *look, GPtrArray *lines
     int room = across > 1 ? MIN((look->width + PAIR_GAP) / across - PAIR_GAP, 60) - label_width : 0;
 
     Line *line = NULL;
+    int left = 0;
     for (guint i = 0, placed = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
         if (text_width(pair->value) > room)
             continue;
-        line = placed++ % across ? line : add_line(lines);
+        if (placed++ % across)
+            add_spaces(line, left + PAIR_GAP);
+        else
+            line = add_line(lines);
         add_pair(line, block, pair, label_width, pair->value, TRUE);
-        add_spaces(line, room - text_width(pair->value) + PAIR_GAP);
+        left = room - text_width(pair->value);
     }
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = &g_array_index(pairs, Pair, i);
@@ -153,23 +156,32 @@ static void layout_title(const Block *block, const Look *look, GPtrArray *lines)
     line_add(line, rule->str, STYLE_FAINT);
 }
 
+static void layout_block(const Block *block, const Look *look, gboolean more, GPtrArray *lines)
+{
+    g_autoptr(GArray) pairs = block->kind == BLOCK_FIELDS ? field_pairs(block, look, more) : NULL;
+    if (!rows_count(block->rows) || (pairs && !pairs->len))
+        return;
+    if (lines->len && !look->dense)
+        add_line(lines);
+    if (block->title && !look->terse)
+        layout_title(block, look, lines);
+    if (pairs)
+        layout_fields(block, pairs, look, lines);
+    else if (block->kind == BLOCK_TABLE)
+        layout_table(block, look, lines);
+    else
+        layout_notes(block, look, lines);
+}
+
 GPtrArray *layout_document(const Document *document, const Look *look)
 {
     GPtrArray *lines = lines_new();
-    for (guint i = 0; i < document->len; i++) {
-        const Block *block = document->pdata[i];
-        if (!rows_count(block->rows))
-            continue;
-        if (lines->len && !look->dense)
-            add_line(lines);
-        if (block->title && !look->terse)
-            layout_title(block, look, lines);
-        if (block->kind == BLOCK_FIELDS)
-            layout_fields(block, look, lines);
-        else if (block->kind == BLOCK_TABLE)
-            layout_table(block, look, lines);
-        else
-            layout_notes(block, look, lines);
+    for (guint i = 0; i < document->len; i++)
+        layout_block(document->pdata[i], look, FALSE, lines);
+    if (document->len && ((Block *)document->pdata[0])->kind == BLOCK_FIELDS) {
+        Block more = *(Block *)document->pdata[0];
+        more.title = N_("More");
+        layout_block(&more, look, TRUE, lines);
     }
     return lines;
 }

@@ -25,7 +25,7 @@ Table *table_new(const Column *columns, const Look *look)
 {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     for (; columns->name; columns++)
-        if (columns->rank || look->shift)
+        if (columns->rank > 0 || look->shift)
             g_array_append_vals(slots, &(Slot){.column = columns}, 1);
     Table *table = g_new0(Table, 1);
     table->look = *look;

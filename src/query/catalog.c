@@ -110,7 +110,7 @@ static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
     /* The further columns of a team's view are there to be seen; those of our own serve links and keys. */
     for (gsize i = 0; of_source && i < json_array_size(found); i++) {
         const char *name = keep(catalog, json_array_get(found, i), "name");
-        Column further = {name, name, kind_of(json_array_get(found, i))->shown_as};
+        Column further = {name, name, kind_of(json_array_get(found, i))->shown_as, RANK_MORE};
         gboolean said_already = g_str_equal(name, "status") && listing->maps_state && !listing->states;
         if (!column_find(screen->columns, name) && !said_already)
             g_array_append_val(columns, further);

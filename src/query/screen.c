@@ -1,6 +1,7 @@
 #include "payops/screen.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define X(name) extern const Screen screen_##name;
 #include "screens.inc"
@@ -41,6 +42,13 @@ const Column *column_find(const Column *columns, const char *name)
         if (g_str_equal(columns->name, name))
             return columns;
     return NULL;
+}
+
+char *screen_record_name(const Screen *screen, const char *id)
+{
+    const Column *column = column_find(screen->columns, "id");
+    gboolean is_bare_number = column && !id[strspn(id, "0123456789")];
+    return is_bare_number ? g_strconcat(_(column->title), " ", id, NULL) : g_strdup(id);
 }
 
 const Action *action_find(const Screen *screen, const char *verb)

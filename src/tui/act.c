@@ -22,10 +22,13 @@ typedef struct {
     char *request_id;
 } Order;
 
-char *act_title(const char *verb, const char *const *ids)
+char *act_title(const char *verb, const Screen *screen, const char *const *ids)
 {
     guint count = g_strv_length((GStrv)ids);
-    return count > 1 ? g_strdup_printf(_("%s %u records"), verb, count) : g_strjoin(" ", verb, *ids, NULL);
+    g_autofree char *name = count ? screen_record_name(screen, *ids) : NULL;
+    if (count > 1)
+        return g_strdup_printf(_("%s: %u records"), verb, count);
+    return name ? g_strdup_printf(_("%s: %s"), verb, name) : g_strdup(verb);
 }
 
 static void *run_preview(const Worksite *site, void *request, GError **error)
@@ -132,7 +135,7 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
     console_reload(view->console);
     const char *outcome = rows_get(outcomes, 0, "outcome");
     if (rows_count(outcomes) == 1)
-        console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, "%s: %s. %s",
+        console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, "%s, %s. %s",
                        view->title, _(outcome), message ? message : "");
     else
         report_outcomes(view->console, view->title, outcomes);
@@ -204,7 +207,7 @@ void act_open(View *screen, Request *request, const Action *action, const char *
 {
     static const DialogKind kind = {changed, submit, clear};
     const char *verb = action ? _(action->title) : request->verb;
-    g_autofree char *title = act_title(verb, (const char *const *)request->ids);
+    g_autofree char *title = act_title(verb, screen_find(request->screen), (const char *const *)request->ids);
     Act *act = dialog_open(screen->console, &kind, sizeof *act, title, verb);
     act->screen = screen;
     act->acted = acted;

@@ -10,5 +10,5 @@
  */
 void act_open(View *screen, Request *request, const Action *action, const char *choices, ActedFunc acted);
 
-/* "Approve T-1", or "Approve 12 records". The caller frees it. */
-char *act_title(const char *verb, const char *const *ids);
+/* "Approve: T-1", or "Approve: 12 records". The caller frees it. */
+char *act_title(const char *verb, const Screen *screen, const char *const *ids);

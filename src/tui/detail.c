@@ -119,7 +119,8 @@ void detail_open(Console *console, const Listing *listing, const char *id)
         {{0}},
     };
     static const ViewKind kind = {FALSE, bindings, draw, move, reload, summary, clear};
-    Detail *detail = view_open(console, &kind, sizeof *detail, id ? id : _(listing->screen->title));
+    g_autofree char *name = id ? screen_record_name(listing->screen, id) : NULL;
+    Detail *detail = view_open(console, &kind, sizeof *detail, name ? name : _(listing->screen->title));
     detail->listing = listing;
     detail->id = g_strdup(id);
     reload(&detail->view);

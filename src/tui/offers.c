@@ -118,8 +118,13 @@ static void draw(View *view, Area area)
     const char *refusal = g_array_index(menu->offers, Offer, menu->cursor).refusal;
     g_autoptr(GPtrArray) why = lines_new();
     lines_add_paragraph(why, refusal ? refusal : "", STYLE_WARNING, width);
-    Area inside = canvas_box(area, count + 1 + MAX((int)why->len, 2), width, view->title);
-    int shown = MIN(count, MAX(inside.height - 1 - (int)why->len, 1));
+    /* The box keeps its size as the cursor moves. */
+    gboolean has_refusals = FALSE;
+    for (int i = 0; i < count; i++)
+        has_refusals |= g_array_index(menu->offers, Offer, i).refusal != NULL;
+    int foot = has_refusals ? 1 + MAX((int)why->len, 2) : 0;
+    Area inside = canvas_box(area, count + foot, width, view->title);
+    int shown = MIN(count, MAX(inside.height - foot, 1));
     int top = MAX(menu->cursor - shown + 1, 0);
     for (int y = 0; y < shown; y++)
         draw_offer(&g_array_index(menu->offers, Offer, top + y), inside, y, title_width, top + y == menu->cursor);
@@ -195,7 +200,7 @@ void offers_open(View *screen, const Listing *listing, const char *const *ids, A
     };
     static const ViewKind kind = {TRUE, bindings, draw, press, .clear = clear};
     static const JobKind asking = {fetch_offers, offered, (GDestroyNotify)request_free, (GDestroyNotify)rows_unref};
-    g_autofree char *title = act_title(*ids ? _("Act on") : _("Actions"), ids);
+    g_autofree char *title = act_title(_("Actions"), listing->screen, ids);
     Menu *menu = view_open(screen->console, &kind, sizeof *menu, title);
     menu->screen = screen;
     menu->acted = acted;
