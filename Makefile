@@ -18,6 +18,7 @@ LINK_LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lcsv -
 
 SOURCES := $(sort $(wildcard src/*/*.c screens/*.c))
 EMBEDDED := $(sort $(wildcard sql/*/*.sql profiles/*))
+TRANSLATIONS := $(patsubst %.po,%.mo,$(sort $(wildcard po/*.po)))
 SCREENS := $(basename $(notdir $(sort $(wildcard screens/*.c))))
 COMMANDS := $(patsubst src/cli/command_%.c,%,$(sort $(wildcard src/cli/command_*.c)))
 LISTS := $(BUILD)/generated/screens.inc $(BUILD)/generated/commands.inc
@@ -67,10 +68,14 @@ $(BUILD)/generated/commands.inc: FORCE
 	$(call update,$(foreach name,$(COMMANDS),X($(name))))
 
 $(BUILD)/generated/embedded.xml: FORCE
-	$(call update,<gresources><gresource prefix="/payops">$(EMBEDDED:%=<file>%</file>)</gresource></gresources>)
+	$(call update,<gresources><gresource prefix="/payops">$(patsubst %,<file>%</file>,$(EMBEDDED) $(TRANSLATIONS))</gresource></gresources>)
 
-$(BUILD)/generated/embedded.o: $(BUILD)/generated/embedded.xml $(EMBEDDED)
-	glib-compile-resources --generate-source --target=$(@:.o=.c) $<
+$(BUILD)/po/%.mo: po/%.po
+	@mkdir -p $(@D)
+	msgfmt --check-format --no-hash -o $@ $<
+
+$(BUILD)/generated/embedded.o: $(BUILD)/generated/embedded.xml $(EMBEDDED) $(TRANSLATIONS:%=$(BUILD)/%)
+	glib-compile-resources --sourcedir=. --sourcedir=$(BUILD) --generate-source --target=$(@:.o=.c) $<
 	$(CC) $(LIBRARY_FLAGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 include $(wildcard mk/*.mk)

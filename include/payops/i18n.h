@@ -1,4 +1,22 @@
-/* Marks what a person reads: _() translates at once, N_() marks a string in a table for a later _(). */
+/*
+ * Translations, which are built into the program. glibc's gettext is not used, as it translates nothing on a host that
+ * lacks the locale. _() translates at once, and N_() marks a string in a table for a later _().
+ */
 #pragma once
 
-#include <glib/gi18n.h>
+#include <glib.h>
+
+#define _(text) i18n_translate(text)
+#define N_(text) (text)
+
+/* Call it before any thread starts. NULL follows the environment; a name that we lack is a usage error. */
+gboolean i18n_choose(const char *language, GError **error);
+
+/* Both return their argument where there is no translation. */
+const char *i18n_translate(const char *text) G_GNUC_FORMAT(1);
+
+/* A state, type or other code as a screen shows it. In the .po file these have the context "word". */
+const char *i18n_word(const char *code);
+
+/* The code that is shown as `word`, so that people can type what they see. */
+const char *i18n_code(const char *word);

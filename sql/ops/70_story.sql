@@ -25,7 +25,7 @@ begin
     end if;
 
     return query
-    select e.at, 30, 'channel', pay_base.message('story_evidence', '%s: %s', e.source, pay_base.render(e.says)), null, null
+    select e.at, 30, e.source, e.says, null, null
     from payops.evidence_of(noun, id) e
     union all
     select m.created_at, 50, 'message',

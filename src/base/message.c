@@ -13,10 +13,12 @@ char *message_render(json_t *message)
     GString *text = g_string_new(NULL);
     gsize next = 0;
     for (const char *at = _(template); *at; at++) {
-        if (g_str_has_prefix(at, "%s")) {
-            const char *arg = json_string_value(json_array_get(args, next++));
+        /* A translation may take the arguments in another order, as "%2$s". */
+        gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && g_str_has_prefix(at + 2, "$s");
+        if (numbered || g_str_has_prefix(at, "%s")) {
+            const char *arg = json_string_value(json_array_get(args, numbered ? (gsize)(at[1] - '1') : next++));
             g_string_append(text, arg ? arg : "");
-            at++;
+            at += numbered ? 3 : 1;
         } else {
             at += g_str_has_prefix(at, "%%");
             g_string_append_c(text, *at);

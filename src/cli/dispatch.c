@@ -100,6 +100,7 @@ static gboolean dispatch(Cli *cli, GError **error)
 int cli_main(int argc G_GNUC_UNUSED, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    i18n_choose(NULL, NULL);
     Cli cli = {
         .options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .local_zone = g_time_zone_new_local(),

@@ -9,6 +9,7 @@
 const Option common_options[] = {
     {"db", "CONNINFO", N_("The database; without it, as psql finds one")},
     {"format", "table|csv|json|xlsx", N_("How results are printed")},
+    {"lang", "en|zh_CN", N_("The language; without it, that of LANG")},
     {"read-only", NULL, N_("Refuse every action")},
     {"help", NULL, N_("Describe a command or a screen")},
     {0},
@@ -134,6 +135,8 @@ gboolean options_parse(Cli *cli, char **argv, GError **error)
             return refuse_option(known, *word + 2, error);
     }
     cli->words = g_strv_builder_end(words);
+    if (!i18n_choose(cli_option(cli, "lang"), error))
+        return FALSE;
     if (cli_option(cli, "format") && !format_parse(cli_option(cli, "format"), &cli->format, error))
         return FALSE;
     return cli->format != FORMAT_XLSX || cli_flag(cli, "output") || !isatty(STDOUT_FILENO) ||

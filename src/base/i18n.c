@@ -1,0 +1,83 @@
+#include "payops/i18n.h"
+
+#include <string.h>
+
+#include "payops/embedded.h"
+#include "payops/error.h"
+
+/* A .mo file begins with these, as 32-bit numbers. Each table has a length and an offset per string, in sorted order. */
+enum { MO_COUNT = 2, MO_ORIGINALS, MO_TRANSLATIONS };
+
+#define WORD_CONTEXT "word\004"
+
+static const char *catalog;
+
+static guint32 number_at(gsize offset)
+{
+    guint32 number = 0;
+    memcpy(&number, catalog + offset, sizeof number);
+    return number;
+}
+
+static guint32 string_count(void)
+{
+    return catalog ? number_at(MO_COUNT * sizeof(guint32)) : 0;
+}
+
+static const char *string_at(gsize table, gsize index)
+{
+    return catalog + number_at(number_at(table * sizeof(guint32)) + (2 * index + 1) * sizeof(guint32));
+}
+
+static const char *look_up(const char *key)
+{
+    for (gsize low = 0, high = *key ? string_count() : 0; low < high;) {
+        gsize middle = (low + high) / 2;
+        int order = strcmp(key, string_at(MO_ORIGINALS, middle));
+        if (order == 0)
+            return string_at(MO_TRANSLATIONS, middle);
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+/* English is the text itself, and so has no catalogue. */
+static gboolean try_language(const char *name)
+{
+    g_autofree char *path = g_strconcat("po/", name, ".mo", NULL);
+    catalog = embedded_text(path);
+    return catalog || g_str_equal(name, "en") || g_str_equal(name, "C");
+}
+
+gboolean i18n_choose(const char *language, GError **error)
+{
+    g_auto(GStrv) variants = language ? g_get_locale_variants(language) : g_strdupv((GStrv)g_get_language_names());
+    for (GStrv name = variants; *name; name++)
+        if (try_language(*name))
+            return TRUE;
+    return error_set(error, PAYOPS_ERROR_USAGE, "There is no language \"%s\". Use en or zh_CN.", language);
+}
+
+const char *i18n_translate(const char *text)
+{
+    const char *translation = look_up(text);
+    return translation ? translation : text;
+}
+
+const char *i18n_word(const char *code)
+{
+    g_autofree char *key = catalog ? g_strconcat(WORD_CONTEXT, code, NULL) : NULL;
+    const char *word = key ? look_up(key) : NULL;
+    return word ? word : code;
+}
+
+const char *i18n_code(const char *word)
+{
+    for (gsize i = 0; i < string_count(); i++)
+        if (g_str_has_prefix(string_at(MO_ORIGINALS, i), WORD_CONTEXT) && g_str_equal(string_at(MO_TRANSLATIONS, i), word))
+            return string_at(MO_ORIGINALS, i) + strlen(WORD_CONTEXT);
+    return word;
+}
