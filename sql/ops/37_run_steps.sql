@@ -74,7 +74,7 @@ end $$;
 -- The queries whose rows the client compares with a day's lines. They run as the login, each on its own connection.
 --   payment, refund:           id, amount (null unless paid), currency, fee, fee_currency
 --   payment_refs, refund_refs: id, channel_ref
---   postings:                  ref, whether it is a refund's, amount
+--   postings:                  ref, kind (null for a payment: each value sent costs as much as finding the row), amount
 create or replace function payops.run_queries(run_id bigint, day date) returns table (name text, query text)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
@@ -101,8 +101,7 @@ begin
             payops.source_time(side.view_name, side.moment, bounds[2]));
         if side.name = 'postings' then
             return query values (side.name,
-                $sql$select s.ref::text, case s.kind::text when 'payment' then false when 'refund' then true end,
-                    s.amount::numeric$sql$ || rows);
+                $sql$select s.ref::text, nullif(coalesce(s.kind::text, ''), 'payment'), s.amount::numeric$sql$ || rows);
             continue;
         end if;
         return query values (side.name, format('select s.id::text, case when %s then %s end, s.currency::text, %s, %s',
@@ -239,7 +238,8 @@ return array(
 create or replace function payops.run_store(
     run_id bigint, day date, packs bytea, ends integer[], partitions integer[], loose bytea, payments text[],
     refunds text[])
-returns void language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+returns void language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off
+set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_variable
 declare
     run constant payops.run := payops.run_in_progress(run_id);

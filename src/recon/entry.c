@@ -171,14 +171,16 @@ Fact *entry_add_fact(Spill *spill, FactType type, About about, Span key, Span id
         return NULL;
     }
     guint32 hash = entry_hash(key.text, key.length);
-    Fact *fact = spill_add(spill, entry_partition(hash), sizeof(Fact) + key.length + id.length, error);
+    gsize size = offsetof(Fact, text) + key.length + id.length + (type == FACT_RECORD ? sizeof(Terms) : 0);
+    Fact *fact = spill_add(spill, entry_partition(hash), MAX(size, sizeof(Fact)), error);
     if (!fact)
         return NULL;
-    *fact = (Fact){.entry = {hash, fact->entry.size},
-                   .key_length = (guint16)key.length,
-                   .type = type,
-                   .about = about,
-                   .id_length = (guint8)id.length};
+    fact->entry.hash = hash;
+    fact->amount = (gint64)id.length;
+    fact->key_length = (guint16)key.length;
+    fact->type = type;
+    fact->is_refund = about == ABOUT_REFUND;
+    fact->paid = fact->has_fee = fact->inexact = FALSE;
     append(append(fact->text, key), id);
     return fact;
 }

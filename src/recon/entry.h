@@ -14,20 +14,21 @@ enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 /* The kind of record that an entry is about. The values are the letters of the packed format. */
 typedef enum { ABOUT_PAYMENT = 'p', ABOUT_REFUND = 'r', ABOUT_NOTHING = 'o' } About;
 
+/* Memory that is touched for the first time is much of a run's cost, so entries are laid out without gaps. */
 typedef struct {
     SpillEntry entry;
-    guint16 file; /* from 1; 0 for a line that an earlier run stored */
-    guint32 number;
-    guint8 currency; /* places in currency_all(), from 1; 0 is none */
-    guint8 fee_currency;
-    guint8 settled_currency;
-    guint8 about;
     gint64 amount;
     gint64 fee;
     gint64 settled_amount;
     gint64 occurred_at;
-    guint8 kind;
-    guint8 status;
+    guint32 number;
+    guint16 file;    /* from 1; 0 for a line that an earlier run stored */
+    guint8 currency; /* places in currency_all(), from 1; 0 is none */
+    guint8 fee_currency;
+    guint8 settled_currency;
+    guint8 about;
+    guint8 kind : 3;
+    guint8 status : 2;
     guint8 unquoted : 1; /* it quotes no number of ours, so its key was found by its channel reference */
     guint8 doubtful : 1; /* the rules must see it, whatever it agrees with */
     guint8 key_length;
@@ -44,19 +45,32 @@ enum { FACT_DECIMALS = 4 };
 /* Something that the database said of one key. */
 typedef struct {
     SpillEntry entry;
+    gint64 amount; /* for FACT_CHANNEL_REF, the length of the record's id */
     guint16 key_length;
-    gint64 amount;
-    gint64 fee;
-    guint32 currency; /* the code's letters */
-    guint32 fee_currency;
-    guint8 type;
-    guint8 about;
+    guint8 type : 2;
+    guint8 is_refund : 1;
     guint8 paid : 1;
     guint8 has_fee : 1;
     guint8 inexact : 1; /* a value did not fit, so only the rules can compare it */
-    guint8 id_length;
-    char text[]; /* the key; for FACT_CHANNEL_REF that is the channel reference, and the record's id follows */
+    char text[];        /* the key; for FACT_CHANNEL_REF that is the channel reference, and the record's id follows */
 } Fact;
+
+/* What only a FACT_RECORD has, at the end of its entry. */
+typedef struct {
+    gint64 fee;
+    guint32 currency; /* the code's letters */
+    guint32 fee_currency;
+} Terms;
+
+static inline Terms *fact_terms(const Fact *record)
+{
+    return (Terms *)((const char *)record + record->entry.size) - 1;
+}
+
+static inline About fact_about(const Fact *fact)
+{
+    return fact->is_refund ? ABOUT_REFUND : ABOUT_PAYMENT;
+}
 
 /* payops.partition_of() computes the same. */
 static inline guint32 entry_hash(const char *key, gsize length)

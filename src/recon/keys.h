@@ -63,5 +63,5 @@ static inline Key *keys_find(Keys *keys, About about, Span text, guint32 hash)
 
 static inline Key *keys_find_fact(Keys *keys, const Fact *fact)
 {
-    return keys_find(keys, fact->about, (Span){fact->text, fact->key_length}, fact->entry.hash);
+    return keys_find(keys, fact_about(fact), (Span){fact->text, fact->key_length}, fact->entry.hash);
 }

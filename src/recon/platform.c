@@ -51,25 +51,25 @@ static gboolean take_record(const Span *values, void *data, GError **error)
     Fact *fact = entry_add_fact(target->facts, FACT_RECORD, target->about, values[ID], NO_ID, error);
     if (!fact)
         return FALSE;
+    Terms *terms = fact_terms(fact);
     gboolean exact = export_numeric(values[AMOUNT], &fact->amount);
-    exact &= read_currency(values[CURRENCY], &fact->currency);
+    exact &= read_currency(values[CURRENCY], &terms->currency);
     fact->paid = values[AMOUNT].text != NULL;
     fact->has_fee = values[FEE].text != NULL;
-    fact->fee_currency = fact->currency;
-    if (fact->has_fee)
-        exact &= export_numeric(values[FEE], &fact->fee);
+    exact &= export_numeric(values[FEE], &terms->fee) || !fact->has_fee;
+    terms->fee_currency = terms->currency;
     if (values[FEE_CURRENCY].text)
-        exact &= read_currency(values[FEE_CURRENCY], &fact->fee_currency);
+        exact &= read_currency(values[FEE_CURRENCY], &terms->fee_currency);
     fact->inexact = !exact;
     return TRUE;
 }
 
 static gboolean take_posting(const Span *values, void *data, GError **error)
 {
-    enum { REF, IS_REFUND, AMOUNT };
-    if (!values[REF].text || values[IS_REFUND].length != 1)
+    enum { REF, KIND, AMOUNT };
+    if (!values[REF].text || (values[KIND].text && !span_equal(values[KIND], (Span){"refund", strlen("refund")})))
         return TRUE;
-    About about = values[IS_REFUND].text[0] ? ABOUT_REFUND : ABOUT_PAYMENT;
+    About about = values[KIND].text ? ABOUT_REFUND : ABOUT_PAYMENT;
     Fact *fact = entry_add_fact(data, FACT_POSTING, about, values[REF], NO_ID, error);
     if (fact)
         fact->inexact = !export_numeric(values[AMOUNT], &fact->amount);

@@ -68,22 +68,23 @@ static void meet_record(Work *work, Key *key, const Fact *record)
 {
     key->doubtful |= key->fact || !record->paid;
     key->fact = record;
-    if (record->paid && record->amount != 0 && is_covered(work->sift, record->about)) {
-        Total *total = totals_at(work->totals, SIDE_PLATFORM, record->about, record->currency);
+    if (record->paid && record->amount != 0 && is_covered(work->sift, fact_about(record))) {
+        Total *total = totals_at(work->totals, SIDE_PLATFORM, fact_about(record), fact_terms(record)->currency);
         total->count++;
         total->amount += record->amount;
-        if (record->fee_currency != record->currency)
-            total = totals_at(work->totals, SIDE_PLATFORM, record->about, record->fee_currency);
-        total->fee += record->fee;
+        if (fact_terms(record)->fee_currency != fact_terms(record)->currency)
+            total = totals_at(work->totals, SIDE_PLATFORM, fact_about(record), fact_terms(record)->fee_currency);
+        total->fee += fact_terms(record)->fee;
     }
 }
 
 static void meet_posting(Work *work, Key *key, const Fact *posting)
 {
     key->doubtful |= __builtin_add_overflow(key->posted, posting->amount, &key->posted);
-    if (is_covered(work->sift, posting->about)) {
+    if (is_covered(work->sift, fact_about(posting))) {
         guint32 currency = key->line ? letters_of(key->line->currency) : work->sift->currency;
-        Total *total = totals_at(work->totals, SIDE_LEDGER, posting->about, key->fact ? key->fact->currency : currency);
+        Total *total = totals_at(work->totals, SIDE_LEDGER, fact_about(posting),
+                                 key->fact ? fact_terms(key->fact)->currency : currency);
         total->count += !key->is_posted;
         total->amount += posting->amount;
     }
@@ -113,9 +114,10 @@ static gboolean agrees(const Key *key, gboolean three_way)
     if (!line)
         return record->amount == 0;
     gboolean fees_compare =
-        record->has_fee && line->fee_currency && letters_of(line->fee_currency) == record->fee_currency;
-    return letters_of(line->currency) == record->currency && widen(line->amount, line->currency) == record->amount &&
-           (!fees_compare || widen(line->fee, line->fee_currency) == record->fee);
+        record->has_fee && line->fee_currency && letters_of(line->fee_currency) == fact_terms(record)->fee_currency;
+    return letters_of(line->currency) == fact_terms(record)->currency &&
+           widen(line->amount, line->currency) == record->amount &&
+           (!fees_compare || widen(line->fee, line->fee_currency) == fact_terms(record)->fee);
 }
 
 static gboolean pass_on_keys(Work *work, GError **error)
@@ -222,7 +224,7 @@ static gboolean resolve_line(const LineEntry *line, Keys *owners, Spill *lines, 
     const Key *key = keys_find(owners, line->about, entry_channel_ref(line), line->entry.hash);
     gboolean found = key->fact && !key->doubtful;
     Span owner =
-        found ? (Span){key->fact->text + key->fact->key_length, key->fact->id_length} : entry_channel_ref(line);
+        found ? (Span){key->fact->text + key->fact->key_length, (gsize)key->fact->amount} : entry_channel_ref(line);
     /* A stored line stays where it is packed. If it now belongs elsewhere, the rules move it. */
     LineEntry *copy = entry_rekey(lines, line, line->file > 0 ? owner : entry_key(line), error);
     if (copy)
