@@ -19,7 +19,8 @@ begin
         group by w.from_state);
 end $$;
 
--- `mine` is a plain conjunction that starts with the state, so that an inbox is read from the state's index.
+-- `mine` is a plain conjunction that starts with the state, so that an inbox is read from the state's index. The
+-- state is tested twice: the subquery runs once however many rows it turns away, and the call lets the planner count.
 create or replace view payops.tickets as
 select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, t.channel, e.kind, t.ref, t.error_id,
     case when t.error_id is not null and t.state not in ('adjusted', 'closed') then
@@ -29,7 +30,8 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
     greatest(t.approvals_needed, case when t.state not in ('executing', 'adjusted') then
         1 + payops.reaches_threshold(t.amount, t.currency)::integer end) as approvals_needed,
     t.assignee,
-    t.state = any (payops.states_awaiting(session_user))
+    t.state = any ((select payops.states_awaiting(session_user))::text[])
+        and t.state = any (payops.states_awaiting(session_user::text collate "default"))
         and payops.ticket_is_open(t.state, t.error_id)
         and (t.assignee is null or t.assignee = session_user or t.state <> all (payops.states_awaiting(t.assignee)))
         and (not payops.under_review(t.state) or (p.proposed_by is distinct from session_user and not exists (
