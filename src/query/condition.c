@@ -230,6 +230,11 @@ static gboolean add_test(Sql *sql, const Catalog *catalog, const Listing *listin
                                     [TEST_AT_LEAST] = TEST_AT_MOST};
     test = term->by_age ? mirrored[test] : test;
     const char *name = real_name(listing, term->column);
+    /* A range of one value would hide from the planner what a computed flag stands for. */
+    if (test == TEST_IS && !extent.next) {
+        add_comparison(sql, listing, name, "=", extent.first);
+        return TRUE;
+    }
     const char *end = extent.next ? extent.next : extent.first;
     if (test == TEST_IS || test == TEST_AT_LEAST)
         add_comparison(sql, listing, name, ">=", extent.first);
