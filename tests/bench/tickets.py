@@ -45,10 +45,24 @@ def prepare(db: Database, tickets: int, statement: Path) -> None:
         cursor.execute("vacuum analyze")
 
 
-def timed(db: Database, user: str, *args: str | Path) -> float:
+class Cost(NamedTuple):
+    seconds: float
+    server_cpu: float
+
+
+def server_cpu(server: Server) -> float:
+    """Seconds used by the connections that have ended. Unlike the clock, it hardly depends on what else is running."""
+    time.sleep(0.5)
+    pid = (server.folder / "data/postmaster.pid").read_text().split()[0]
+    user, system = Path(f"/proc/{pid}/stat").read_text().split()[15:17]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def timed(db: Database, user: str, *args: str | Path) -> Cost:
+    used = server_cpu(db.server)
     start = time.perf_counter()
-    payops(db, user, *args)
-    return time.perf_counter() - start
+    subprocess.run([program.PAYOPS, *args], env=db.env(user), stdout=subprocess.DEVNULL, check=True)
+    return Cost(time.perf_counter() - start, server_cpu(db.server) - used)
 
 
 def measure(server: Server, tickets: int) -> dict[str, float]:
@@ -73,11 +87,12 @@ def measure(server: Server, tickets: int) -> dict[str, float]:
 def main(sizes: list[int]) -> None:
     with Server("fsync=on") as server:
         results = [measure(server, size) for size in sizes]
-    print(f"{'step':<10}{'tickets':>10}{'seconds':>10}{'ms each':>10}{'growth':>10}  (1.00 is linear)")
+    print("step         tickets   seconds  server CPU  CPU ms each  against the smallest")
     for step, first in results[0].items():
-        for size, seconds in zip(sizes, results):
-            each = seconds[step] / size
-            print(f"{step:<10}{size:>10,}{seconds[step]:>10.2f}{each * 1000:>10.3f}{each / (first / sizes[0]):>10.2f}")
+        for size, costs in zip(sizes, results):
+            seconds, cpu = costs[step]
+            growth = cpu / size / (first.server_cpu / sizes[0])
+            print(f"{step:<10}{size:>10,}{seconds:>10.2f}{cpu:>12.2f}{cpu / size * 1000:>13.3f}{growth:>22.2f}")
 
 
 if __name__ == "__main__":
