@@ -3,7 +3,7 @@
 static const Column columns[] = {
     {"id", N_("Account"), COLUMN_WORD, 1},
     {"name", N_("Name"), COLUMN_TEXT, 1},
-    {"kind", N_("Kind"), COLUMN_WORD, 4},
+    {"kind", N_("Kind"), COLUMN_CODE, 4},
     {"state", N_("State"), COLUMN_STATE, 2},
     {"balance", N_("Balance"), COLUMN_AMOUNT, 1},
     {"held", N_("Held"), COLUMN_FIGURE, 3},

@@ -3,7 +3,7 @@
 static const Column columns[] = {
     {"id", N_("Group"), COLUMN_WORD},
     {"days", N_("From day"), COLUMN_NUMBER},
-    {"span", N_("Open for"), COLUMN_WORD, 1},
+    {"span", N_("Open for"), COLUMN_CODE, 1},
     {"state", N_("State"), COLUMN_STATE, 1},
     {"tickets", N_("Tickets"), COLUMN_NUMBER, 1},
     {"amount", N_("At stake"), COLUMN_AMOUNT, 1},

@@ -8,8 +8,8 @@ static const Column columns[] = {
     {"lines", N_("Lines"), COLUMN_NUMBER, 1},
     {"errors", N_("Errors"), COLUMN_NUMBER, 1},
     {"pooled", N_("Pool"), COLUMN_NUMBER, 1},
-    {"covers", N_("Covers"), COLUMN_WORD, 4},
-    {"compared", N_("Compared"), COLUMN_WORD, 5, .values = WORDS("three-way", "two-way")},
+    {"covers", N_("Covers"), COLUMN_CODE, 4},
+    {"compared", N_("Compared"), COLUMN_CODE, 5, .values = WORDS("three-way", "two-way")},
     {"revision", N_("Revision"), COLUMN_NUMBER, 6},
     {"run_at", N_("Checked"), COLUMN_TIME, 2},
     {"run_by", N_("By"), COLUMN_WORD, 3},
@@ -17,8 +17,8 @@ static const Column columns[] = {
 };
 
 static const Column totals[] = {
-    {"kind", N_("Kind"), COLUMN_WORD, 1},
-    {"side", N_("Side"), COLUMN_WORD, 1},
+    {"kind", N_("Kind"), COLUMN_CODE, 1},
+    {"side", N_("Side"), COLUMN_CODE, 1},
     {"count", N_("Count"), COLUMN_NUMBER, 1},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"fee", N_("Fees"), COLUMN_FIGURE, 1},
@@ -27,7 +27,7 @@ static const Column totals[] = {
 };
 
 static const Column bridge[] = {
-    {"step", N_("Step"), COLUMN_WORD, 1, .link = "@screen"},
+    {"step", N_("Step"), COLUMN_CODE, 1, .link = "@screen"},
     {"count", N_("Count"), COLUMN_NUMBER, 1},
     {"amount", N_("Payments less refunds"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},

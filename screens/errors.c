@@ -5,11 +5,11 @@ static const Column columns[] = {
     {"id", N_("Error"), COLUMN_WORD, 1},
     {"date", N_("Date"), COLUMN_DATE, 2},
     {"channel", N_("Channel"), COLUMN_WORD, 3, .link = "channels"},
-    {"type", N_("Type"), COLUMN_WORD, 1,
+    {"type", N_("Type"), COLUMN_CODE, 1,
      .values = WORDS("platform_missing", "channel_missing", "status_mismatch", "platform_amount_low",
                      "platform_amount_high", "fee_mismatch", "currency_mismatch", "channel_mismatch", "duplicate",
                      "repeated_line", "ledger_mismatch", "dispute", "recovery", "balance_mismatch")},
-    {"kind", N_("Kind"), COLUMN_WORD, 6, .values = WORDS("payment", "refund", "account")},
+    {"kind", N_("Kind"), COLUMN_CODE, 6, .values = WORDS("payment", "refund", "account")},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
     {"platform_amount", N_("Platform"), COLUMN_FIGURE, 5},
     {"channel_amount", N_("Theirs"), COLUMN_FIGURE, 5},
@@ -29,7 +29,7 @@ static const Column columns[] = {
 
 static const Column adjustments[] = {
     {"created_at", N_("When"), COLUMN_TIME, 1},       {"ticket", N_("Ticket"), COLUMN_WORD, 1, .link = "tickets"},
-    {"resolution", N_("Resolution"), COLUMN_WORD, 1}, {"covers", N_("Covers"), COLUMN_AMOUNT, 1},
+    {"resolution", N_("Resolution"), COLUMN_CODE, 1}, {"covers", N_("Covers"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},        {0},
 };
 

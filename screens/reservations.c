@@ -6,7 +6,7 @@ static const Column columns[] = {
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("try", "confirmed", "cancelled")},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
-    {"decision", N_("Decision"), COLUMN_WORD, 2, .values = WORDS("confirm", "cancel")},
+    {"decision", N_("Decision"), COLUMN_CODE, 2, .values = WORDS("confirm", "cancel")},
     {"account_id", N_("Account"), COLUMN_WORD, 3, .link = "accounts"},
     {"payee", N_("Payee"), COLUMN_WORD, .link = "accounts"},
     {"order_id", N_("Order"), COLUMN_WORD, 4, .link = "orders"},

@@ -4,7 +4,7 @@
 static const Column columns[] = {
     {"id", N_("Id"), .type = COLUMN_WORD},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
-    {"entity", N_("Entity"), COLUMN_WORD, 2, .values = WORDS("order", "refund", "reservation", "message")},
+    {"entity", N_("Entity"), COLUMN_CODE, 2, .values = WORDS("order", "refund", "reservation", "message")},
     {"since", N_("Age"), COLUMN_AGE, .rank = 1},
     {"amount", N_("Amount"), COLUMN_AMOUNT, .rank = 1},
     {"currency", N_("Currency"), .type = COLUMN_WORD},
@@ -12,7 +12,7 @@ static const Column columns[] = {
     {"evidence", N_("Evidence"), COLUMN_MESSAGE, .rank = 1},
     {"recommended", N_("Do"), COLUMN_STATE, 1,
      .values = WORDS("confirm", "cancel", "succeed", "fail", "retry", "query", "close", "resend")},
-    {"screen", N_("Screen"), .type = COLUMN_WORD},
+    {"screen", N_("Screen"), .type = COLUMN_CODE},
     {0},
 };
 

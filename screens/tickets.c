@@ -5,15 +5,15 @@ static const Column columns[] = {
     {"id", N_("Ticket"), COLUMN_WORD, 1},
     {"created_at", N_("Age"), COLUMN_AGE, 1},
     {"state", N_("State"), COLUMN_STATE, 1},
-    {"type", N_("Type"), COLUMN_WORD, 1},
+    {"type", N_("Type"), COLUMN_CODE, 1},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"difference", N_("Difference"), COLUMN_FIGURE},
     {"channel", N_("Channel"), COLUMN_WORD, 5},
     {"ref", N_("About"), COLUMN_WORD, 4, .link = "@screen"},
     {"error_id", N_("Error"), COLUMN_NUMBER, .link = "errors"},
-    {"recommended", N_("Recommended"), COLUMN_WORD, 3},
-    {"resolution", N_("Resolution"), COLUMN_WORD, 2},
+    {"recommended", N_("Recommended"), COLUMN_CODE, 3},
+    {"resolution", N_("Resolution"), COLUMN_CODE, 2},
     {"summary", N_("Effect"), COLUMN_MESSAGE},
     {"proposed_by", N_("Proposer"), COLUMN_WORD, 6},
     {"reason", N_("Reason"), COLUMN_TEXT},
@@ -37,7 +37,7 @@ static const Column approvals[] = {
 
 static const Column history[] = {
     {"created_at", N_("When"), COLUMN_TIME, 1}, {"actor", N_("Who"), COLUMN_WORD, 1},
-    {"action", N_("Did"), COLUMN_WORD, 1},      {"state", N_("State"), COLUMN_STATE, 2},
+    {"action", N_("Did"), COLUMN_CODE, 1},      {"state", N_("State"), COLUMN_STATE, 2},
     {"note", N_("Note"), COLUMN_TEXT, 1},       {0},
 };
 
@@ -53,7 +53,7 @@ static const Section sections[] = {
 };
 
 const Field fields_proposal[] = {
-    {"resolution", N_("Resolution")},
+    {"resolution", N_("Resolution"), .is_code = TRUE},
     {"account", N_("Account"), .needed = WORDS("resolution", "credit_account", "claw_back")},
     {"with", N_("Pair with"), .needed = WORDS("resolution", "link")},
     {0},

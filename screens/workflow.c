@@ -3,7 +3,7 @@
 static const Column columns[] = {
     {"id", N_("Step"), COLUMN_WORD},
     {"from_state", N_("From"), COLUMN_STATE, 1},
-    {"action", N_("Action"), COLUMN_WORD, 1},
+    {"action", N_("Action"), COLUMN_CODE, 1},
     {"to_state", N_("To"), COLUMN_STATE, 1},
     {"role", N_("Role"), COLUMN_TEXT, 1},
     {"position", N_("Position"), COLUMN_NUMBER},
@@ -11,7 +11,11 @@ static const Column columns[] = {
 };
 
 static const Field step[] = {
-    {"from", N_("From")}, {"action", N_("Action")}, {"to", N_("To")}, {"role", N_("Roles")}, {0},
+    {"from", N_("From"), .is_code = TRUE},
+    {"action", N_("Action"), .is_code = TRUE},
+    {"to", N_("To"), .is_code = TRUE},
+    {"role", N_("Roles")},
+    {0},
 };
 
 const Screen screen_workflow = {

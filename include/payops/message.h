@@ -8,3 +8,6 @@ char *message_render(json_t *message);
 
 /* The same from a cell. Text that is not a message is returned as it is. */
 char *message_text(const char *cell);
+
+/* The same in English whatever the language, for programs to read. */
+char *message_english(const char *cell);

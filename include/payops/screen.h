@@ -18,8 +18,9 @@
 
 typedef enum {
     COLUMN_TEXT,    /* free text: the first to be cut or wrapped */
-    COLUMN_WORD,    /* an id or a code, shown whole */
-    COLUMN_STATE,   /* a word that is also coloured */
+    COLUMN_WORD,    /* an id or a name, shown whole and never translated */
+    COLUMN_CODE,    /* a word of a vocabulary, such as a kind or a type: people see it in their language */
+    COLUMN_STATE,   /* a code that is also coloured */
     COLUMN_AMOUNT,  /* numeric in major units, shown with its currency */
     COLUMN_FIGURE,  /* the same, where the currency stands elsewhere in the row */
     COLUMN_NUMBER,  /* an integer */
@@ -63,6 +64,7 @@ typedef struct {
     gboolean optional;
     const char *const *values; /* fixed choices; payops.offers() may give others */
     const char *const *needed; /* another field's name, then those of its values for which this one is asked */
+    gboolean is_code;          /* as COLUMN_CODE; fixed choices always are */
 } Field;
 
 /* What a person can do. The database's gate runs it, by the names of screen and verb, and always wants a reason. */
@@ -105,6 +107,10 @@ char *screen_record_name(const Screen *screen, const char *id);
 /* Each gives NULL if there is none. */
 const Column *column_find(const Column *columns, const char *name);
 const Action *action_find(const Screen *screen, const char *verb);
+
+/* Whether people see, and may type, its values as i18n_word() gives them. */
+gboolean column_holds_codes(const Column *column);
+gboolean field_holds_codes(const Field *field);
 
 /* Column lists that the preview of an action and several screens share. */
 extern const Column columns_sides[];    /* side, state, amount, fee, currency, differs, note */

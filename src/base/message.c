@@ -3,7 +3,7 @@
 #include "payops/i18n.h"
 #include "payops/rows.h"
 
-char *message_render(json_t *message)
+static char *render(json_t *message, gboolean translated)
 {
     const char *template = json_string_value(json_object_get(message, "template"));
     if (!template)
@@ -12,7 +12,7 @@ char *message_render(json_t *message)
     json_t *args = json_object_get(message, "args");
     GString *text = g_string_new(NULL);
     gsize next = 0;
-    for (const char *at = _(template); *at; at++) {
+    for (const char *at = translated ? _(template) : template; *at; at++) {
         /* A translation may take the arguments in another order, as "%2$s". */
         gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && g_str_has_prefix(at + 2, "$s");
         if (numbered || g_str_has_prefix(at, "%s")) {
@@ -27,9 +27,24 @@ char *message_render(json_t *message)
     return g_string_free(text, FALSE);
 }
 
-char *message_text(const char *cell)
+static char *render_cell(const char *cell, gboolean translated)
 {
     g_autoptr(json_t) message = cell ? json_loads(cell, JSON_DECODE_ANY, NULL) : NULL;
-    char *text = message_render(message);
+    char *text = render(message, translated);
     return text || json_is_null(message) ? text : g_strdup(cell);
+}
+
+char *message_render(json_t *message)
+{
+    return render(message, TRUE);
+}
+
+char *message_text(const char *cell)
+{
+    return render_cell(cell, TRUE);
+}
+
+char *message_english(const char *cell)
+{
+    return render_cell(cell, FALSE);
 }

@@ -5,7 +5,7 @@
 
 static const Column columns[] = {
     {"id", N_("Batch"), COLUMN_WORD, 1},      {"channel", N_("Channel"), COLUMN_WORD, 1},
-    {"date", N_("Date"), COLUMN_DATE, 1},     {"action", N_("Action"), COLUMN_WORD, 1},
+    {"date", N_("Date"), COLUMN_DATE, 1},     {"action", N_("Action"), COLUMN_CODE, 1},
     {"lines", N_("Lines"), COLUMN_NUMBER, 1}, {"errors", N_("Errors"), COLUMN_NUMBER, 1},
     {"pooled", N_("Pool"), COLUMN_NUMBER, 1}, {"held", N_("Held open"), COLUMN_NUMBER, 1},
     {"ticket", N_("Ticket"), COLUMN_WORD, 1}, {0},

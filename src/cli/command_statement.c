@@ -6,7 +6,7 @@
 #define ROWS_AT_ONCE 1000
 
 static const Column line_columns[] = {
-    {.name = "kind", .title = N_("Kind"), .type = COLUMN_WORD, .rank = 1},
+    {.name = "kind", .title = N_("Kind"), .type = COLUMN_CODE, .rank = 1},
     {.name = "order_no", .title = N_("Order"), .type = COLUMN_WORD, .rank = 1},
     {.name = "refund_no", .title = N_("Refund"), .type = COLUMN_WORD, .rank = 4},
     {.name = "channel_ref", .title = N_("Their ref"), .type = COLUMN_WORD, .rank = 3},

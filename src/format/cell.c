@@ -25,7 +25,7 @@ const char *cell_export(const Column *column, const char *value, const char *cur
     case COLUMN_FLAG:
         return *value == 't' ? "true" : "false";
     case COLUMN_MESSAGE:
-        return *made = message_text(value);
+        return *made = message_english(value);
     default:
         return g_str_has_suffix(column->name, "currency") ? *made = g_ascii_strup(value, -1) : value;
     }
@@ -92,6 +92,11 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
         return g_strdup(*value == 't' ? _("yes") : brief ? "" : _("no"));
     case COLUMN_JSON:
         return json_text(value);
+    case COLUMN_MESSAGE:
+        return message_text(value);
+    case COLUMN_CODE:
+    case COLUMN_STATE:
+        return g_strdup(i18n_word(value));
     default:
         return cell_exported(column, rows, row, look);
     }

@@ -6,7 +6,7 @@
 /* Safe for a terminal; "" for null. `brief` is for tables: ages for times, and no year or zone that goes unsaid. */
 char *cell_shown(const Column *column, const Rows *rows, guint row, const Look *look, gboolean brief);
 
-/* For CSV and JSON: plain decimals, ISO 8601 times, sentences for messages. NULL for null. */
+/* For CSV and JSON: plain decimals, ISO 8601 times, English for messages. NULL for null. */
 char *cell_exported(const Column *column, const Rows *rows, guint row, const Look *look);
 
 /* The same without a look-up or a needless copy. A result that had to be made is also left in `made`, to be freed. */

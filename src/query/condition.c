@@ -251,7 +251,7 @@ static gboolean add_test(Sql *sql, const Catalog *catalog, const Listing *listin
 
 static gboolean is_textual(const Column *column)
 {
-    return column->type == COLUMN_TEXT || column->type == COLUMN_WORD || column->type == COLUMN_STATE;
+    return column->type == COLUMN_TEXT || column->type == COLUMN_WORD || column_holds_codes(column);
 }
 
 gboolean condition_is_plain(const Term *term)

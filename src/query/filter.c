@@ -118,6 +118,32 @@ static gboolean refuse_unknown(const char *problem, const char *word, const char
     return error_set(error, PAYOPS_ERROR_USAGE, _("%s Use one of: %s."), problem, all);
 }
 
+/* The values as the screen shows them, and as their codes too where these differ. */
+static GStrv shown_values(const Column *column, const char *const *values)
+{
+    g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
+    for (const char *const *value = values; *value && column_holds_codes(column); value++)
+        if (i18n_word(*value) != *value)
+            g_strv_builder_add(shown, i18n_word(*value));
+    g_strv_builder_addv(shown, (const char **)values);
+    return g_strv_builder_end(shown);
+}
+
+/* People may type a code as they see it. A source's own kinds may be those very words, so they are sought too. */
+static void read_codes(Term *term)
+{
+    gboolean is_open = term->column->type == COLUMN_CODE && !term->column->values && term->test == TEST_IS;
+    g_autoptr(GStrvBuilder) codes = g_strv_builder_new();
+    for (GStrv value = term->values; *value; value++) {
+        const char *code = i18n_code(*value);
+        g_strv_builder_add(codes, code);
+        if (is_open && code != *value)
+            g_strv_builder_add(codes, *value);
+    }
+    g_strfreev(term->values);
+    term->values = g_strv_builder_end(codes);
+}
+
 static gboolean check_values(const Listing *listing, const Term *term, const char *name, GError **error)
 {
     guint count = g_strv_length(term->values);
@@ -135,7 +161,8 @@ static gboolean check_values(const Listing *listing, const Term *term, const cha
         if (!term->column->values || g_strv_contains(term->column->values, *value))
             continue;
         g_autofree char *problem = g_strdup_printf(_("\"%s\" is no %s of %s."), *value, name, listing->screen->name);
-        return refuse_unknown(problem, *value, term->column->values, error);
+        g_auto(GStrv) known = shown_values(term->column, term->column->values);
+        return refuse_unknown(problem, *value, (const char *const *)known, error);
     }
     return TRUE;
 }
@@ -161,6 +188,8 @@ static gboolean read_term(const Listing *listing, const char *name, const char *
     term->values = read_values(cursor, &is_range, error);
     if (is_range && term->test == TEST_IS)
         term->test = TEST_BETWEEN;
+    if (term->values && column_holds_codes(term->column))
+        read_codes(term);
     return term->values && check_values(listing, term, name, error);
 }
 
@@ -245,6 +274,7 @@ GStrv filter_complete(const Listing *listing, const char *text)
     const char *partial = NULL;
     g_autofree char *name = leading_name(word, &partial);
     g_auto(GStrv) fields = field_names(listing);
+    g_auto(GStrv) values = NULL;
     const char *const *choices = (const char *const *)fields;
     if (name) {
         const Column *column = filter_field(listing, name);
@@ -252,7 +282,8 @@ GStrv filter_complete(const Listing *listing, const char *text)
         static const char *const flags[] = {"yes", "no", NULL};
         ColumnType type = column ? column->type : COLUMN_TEXT;
         choices = type == COLUMN_FLAG ? flags : type == COLUMN_TIME || type == COLUMN_DATE ? days : NULL;
-        choices = column && column->values ? column->values : choices;
+        values = column && column->values ? shown_values(column, column->values) : NULL;
+        choices = values ? (const char *const *)values : choices;
         read_operator(&partial);
         partial = strrchr(partial, ',') ? strrchr(partial, ',') + 1 : partial;
     } else {
@@ -261,7 +292,10 @@ GStrv filter_complete(const Listing *listing, const char *text)
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     for (; choices && *choices; choices++) {
         g_autofree char *whole = g_strdup_printf("%.*s%s%s", (int)(partial - text), text, *choices, name ? "" : ":");
-        if (g_str_has_prefix(*choices, partial))
+        /* Until a letter is typed, each code is offered once, as it is shown. */
+        gboolean is_twin =
+            values && !*partial && column_holds_codes(filter_field(listing, name)) && i18n_word(*choices) != *choices;
+        if (g_str_has_prefix(*choices, partial) && !is_twin)
             g_strv_builder_add(found, whole);
     }
     return g_strv_builder_end(found);

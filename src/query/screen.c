@@ -58,3 +58,13 @@ const Action *action_find(const Screen *screen, const char *verb)
             return action;
     return NULL;
 }
+
+gboolean column_holds_codes(const Column *column)
+{
+    return column->type == COLUMN_CODE || column->type == COLUMN_STATE;
+}
+
+gboolean field_holds_codes(const Field *field)
+{
+    return field->is_code || field->values;
+}

@@ -136,7 +136,7 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
     const char *outcome = rows_get(outcomes, 0, "outcome");
     if (rows_count(outcomes) == 1)
         console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, "%s, %s. %s",
-                       view->title, _(outcome), message ? message : "");
+                       view->title, i18n_word(outcome), message ? message : "");
     else
         report_outcomes(view->console, view->title, outcomes);
 }
@@ -190,6 +190,7 @@ static void clear(Dialog *dialog)
 static void add_field(Dialog *dialog, const Field *field, json_t *offered)
 {
     Input *input = dialog_add(dialog, field->name, _(field->title));
+    input->holds_codes = field_holds_codes(field);
     g_autoptr(Rows) choices = rows_from_json(json_object_get(offered, field->name));
     if (field->optional && (rows_count(choices) || field->values))
         input_add_choice(input, "", NULL);
@@ -206,7 +207,7 @@ static void add_field(Dialog *dialog, const Field *field, json_t *offered)
 void act_open(View *screen, Request *request, const Action *action, const char *choices, ActedFunc acted)
 {
     static const DialogKind kind = {changed, submit, clear};
-    const char *verb = action ? _(action->title) : request->verb;
+    const char *verb = action ? _(action->title) : i18n_word(request->verb);
     g_autofree char *title = act_title(verb, screen_find(request->screen), (const char *const *)request->ids);
     Act *act = dialog_open(screen->console, &kind, sizeof *act, title, verb);
     act->screen = screen;

@@ -11,7 +11,15 @@ const char *input_value(const Input *input)
 {
     if (input->hidden || (input->choices && input->chosen < 0))
         return "";
-    return input->choices ? rows_get(input->choices, input->chosen, "value") : editor_text(&input->editor);
+    if (input->choices)
+        return rows_get(input->choices, input->chosen, "value");
+    return input->holds_codes ? i18n_code(editor_text(&input->editor)) : editor_text(&input->editor);
+}
+
+const char *input_choice_shown(const Input *input, int choice)
+{
+    const char *value = rows_get(input->choices, choice, "value");
+    return input->holds_codes ? i18n_word(value) : value;
 }
 
 void input_add_choice(Input *input, const char *value, const char *about)
@@ -136,7 +144,8 @@ static void pick(Dialog *dialog, Input *input, Key key)
     int next = input->chosen < 0 && step > 1 ? 0 : input->chosen;
     for (int tried = 0; tried < count; tried++) {
         next = (next + step) % count;
-        if (!by_letter || g_utf8_get_char(rows_get(input->choices, next, "value")) == key.code) {
+        if (!by_letter || g_utf8_get_char(rows_get(input->choices, next, "value")) == key.code ||
+            g_utf8_get_char(input_choice_shown(input, next)) == key.code) {
             input->chosen = next;
             tell_change(dialog, input);
             return;

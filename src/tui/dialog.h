@@ -14,6 +14,7 @@ typedef struct {
     Rows *choices; /* of `value` and `about`; with any, the input is picked and not typed */
     int chosen;    /* -1 until one is */
     gboolean hidden;
+    gboolean holds_codes;                /* people see and type its values in their language */
     GStrv (*complete)(const char *text); /* may be NULL */
 } Input;
 
@@ -69,6 +70,7 @@ gboolean dialog_end_work(Dialog *dialog, const GError *error);
 void dialog_finish(Dialog *dialog, const char *button);
 
 const char *input_value(const Input *input);
+const char *input_choice_shown(const Input *input, int choice);
 void input_add_choice(Input *input, const char *value, const char *about);
 
 /* Types the text, or picks that choice if there is one. */

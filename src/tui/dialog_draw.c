@@ -20,7 +20,7 @@ static GPtrArray *content_lines(const Dialog *dialog, int width, int room)
 
 static void draw_choice(const Input *input, Area field, gboolean is_focused)
 {
-    const char *value = input->chosen < 0 ? _("choose") : input_value(input);
+    const char *value = input->chosen < 0 ? _("choose") : input_choice_shown(input, input->chosen);
     g_autofree char *visible = text_visible(value);
     g_autofree char *framed =
         g_strdup_printf(rows_count(input->choices) > 1 || input->chosen < 0 ? "‹ %s ›" : "%s", visible);

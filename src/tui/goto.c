@@ -41,7 +41,7 @@ static void found(void *owner, void *text, void *result, const GError *error)
 {
     static const Column columns[] = {
         {"id", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
-        {"screen", N_("Among"), COLUMN_WORD, 1},
+        {"screen", N_("Among"), COLUMN_CODE, 1},
         {0},
     };
     Console *console = owner;

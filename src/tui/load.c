@@ -194,6 +194,7 @@ void load_open(View *screen)
     Input *mode = dialog_add(dialog, "mode", _("As"));
     for (gsize i = 0; i < G_N_ELEMENTS(modes); i++)
         input_add_choice(mode, modes[i].name, _(modes[i].about));
+    mode->holds_codes = TRUE;
     mode->chosen = 0;
     dialog_add(dialog, "reason", _("Reason"))->hidden = TRUE;
     view_load(&dialog->view, &asking, NULL);

@@ -82,7 +82,7 @@ static void offered(void *owner, void *input G_GNUC_UNUSED, void *result, const 
 
 static const char *offer_title(const Offer *offer)
 {
-    return offer->action ? _(offer->action->title) : offer->verb;
+    return offer->action ? _(offer->action->title) : i18n_word(offer->verb);
 }
 
 static void draw_offer(const Offer *offer, Area area, int y, int title_width, gboolean is_cursor)
