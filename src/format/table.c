@@ -120,8 +120,17 @@ void table_fit(Table *table)
             }
         }
     }
-    if (table->look.width && (room = spread(table, room, TRUE)) < 0)
-        spread(table, room, FALSE);
+    if (!table->look.width)
+        return;
+    room = spread(table, room, TRUE);
+    /* A time gives way before an id is cut. */
+    FOR_SLOTS (slot, table) {
+        if (room < 0 && slot > table->slots && slot->width && slot->column->type == COLUMN_TIME) {
+            room += slot->width + GAP;
+            slot->width = 0;
+        }
+    }
+    spread(table, room, room > 0);
 }
 
 /* Padding is a piece of its own, so that a link covers just its text. Returns the piece with the text. */

@@ -63,6 +63,8 @@ static void changed(Dialog *dialog, const Input *input)
 static void choose_file(Dialog *dialog, const Rows *channels)
 {
     Input *file = dialog_input(dialog, "file");
+    if (rows_count(file->choices) == 1)
+        file->chosen = 0;
     for (guint i = 0; i < rows_count(file->choices) && file->chosen < 0; i++) {
         const char *name = rows_get(file->choices, i, "value");
         for (guint row = 0; row < rows_count(channels); row++) {

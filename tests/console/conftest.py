@@ -25,8 +25,12 @@ class Scene:
         (file,) = self.files.glob(f"{self.channel}-*.csv")
         self.db.payops("reconcile", "--channel", self.channel, "--date", file.stem[-10:], file)
 
+    def audit(self):
+        """Newest first, less the rows that the test's own reading leaves."""
+        return self.db.list("audit", "-action:export")
+
     def audited(self):
-        return self.db.value("select count(*) from payops.audit")
+        return len(self.audit())
 
 
 class CoreScene(Scene):

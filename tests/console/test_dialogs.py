@@ -6,7 +6,7 @@ from support.terminal import CTRL_U, ENTER, TAB, UP, pasted
 
 def open_confirm(t, scene):
     record = scene.first("stuck", "recommended:confirm")
-    t.go("stuck " + record["id"], "1 row").send("a").wait_for("recommended").send(ENTER).wait_for("Changes")
+    t.go("stuck " + record["id"], "1 row").send("a").wait_for("recommended: ").send(ENTER).wait_for("Changes")
     return record
 
 
@@ -43,7 +43,7 @@ def test_chinese_is_typed_even_when_a_character_comes_in_two_packets(scene):
         half = "已核实".encode()
         t.send(half[:4]).wait_for("[已 ")
         t.send(half[4:], "错\x7f").wait_for("[已核实 ").submit("").wait_for("done")
-    assert scene.first("audit")["reason"] == "已核实"
+    assert scene.audit()[0]["reason"] == "已核实"
 
 
 def test_a_form_survives_a_window_of_one_line(scene):
@@ -52,7 +52,7 @@ def test_a_form_survives_a_window_of_one_line(scene):
         t.send("half a rea").wait_for("half a rea").resize(40, 1)
         t.wait_for("Too small").send(TAB, TAB, ENTER).resize(120, 30)
         t.wait_for("[half a rea ", "Changes").submit("son").wait_for("done")
-    assert scene.first("audit")["reason"] == "half a reason"
+    assert scene.audit()[0]["reason"] == "half a reason"
 
 
 def test_a_typed_reason_survives_a_server_that_goes_away(scene):

@@ -55,11 +55,11 @@ def test_the_cursor_keeps_its_record_when_rows_come(scene):
 def test_a_dialog_keeps_its_target_when_rows_go(scene):
     first, second = scene.db.list("stuck", "entity:reservation", "recommended:confirm,cancel")[:2]
     with scene.console("stuck", "entity:reservation", "recommended:confirm,cancel", user="oncall") as t:
-        at(t, first["ref"]).send("a").wait_for("recommended").send(ENTER).wait_for("Changes")
+        at(t, first["ref"]).send("a").wait_for("recommended: ").send(ENTER).wait_for("Changes")
         scene.db.payops("stuck", first["recommended"], first["id"], "--reason", "sooner", "--yes", user="oncall")
         t.wait_until(lambda: first["ref"] not in t.lines()[3][:25], "the list below never refreshed")
-        t.submit("later").wait_until(lambda: scene.first("audit")["reason"] == "later", "it was not sent")
-    assert scene.first("audit")["ref"] in (first["ref"], first["id"]) and scene.first("audit")["outcome"] != "done"
+        t.submit("later").wait_until(lambda: scene.audit()[0]["reason"] == "later", "it was not sent")
+    assert scene.audit()[0]["ref"] in (first["ref"], first["id"]) and scene.audit()[0]["outcome"] != "done"
     assert second["id"] in ids(scene, "stuck")
 
 

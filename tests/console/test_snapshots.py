@@ -67,7 +67,7 @@ def test_approving(still):
 
 def test_settling(still):
     with console(still, "stuck", "recommended:succeed", "entity:order", user="oncall") as t:
-        check(t.wait_for("▸").send("a").wait_for("recommended").send(ENTER), "settle")
+        check(t.wait_for("▸").send("a").wait_for("recommended: ").send(ENTER), "settle")
 
 
 def test_prompts_help_and_loading(still):

@@ -13,6 +13,9 @@ import pytest
 from support import program
 from support.terminal import PATIENCE, Terminal
 
+SSHD = Path("/usr/sbin/sshd")
+pytestmark = pytest.mark.skipif(not SSHD.exists(), reason="no sshd; `scripts/packages ssh` installs it")
+
 
 @pytest.fixture
 def ssh_arguments(shop, tmp_path_factory):
@@ -38,7 +41,7 @@ def ssh_arguments(shop, tmp_path_factory):
     (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)  # root's sshd needs it, and the service that makes it never ran
-    with subprocess.Popen(["/usr/sbin/sshd", "-De", "-f", folder / "config"], stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([SSHD, "-De", "-f", folder / "config"], stderr=subprocess.PIPE, text=True) as server:
         assert any("listening" in line for line in server.stderr)
         yield ["-F", "none", "-t", "-p", port, "-i", folder / "client", "-o", f"UserKnownHostsFile={folder}/known",
                "-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", f"{getpass.getuser()}@127.0.0.1"]  # fmt: skip

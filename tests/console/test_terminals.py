@@ -35,7 +35,7 @@ def test_escapes_in_data_are_drawn_as_text(shop):
 
 @pytest.mark.parametrize(
     "variables",
-    [{"LANG": "C"}, {"LANG": "zh_CN.UTF-8"}, {"LANG": "", "LC_CTYPE": "UTF-8"}, {"TERM": "screen"}, {"TERM": "linux"},
+    [{"LANG": "C"}, {"LANG": "fi_FI.UTF-8"}, {"LANG": "", "LC_CTYPE": "UTF-8"}, {"TERM": "screen"}, {"TERM": "linux"},
      {"LINES": "5", "COLUMNS": "20"}],
     ids=str,
 )  # fmt: skip

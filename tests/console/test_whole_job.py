@@ -37,7 +37,7 @@ def decide(t, ticket, key, reason, state):
 
 def compensate(t, record, evidence, change):
     t.go("stuck " + record["id"], "1 row", record["recommended"])
-    t.send("a").wait_for("recommended").send(ENTER).wait_for("Evidence", evidence, "Changes", change)
+    t.send("a").wait_for("recommended: ").send(ENTER).wait_for("Evidence", evidence, "Changes", change)
     t.submit("as the evidence says").wait_for("done", "Nothing matches")
 
 
@@ -72,7 +72,7 @@ def test_the_whole_job(scene):
     assert [db.json(r["screen"], "show", r["ref"])["state"] for r in (confirmed, cancelled, settled)] == [
         "confirmed", "cancelled", "succeeded",
     ]  # fmt: skip
-    assert [(row["actor"], row["action"], row["outcome"]) for row in reversed(db.json("audit", "list", "--limit", "8"))] == [
+    assert [(row["actor"], row["action"], row["outcome"]) for row in reversed(scene.audit()[:8])] == [
         ("ops", "propose", "done"), ("ops", "propose", "done"), ("ops", "approve", "refused"),
         ("finance", "approve", "done"), ("finance", "reject", "done"),
         ("oncall", "confirm", "done"), ("oncall", "cancel", "done"), ("oncall", "succeed", "done"),

@@ -22,9 +22,9 @@ def exports(text):
 class Demo(Database):
     """A running demo, for a `with`. `statement` is the file that waits to be loaded, and `date` its day."""
 
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, **run_options):
         self.dir = Path(folder)
-        variables = exports(program.output("demo", "start", "--dir", folder, *options))
+        variables = exports(program.output("demo", "start", "--dir", folder, *options, **run_options))
         super().__init__(SimpleNamespace(folder=variables["PGHOST"]), variables["PGDATABASE"])
         (self.statement,) = (self.dir / "statements").glob("wechat-*.csv")
         self.date = self.statement.stem.removeprefix("wechat-")

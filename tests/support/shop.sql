@@ -107,4 +107,4 @@ insert into shop.sale (no, made, phase, cents) values (2000, shop.now() - interv
 
 insert into shop.hold (no, made, purse, cents, verdict) values
     (71, shop.now() - interval '2 hours', 1, 2800, 'confirm'),
-    (72, shop.now() - interval '3 hours', 1, 5800, null);
+    (72, shop.now() - interval '3 hours', 1, 5800, 'cancel');
