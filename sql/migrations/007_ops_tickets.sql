@@ -142,7 +142,8 @@ from cash, lateral (values
     ('ledger_mismatch', '{repost}', '{repost}'),
     ('balance_mismatch', '{}', '{}'),
     ('dispute', cash.names, '{credit_account,claw_back}'),
-    ('recovery', cash.names || '{reverse,release_refund,book_fee,repost}', '{reverse,book_fee,repost}')
+    ('recovery', cash.names || '{complete,reverse,release_refund,book_fee,repost}',
+        '{complete,reverse,book_fee,repost}')
 ) t (error_type, allowed, advised)
 join payops.resolution r on r.name = any (t.allowed) or r.name = 'dismiss';
 

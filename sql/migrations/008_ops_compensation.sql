@@ -47,6 +47,7 @@ create table payops.override_record (
     position integer not null,
     entity text not null,
     ref text not null,
+    stake jsonb not null, -- payops.stake_of the record when it was proposed
     outcome text,
     message jsonb,
     primary key (ticket, position)

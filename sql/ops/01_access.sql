@@ -26,6 +26,23 @@ begin
 end
 $$;
 
+-- The worker's word moves money without an approver, so a login that holds a person's role too is that person.
+create or replace function payops.is_worker() returns boolean
+language sql stable
+return payops.has_role('worker') and payops.role_refusal('operator', 'oncall', 'approver', 'admin') is not null;
+
+create or replace function payops.require_worker() returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform payops.require_role('worker');
+    if not payops.is_worker() then
+        perform pay_base.refuse('not_only_worker',
+            '%s holds a person''s role, so its word is no evidence. Give the worker a login of its own.',
+            session_user::text);
+    end if;
+end
+$$;
+
 -- Held until commit by whoever judges a channel's errors, approves its tickets or settles its records, so that each
 -- decides on facts that stay put. Payments never take it.
 create or replace function payops.lock_books(channels text[]) returns void

@@ -98,6 +98,7 @@ begin
         else request.finished + request.pace end;
     chunk := payops.step(request.screen, request.action, request.args, request.id);
     chunk.totals := request.totals;
+    chunk.detail := case request.records when 1 then 'full' else 'brief' end;
     select array_agg(r.id order by r.position), array_agg(r.expected order by r.position)
     into chunk.ids, chunk.expecteds
     from payops.request_record r

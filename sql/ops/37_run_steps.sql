@@ -4,7 +4,7 @@
 -- What the worker loads is evidence; what a person loads is not, whatever other roles they hold.
 create or replace function payops.is_fetching() returns boolean
 language sql stable
-return payops.has_role('worker') and not payops.has_role('operator');
+return payops.is_worker();
 
 create or replace function payops.require_finished_run() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$

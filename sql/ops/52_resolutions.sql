@@ -31,7 +31,8 @@ begin atomic
         -- A refund's surplus is the payer's money.
         and not (r.name = 'take_as_income' and error.kind = 'refund')
         -- A payment has the sign +1 and a refund -1; with the other, it is the channel that did not pay.
-        and not (r.name = 'complete' and (error.difference > 0) <> (error.kind = 'payment'));
+        and not (r.name = 'complete'
+            and ((error.difference > 0) <> (error.kind = 'payment') or error.subject <> 'gross'));
 end;
 
 create or replace function payops.entity_of(kind text) returns text
@@ -66,7 +67,8 @@ create or replace function payops.pot_adjustments(error payops.error) returns se
 language sql stable
 begin atomic
     select a.* from payops.adjustment a
-    where a.ref = error.ref and a.channel = error.channel and a.kind = error.kind and a.subject = error.subject;
+    where a.ref = error.ref and a.channel = error.channel and a.kind = error.kind and a.subject = error.subject
+        and a.currency = error.currency;
 end;
 
 create or replace function payops.stands(adjustment payops.adjustment) returns boolean
@@ -80,6 +82,36 @@ return (
     select a from payops.pot_adjustments(error) a
     where payops.stands(a) and sign(a.covers) = -sign(error.difference) and abs(a.covers) <= abs(error.difference)
     order by a.covers = -error.difference desc, a.id desc limit 1);
+
+-- What can be paid back of the surpluses held at a channel. While the source has not answered, money counts as gone
+-- and not as come.
+create or replace function payops.held_for_refund(channel text, currency text) returns numeric
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
+begin
+    return (
+        select coalesce(sum(a.covers), 0) from payops.adjustment a
+        where a.resolution in ('hold_for_refund', 'release_refund') and a.channel = channel and a.currency = currency
+            and payops.stands(a) and (a.covers < 0 or a.ticket not in (
+                select coalesce(p.args ->> 'reverses', t.id)
+                from payops.ticket t join payops.proposal p on p.id = t.proposal_id where t.state = 'executing')));
+end $$;
+
+-- The acts that undo a ticket's journal. Undoing a hold that has been paid back would free its money a second time.
+create or replace function payops.reversing_acts(ticket text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay_base.refuse('paid_back',
+        'What %s held has been paid back, so it cannot be reversed. Reverse the release first.', a.ticket)
+    from payops.adjustment a
+    where a.ticket = reversing_acts.ticket and case when a.resolution = 'hold_for_refund' and payops.stands(a)
+        then payops.held_for_refund(a.channel, a.currency) < a.covers end;
+    return payops.mirror_acts((payops.proposal_of(ticket)).acts);
+end $$;
+
+create or replace function payops.platform_roles() returns text[]
+language sql immutable
+return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income'];
 
 create or replace function payops.named_account(error payops.error, record jsonb, account text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -95,6 +127,11 @@ begin
                 error.ref);
         end if;
         account := record ->> account;
+    elsif exists (select from payops.accounts_by_id(array[account collate "default"]) a
+        where a.kind = any (payops.platform_roles())) then
+        -- Each of these has a resolution of its own, whose limits naming it would get round.
+        perform pay_base.refuse('platform_account',
+            '%s is the platform''s own account. Name a user''s, or choose another resolution.', account);
     end if;
     return jsonb_build_object('account', account);
 end $$;
@@ -107,18 +144,20 @@ declare
     held numeric;
 begin
     if resolution.name = 'release_refund' then
-        select coalesce(sum(a.covers), 0) into held from payops.adjustment a
-        where a.resolution in ('hold_for_refund', 'release_refund') and a.channel = error.channel
-            and a.currency = error.currency and payops.stands(a);
+        held := payops.held_for_refund(error.channel, error.currency);
         if held < -error.difference then
             perform pay_base.refuse('not_held', 'Only %s is held for refund at %s. Choose claw_back or write_off.',
                 pay_base.money(held, error.currency), error.channel);
         end if;
     end if;
-    -- Only money taken back from a payment lowers its refund cap; undoing a credit does not.
+    -- Only money taken back from a payment lowers its refund cap, and only giving that back raises it.
     if resolution.journal = 'claw_back' and (error.kind <> 'payment' or record is null
         or (select sum(a.covers) from payops.pot_adjustments(error) a) > 0) then
         resolution.journal := 'adjustment';
+    elsif resolution.name = 'credit_account' and error.difference <= (
+        select -sum(a.covers) from payops.pot_adjustments(error) a
+        where payops.stands(a) and (payops.proposal_of(a.ticket)).acts #>> '{0,args,kind}' = 'claw_back') then
+        resolution.journal := 'claw_back';
     end if;
     return jsonb_build_array(payops.journal_act(payops.entity_of(error.kind), error.ref, resolution.journal,
         error.channel, error.currency, error.difference, '{"role": "receivable"}',
@@ -126,6 +165,22 @@ begin
             when 'named' then payops.named_account(error, record, args ->> 'account')
             else jsonb_build_object('role', resolution.account)
         end));
+end $$;
+
+create or replace function payops.stuck_record_of(error payops.error) returns payops.stuck_record
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return payops.stuck_record_of(case error.kind when 'payment' then 'order' else error.kind end,
+        error.ref collate "default");
+end $$;
+
+-- A record that the source has been asked to settle still looks unsettled, and its money must not be booked meanwhile.
+create or replace function payops.settling_refusal(r payops.stuck_record) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return case when payops.queued_at_source(r) is not null
+        or (select t.state from payops.ticket t where t.id = payops.live_override(r)) = 'executing'
+    then pay_base.message('settling', 'The source has been asked to settle %s. Wait for its answer.', r.ref) end;
 end $$;
 
 create or replace function payops.completing_acts(error payops.error, record jsonb) returns jsonb
@@ -141,15 +196,24 @@ begin
             'The channel has %s and the record %s. Treat it as a surplus or shortage.',
             pay_base.money(line.amount, line.currency),
             pay_base.money((record ->> 'charged')::numeric, record ->> 'currency'));
-    elsif (select sum(a.covers) from payops.pot_adjustments(error) a) <> 0 then
-        perform pay_base.refuse('adjusted', 'An adjustment already stands for this money. Reverse it first.');
+    elsif (record ->> 'paid')::boolean then
+        perform pay_base.refuse('already', '%s is already %s.', error.ref, record ->> 'state');
+    elsif record ->> 'channel' <> error.channel then
+        perform pay_base.refuse('other_channel', '%s was not sent to %s.', error.ref, error.channel);
     end if;
+    perform pay_base.refuse(payops.bar_against(payops.stuck_record_of(error), 'succeed') -> 'why');
     return jsonb_build_array(jsonb_build_object('action', 'succeed', 'entity', payops.entity_of(error.kind),
         'id', error.ref, 'args', jsonb_strip_nulls(jsonb_build_object('amount', line.amount::text,
             'currency', line.currency, 'channel', error.channel, 'channel_ref', line.channel_ref,
             'fee', case when coalesce(line.fee_currency, line.currency) = line.currency then line.fee::text end,
             'paid_at', to_char(line.occurred_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')))));
 end $$;
+
+-- The channel whose receivable has the record's money.
+create or replace function payops.booked_channel(error payops.error, record jsonb) returns text
+language sql stable
+return coalesce((select r.channel from payops.reclassification r where r.ref = error.ref and r.kind = error.kind),
+    record ->> 'channel');
 
 -- A wrong channel moves the gross and its fee between receivables. A journal has one currency, so a wrong currency
 -- takes two, which meet in other income and leave the exchange difference there.
@@ -161,13 +225,17 @@ declare
     gross numeric := direction * (record ->> 'charged')::numeric;
     fee numeric := coalesce((record ->> 'fee')::numeric, 0);
     here jsonb := jsonb_build_object('role', 'receivable', 'channel', error.channel);
-    there jsonb := jsonb_build_object('role', 'receivable', 'channel', coalesce(
-        (select r.channel from payops.reclassification r where r.ref = error.ref and r.kind = error.kind),
-        record ->> 'channel'));
+    there jsonb := jsonb_build_object('role', 'receivable', 'channel', payops.booked_channel(error, record));
     income jsonb := '{"role": "other_income"}'::jsonb;
     line record;
 begin
-    if (record ->> 'paid')::boolean is not true then
+    if error.type = 'channel_mismatch' and exists (
+        select from payops.lines_of(error.kind, error.ref collate "default") l
+        where l.channel = there ->> 'channel' and l.kind = error.kind and l.status = 'success' and not l.reversed)
+    then
+        perform pay_base.refuse('paid_at_both', '%s reports %s too, so the money moved twice and is in no wrong place.',
+            there ->> 'channel', error.ref);
+    elsif (record ->> 'paid')::boolean is not true then
         return '[]'::jsonb;
     elsif error.type = 'channel_mismatch' then
         return jsonb_build_array(
@@ -201,6 +269,10 @@ begin
     end if;
 end $$;
 
+create or replace function payops.facts_of(error payops.error, record jsonb) returns jsonb
+language sql stable
+return jsonb_build_object('error', payops.error_facts(error), 'paid', record -> 'paid');
+
 -- The proposal that a resolution makes of an error as it stands now. Refuses what cannot be done.
 create or replace function payops.draft_resolution(error payops.error, record jsonb, name text, args jsonb)
 returns payops.proposal language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -216,6 +288,8 @@ begin
             (select string_agg(f.name, ', ' order by f.rank) from payops.resolutions_for(error) f));
     elsif coalesce(args ->> 'account', '') <> '' and resolution.account is distinct from 'named' then
         perform pay_base.refuse('unused_account', 'The resolution %s takes no account. Leave it out.', name);
+    elsif record ->> 'state' = 'processing' and error.subject = 'gross' then
+        perform pay_base.refuse(payops.settling_refusal(payops.stuck_record_of(error)));
     end if;
 
     draft.ticket := error.ticket;
@@ -225,14 +299,19 @@ begin
     draft.summary := payops.resolution_about(name);
     draft.channels := array[error.channel];
     draft.totals := jsonb_build_object(error.currency, payops.at_stake(error));
-    draft.facts := jsonb_build_object('error', payops.error_facts(error), 'paid', record -> 'paid');
+    draft.facts := payops.facts_of(error, record);
     draft.acts := '[]'::jsonb;
     if resolution.account is not null then
         draft.acts := payops.settling_acts(error, record, resolution, args);
     elsif name = 'complete' then
         draft.acts := payops.completing_acts(error, record);
+        -- The part that a wallet pays moves too.
+        draft.totals := jsonb_build_object(error.currency,
+            greatest(payops.at_stake(error), (record ->> 'amount')::numeric));
     elsif name = 'reclassify' then
         draft.acts := payops.reclassifying_acts(error, record);
+        -- Approval judges the record there too, and must not wait for those books while it holds their accounts.
+        draft.channels := array_remove(array[error.channel, record ->> 'channel'], null);
         draft.totals := draft.totals || coalesce((
             select jsonb_object_agg(a #>> '{args,currency}', (a #>> '{args,legs,0,amount}')::numeric)
             from jsonb_array_elements(draft.acts) a where a #>> '{args,currency}' <> error.currency), '{}');
@@ -248,7 +327,7 @@ begin
         end if;
         draft.args := jsonb_build_object('reverses', undone.ticket);
         draft.summary := payops.reversal_summary(undone.ticket);
-        draft.acts := payops.mirror_acts((payops.proposal_of(undone.ticket)).acts);
+        draft.acts := payops.reversing_acts(undone.ticket);
     end if;
     return draft;
 end $$;
@@ -266,7 +345,7 @@ declare
 begin
     select * into error from payops.error e where e.id = error_id and e.state = 'open';
     for name in select f.name from payops.resolutions_for(error) f where f.advised order by f.rank loop
-        if name not in ('complete', 'reverse', 'release_refund') then
+        if name not in ('complete', 'reverse', 'release_refund', 'reclassify') then
             return name;
         end if;
         begin

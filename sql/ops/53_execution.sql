@@ -33,6 +33,25 @@ begin
     return error_id;
 end $$;
 
+-- What approving an error's proposal would do. Where the facts have changed, approving is how the ticket learns it.
+create or replace function payops.preview_resolution(step payops.step) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    error payops.error;
+    proposal payops.proposal;
+    record jsonb;
+begin
+    if step.detail = 'full' and step.action = 'approve' then
+        error := payops.error_of(step.id);
+        proposal := payops.proposal_of(step.id);
+        record := payops.record_of(error.kind, error.ref);
+        if proposal.facts = payops.facts_of(error, record) then
+            perform payops.draft_resolution(error, record, proposal.resolution, proposal.args);
+        end if;
+    end if;
+    return payops.preview_proposed_acts(step);
+end $$;
+
 create or replace function payops.perform_resolution(step payops.step, proposal payops.proposal) returns payops.effect
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -41,10 +60,10 @@ declare
     draft payops.proposal;
     effect payops.effect;
 begin
-    if error.state = 'open' and payops.error_facts(error) = proposal.facts -> 'error' then
+    if error.state = 'open' and payops.facts_of(error, record) = proposal.facts then
         draft := payops.draft_resolution(error, record, proposal.resolution, proposal.args);
     end if;
-    if (draft.facts, draft.acts, draft.args) is distinct from (proposal.facts, proposal.acts, proposal.args) then
+    if (draft.acts, draft.args) is distinct from (proposal.acts, proposal.args) then
         return payops.effect('stale',
             pay_base.message('facts_changed',
                 'The facts have changed since this was proposed. It needs a new proposal.'));

@@ -24,10 +24,7 @@ begin
     elsif account = 'receivable' and channel is null then
         perform pay_base.refuse('no_channel', 'Say with --channel whose receivable it is.');
     end if;
-    return jsonb_build_object(
-        case when account in ('receivable', 'fees', 'refunds_payable', 'loss', 'other_income') then 'role'
-            else 'account' end,
-        account);
+    return jsonb_build_object(case when account = any (payops.platform_roles()) then 'role' else 'account' end, account);
 end $$;
 
 create or replace function payops.draft_adjustment(step payops.step) returns payops.proposal
@@ -110,7 +107,7 @@ begin
     draft.summary := payops.reversal_summary(ticket.id);
     draft.channels := undone.channels;
     draft.totals := undone.totals;
-    draft.acts := payops.mirror_acts(undone.acts);
+    draft.acts := payops.reversing_acts(ticket.id);
     return draft;
 end $$;
 
@@ -127,6 +124,15 @@ begin
     return payops.opened(payops.open_proposed('reversal', (payops.ticket_named(step.id)).ref,
         payops.tried(payops.draft_reversal(step)), payops.reversal_key(step.id), payops.approvals_for(step.totals)));
 end $$;
+
+-- A reversal's approval asks again whether its ticket can be undone.
+create or replace function payops.preview_reversal(step payops.step) returns jsonb
+language sql stable
+return payops.preview_acts(payops.reversing_acts(step.args ->> 'reverses'), step.id);
+
+create or replace function payops.perform_reversal(step payops.step) returns payops.effect
+language sql volatile
+return payops.perform_acts(step, payops.reversing_acts(step.args ->> 'reverses'));
 
 create or replace function payops.draft_unfreeze(step payops.step) returns payops.proposal
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -167,7 +173,7 @@ return (
     from payops.source_act(step.request_id, 'freeze', 'accounts', step.id, null, '{}') a);
 
 call payops.register_ticket_type('adjustment', 'payops.preview_proposed_acts', 'payops.perform_proposed_acts');
-call payops.register_ticket_type('reversal', 'payops.preview_proposed_acts', 'payops.perform_proposed_acts');
+call payops.register_ticket_type('reversal', 'payops.preview_reversal', 'payops.perform_reversal');
 call payops.register_ticket_type('unfreeze', 'payops.preview_proposed_acts', 'payops.perform_proposed_acts');
 
 call payops.register_action('tickets', 'adjust', '{operator,oncall}', 'payops.preview_adjust', 'payops.perform_adjust',

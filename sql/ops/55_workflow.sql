@@ -91,6 +91,19 @@ begin
     return payops.role_refusal(variadic array_remove(transition.roles, 'proposer'));
 end $$;
 
+-- A bulk preview shows totals and postings, and so nothing of a ticket that has neither, such as a change to a control.
+create or replace function payops.bulk_refusal(ticket payops.ticket, step payops.step) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if step.detail = 'brief' and step.action = 'approve' and ticket.error_id is null then
+        return (
+            select pay_base.message('decide_alone', 'The ticket %s has no amount to show here. Approve it by itself.',
+                ticket.id)
+            from payops.proposal_of(ticket.id) p where p.acts is null and p.totals = '{}');
+    end if;
+    return null;
+end $$;
+
 -- A bulk action is weighed as a whole, so that splitting an amount over many tickets saves no approver.
 create or replace function payops.weigh_tickets(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
@@ -167,7 +180,7 @@ begin
     if step.action = 'approve' or step.detail = 'full' then
         seen := coalesce(payops.look(coalesce((
             select k.preview from payops.ticket_type k where k.type = ticket.type and ticket.error_id is null),
-            'payops.preview_proposed_acts'), step, ticket.id), '{}');
+            'payops.preview_resolution'), step, ticket.id), '{}');
     end if;
     if step.detail = 'full' then
         notes := jsonb_build_array(pay_base.message('proposed', 'Proposed by %s: %s, "%s"', proposal.proposed_by,
@@ -190,7 +203,8 @@ create or replace function payops.preview_step(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     ticket payops.ticket := payops.ticket_named(payops.ticket_of(step));
-    seen jsonb := jsonb_build_object('refusal', payops.step_refusal(ticket, step.action));
+    seen jsonb := jsonb_build_object('refusal',
+        coalesce(payops.step_refusal(ticket, step.action), payops.bulk_refusal(ticket, step)));
 begin
     if step.detail = 'offer' and seen #>> '{refusal,code}' = 'wrong_state'
         and step.action not in ('propose', 'approve', 'reject', 'withdraw') then
@@ -271,7 +285,7 @@ begin
     elsif step.expected is distinct from payops.ticket_token(ticket) then
         return payops.stale_ticket(ticket);
     end if;
-    perform pay_base.refuse(payops.step_refusal(ticket, step.action));
+    perform pay_base.refuse(coalesce(payops.step_refusal(ticket, step.action), payops.bulk_refusal(ticket, step)));
 
     if step.action = 'propose' then
         effect := payops.propose(ticket, step);
@@ -295,7 +309,11 @@ declare
 begin
     perform payops.lock_books(array(
         select distinct c from payops.tickets_named(step.ids) t,
-            unnest((select p.channels from payops.proposal p where p.id = t.proposal_id) || t.channel) c));
+            unnest((select p.channels from payops.proposal p where p.id = t.proposal_id) || t.channel) c
+        union
+        -- Settling an overridden record raises errors at every channel that answered about it.
+        select a.channel from payops.override_record o join payops.channel_answer a on a.ref = o.ref
+        where o.ticket = any (step.ids)));
     if cardinality(errors) > 0 then
         perform payops.recheck_errors(errors);
     end if;

@@ -102,7 +102,7 @@ declare
     shape text := (
         select p from unnest(array['^[0-9]{1,9}$', '^(true|false)$', '^(on|off)$',
             '^[0-9]{1,4} (second|minute|hour|day|week)s?$']) p
-        where current.value ~ p);
+        where current.value ~ p and current.name <> 'environment');
 begin
     if current.name is null then
         perform pay_base.refuse('no_setting', 'There is no setting %s.', change ->> 'name');

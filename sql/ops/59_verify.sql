@@ -70,7 +70,13 @@ begin
         select s.ticket, s.account, s.amount, s.currency, sum(s.wanted) as wanted, sum(s.found) as found,
             sum(sum(s.found)) over (partition by s.ticket) as flows,
             case when count(s.change) = count(*) then sum(s.change) else 0 end as change
-        from side s group by s.ticket, s.account, s.amount, s.currency
+        from (
+            -- A read-only source did not say which accounts its roles are, so only the amounts can be compared.
+            select s.ticket, s.amount, s.currency, s.wanted, s.found, s.change,
+                case when bool_or(s.account is null) over (partition by s.ticket) then '*' else s.account end as account
+            from side s
+        ) s
+        group by s.ticket, s.account, s.amount, s.currency
     )
     select 'ticket_postings', c.ticket, case
         when c.wanted = c.found then pay_base.message('posting_turned', 'the posting of %s to %s goes the wrong way',

@@ -8,13 +8,36 @@ begin
         or exists (select from payops.line l where l.moved_to = ref);
 end $$;
 
+-- The lines about a record as the worker fetched them, given those on `current` statements. What a person loads neither
+-- reverses one of them, nor takes a reversal upon itself, nor replaces one.
+create or replace function payops.fetched_lines(kind text, ref text, current payops.record_line[])
+returns payops.record_line[] language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
+begin
+    return payops.with_reversals(array(
+        select jsonb_populate_record(l, '{"reversed": false}') from unnest(current) l where l.fetched
+        union all
+        select payops.as_record_line(l, d)
+        from payops.line l, lateral (select * from payops.delivery d where d.id = l.delivery_id offset 0) d
+        where ((l.key = ref and l.moved_to is null) or l.moved_to = ref) and l.record_kind = kind
+            and d.fetched and not d.is_current and not exists (
+                select from payops.delivery later join payops.run u on u.id = later.run_id
+                where later.batch_id = d.batch_id and later.revision > d.revision and later.fetched
+                    and u.mode = 'replace')));
+end $$;
+
 create or replace function payops.testimony_of(r payops.stuck_record) returns setof payops.testimony
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     its_kind text := payops.entity_kind(r.entity);
+    lines payops.record_line[];
 begin
     if r.entity not in ('order', 'refund') then
         return;
+    elsif r.state is distinct from 'processing' or payops.has_indexed_line(r.ref) then
+        lines := array(select l from payops.lines_of(its_kind, r.ref) l);
+        lines := payops.fetched_lines(its_kind, r.ref, lines)
+            || array(select l from unnest(lines) l where not l.fetched);
     end if;
     return query
     select a.created_at, a.id, 'answer', a.recorded_by, a.asked, a.channel, a.answer, a.amount, a.currency,
@@ -23,16 +46,13 @@ begin
     union all
     select l.loaded_at, null, case when l.fetched then 'statement' else 'file' end, l.loaded_by, null, l.channel,
         case when l.kind = 'reversal' then 'failed' when l.status <> 'success' then l.status
-            when l.reversed and not l.reversal_by_hand then 'failed' else 'paid' end,
+            when l.reversed and l.fetched then 'failed' else 'paid' end,
         l.amount, l.currency, l.channel_ref collate "default",
         case when coalesce(l.fee_currency, l.currency) = l.currency then l.fee end, l.occurred_at, l.file_name
-    from (
-        -- A reversal that a person loaded must not turn the worker's "paid" into evidence of a failure.
-        select x.*, bool_or(x.kind = 'reversal' and not x.fetched) over () as reversal_by_hand
-        from payops.lines_of(its_kind, r.ref) x
-        where r.state is distinct from 'processing' or payops.has_indexed_line(r.ref)
-    ) l
-    where l.kind = its_kind or (l.kind = 'reversal' and l.status = 'success' and not l.fetched)
+    from unnest(lines) l
+    -- A reversal that the worker fetched shows in the line that it reverses, if it fetched that too.
+    where l.kind = its_kind or (l.kind = 'reversal' and l.status = 'success' and not (l.fetched and exists (
+        select from unnest(lines) o where o.fetched and o.reversed and o.status = 'success' and o.channel = l.channel)))
     union all
     select c.created_at, null, 'callback', null, null, c.channel, case c.amount when 0 then 'failed' else 'paid' end,
         c.amount, c.currency, c.channel_ref, null, null, null

@@ -160,6 +160,25 @@ begin
             'The channel has given no final answer, and age proves nothing. Ask it, or open an override.'));
 end $$;
 
+-- The ticket whose adjustment stands for a record's money, or null. A line that quotes no number of ours is booked
+-- under its channel reference, which the record learns only when it succeeds.
+create or replace function payops.booked_by(r payops.stuck_record) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    its_kind text := payops.entity_kind(r.entity);
+    refs text[] := array(
+        select r.ref
+        union select c.channel_ref from payops.channel_answer c where c.ref = r.ref and c.entity = r.entity
+        union select c.channel_ref from payops.conflicts_by_ref(array[r.ref]) c where c.kind = its_kind
+        union select l.channel_ref collate "default" from payops.line l where l.key = r.ref and l.record_kind = its_kind);
+begin
+    return (
+        select max(a.ticket) from payops.adjustment a
+        where a.ref = any (refs) and a.kind = its_kind and a.subject = 'gross'
+            and (a.ref = r.ref or (a.channel = r.channel and payops.record_of(its_kind, a.ref) is null))
+        group by a.ref, a.channel, a.currency having sum(a.covers) <> 0 limit 1);
+end $$;
+
 -- Why nothing, not even an approver, may take an order or refund this way: {brief, why}, or null.
 create or replace function payops.bar_against(r payops.stuck_record, action text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -172,10 +191,8 @@ begin
             'why', pay_base.message('stored_decision',
                 'The decision to %s its transaction is stored, and nothing can go against that.', against));
     elsif action = 'succeed' then
-        select max(a.ticket) into standing from payops.adjustment a
-        where a.ref = r.ref collate "C" and a.kind = payops.entity_kind(r.entity) and a.subject = 'gross'
-        group by a.channel, a.currency having sum(a.covers) <> 0 limit 1;
-        if found then
+        standing := payops.booked_by(r);
+        if standing is not null then
             return jsonb_build_object('brief', pay_base.message('adjusted', 'paid, already adjusted'),
                 'why', pay_base.message('adjustment_stands',
                     'The ticket %s has booked this money, so it would be paid twice. Reverse that ticket first.',

@@ -64,7 +64,7 @@ declare
     earlier payops.channel_answer;
     r payops.stuck_record;
 begin
-    perform payops.require_role('worker');
+    perform payops.require_worker();
     perform payops.require_read_committed();
     perform pay_base.refuse(payops.answer_refusal(a));
     r := payops.stuck_record_of(a.entity, a.ref);
@@ -123,7 +123,7 @@ declare
     wanted boolean;
     effects payops.effect[] := array[]::payops.effect[];
 begin
-    perform payops.require_role('worker');
+    perform payops.require_worker();
     perform payops.require_read_committed();
     if (max_count between 1 and 1000 and lease > '0' and lease <= '1 hour') is not true then
         perform pay_base.refuse('bad_request', 'Claim 1 to 1,000 requests, for at most an hour.');

@@ -69,6 +69,13 @@ return (
         ) s where s.currency is not null and s.amount is not null group by s.currency
     ) t);
 
+-- The money that a record takes with it, whatever state it is in.
+create or replace function payops.stake_of(r payops.stuck_record) returns jsonb
+language sql stable
+return jsonb_build_array(r.amount, r.currency, (
+    select jsonb_agg(jsonb_build_array(b.id, b.amount, b.currency) order by b.id collate "C")
+    from payops.branches_of(r) b where b.amount is not null));
+
 -- Opens one ticket for all the records that may be overridden; each of the others has its own outcome.
 create or replace function payops.perform_override(step payops.step) returns setof payops.effect
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -79,6 +86,7 @@ declare
     named text[] := step.ids; -- a local array is indexed in constant time, and a field is not
     expecteds text[] := step.expecteds;
     records payops.stuck_record[];
+    stakes jsonb[];
     ids text[];
     seen jsonb;
     effect payops.effect;
@@ -100,6 +108,7 @@ begin
             effect := payops.stuck_effect(r, 'stale', payops.stale_message(r));
         else
             records := records || r;
+            stakes := array_append(stakes, payops.stake_of(r));
             ids := ids || one.id;
             continue;
         end if;
@@ -124,8 +133,11 @@ begin
         totals => totals,
         -- An amount that the source does not show may be any amount.
         approvals_needed => case when exists (select from unnest(records) u where u.amount is null) then 2 else 1 end);
-    insert into payops.override_record (ticket, position, entity, ref)
-    select ticket, min(u.ordinality), u.entity, u.ref from unnest(records) with ordinality u group by u.entity, u.ref;
+    insert into payops.override_record (ticket, position, entity, ref, stake)
+    select distinct on (u.entity, u.ref) ticket, u.ordinality, u.entity, u.ref, u.stake
+    from (select x.*, s.stake from unnest(records) with ordinality x
+        join unnest(stakes) with ordinality s (stake, ordinality) using (ordinality)) u
+    order by u.entity, u.ref, u.ordinality;
 
     opened := payops.opened(ticket);
     for n in 1 .. cardinality(ids) loop
@@ -135,10 +147,18 @@ begin
     end loop;
 end $$;
 
--- Why an approved override may no longer be done to a record: evidence or a decision has come that stands against it.
-create or replace function payops.overtaken(r payops.stuck_record, ruling payops.ruling, action text) returns jsonb
+-- An undecided transaction can take new branches, which nobody has approved.
+create or replace function payops.outgrown(o payops.override_record, r payops.stuck_record) returns jsonb
 language sql stable
-return case when action <> all (ruling.overrides) then payops.ruling_refusal(r, ruling, action) end;
+return case when payops.stake_of(r) <> o.stake then pay_base.message('outgrown',
+    '%s now carries other money than when this was proposed. Reject this, and open another override.', r.ref) end;
+
+-- Why an approved override may no longer be done to a record: evidence or a decision has come that stands against it.
+create or replace function payops.overtaken(
+    o payops.override_record, r payops.stuck_record, ruling payops.ruling, action text)
+returns jsonb language sql stable
+return coalesce(case when action <> all (ruling.overrides) then payops.ruling_refusal(r, ruling, action) end,
+    payops.outgrown(o, r));
 
 create or replace function payops.preview_override_ticket(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -152,9 +172,9 @@ begin
     with part as materialized (
         select o.position, r as record, ruling.brief, ruling.why,
             r.state is not distinct from payops.stuck_state(o.entity) as stuck,
-            case when payops.overtaken(r, ruling, action) is null
+            case when payops.overtaken(o, r, ruling, action) is null
                 then payops.preview_acts(payops.override_acts(r, ruling, action, null), step.id)
-                else jsonb_build_object('refusal', payops.overtaken(r, ruling, action)) end as seen
+                else jsonb_build_object('refusal', payops.overtaken(o, r, ruling, action)) end as seen
         from payops.override_record o, payops.stuck_record_of(o.entity, o.ref) r, payops.ruling_on(r) ruling
         where o.ticket = step.id
     ), doable as materialized (
@@ -206,11 +226,14 @@ begin
         return payops.effect(case when payops.action_reached(action, r.state) then 'already' else 'stale' end,
             ruling.why);
     end if;
-    perform pay_base.refuse(payops.overtaken(r, ruling, action));
+    perform pay_base.refuse(payops.overtaken(o, r, ruling, action));
     step.request_id := payops.derived_request(step.request_id, o.position::text);
     effect := payops.perform_acts(step, payops.override_acts(r, ruling, action, (payops.proposal_of(step.id)).reason),
         jsonb_build_object('status', r.status, 'version', r.version));
-    perform payops.judge_settled(payops.stuck_record_of(o.entity, o.ref));
+    -- Only now is its transaction locked against another try.
+    r := payops.stuck_record_of(o.entity, o.ref);
+    perform pay_base.refuse(payops.outgrown(o, r));
+    perform payops.judge_settled(r);
     return effect;
 exception when sqlstate 'PY001' then
     get stacked diagnostics refusal = pg_exception_detail;

@@ -1,6 +1,8 @@
 """On-call against the payment service, the worker and approvers, each on a connection of its own."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -98,3 +100,34 @@ def test_a_bulk_override_does_not_wait_for_a_record_while_it_holds_another(db, s
     assert (scene.status(free), scene.status(busy)) == ("succeeded", "processing")
     assert "Open another override" in db.payops("stuck", "show", busy).replace("\n", " ")
     assert scene.offers(busy) == "query* override"
+
+
+def test_a_branch_that_is_tried_during_an_approval_is_not_confirmed_by_it(db, scene):
+    hold = scene.transaction("x", "100 years")
+    scene.override("confirm", hold)
+    late = ("select pay.tcc_try(gen_random_uuid(), 'x', 'c', buyer, seller, 50000, 'CNY') from scene.party",)
+    assert race(db, late, approve(scene.ticket(hold)))[1] == "refused:outgrown"
+    assert scene.branches("x") == "try try try"
+
+
+@pytest.mark.parametrize("resolution", ["reclassify", "override"])
+def test_an_approval_waits_for_a_second_channels_books_before_it_takes_an_account(db, scene, resolution):
+    order = scene.order()
+    if resolution == "reclassify":
+        scene.callback(order)
+    else:
+        scene.override("succeed", order)
+    scene.answer(order, "paid", 100, "CNY", "alipay")
+    ticket, books = scene.ticket(order), "alipay"
+    if resolution == "reclassify":
+        ticket, books = scene.value("select ticket from payops.error where type = 'channel_mismatch'"), "wechat"
+        scene.propose(ticket, resolution=resolution)
+
+    with ThreadPoolExecutor() as pool:
+        with uncommitted(db, "select payops.lock_books(array[%s])", books):
+            approval = pool.submit(db.value, *approve(ticket))
+            while not db.value("select exists (select from pg_locks where not granted)"):
+                assert not approval.done()
+                time.sleep(0.01)
+            db.sql("select from pay.account for no key update nowait")
+        assert approval.result() == "done"

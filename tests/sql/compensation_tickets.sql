@@ -48,6 +48,16 @@ select is((select amount from payops.ticket where id = scene.ticket(:'h')), 20.0
 select pay.tcc_decide(gen_random_uuid(), 'held', 'confirm') \gset
 select is(scene.approve(scene.ticket(:'h')), 'refused:must_confirm', 'no approval goes against a decision stored since');
 
+select scene.transaction('growing', '30 days') as h \gset
+select scene.override('confirm', :'h') \gset
+select pay.tcc_try(gen_random_uuid(), 'growing', 'c', buyer, seller, 50000, 'CNY') from scene.party \gset
+select is(scene.approve(scene.ticket(:'h')), 'refused:outgrown', 'an override does not carry a branch tried since');
+select is(scene.branches('growing'), 'try try try', 'and moves nothing');
+select scene.act('reject', array[scene.ticket(:'h')], screen => 'tickets', login => 'finance') \gset
+select is(scene.override('confirm', :'h'), 'done', 'it can be proposed again');
+select is((select amount || ' ' || approvals_needed from payops.ticket where id = scene.ticket(:'h')), '50020.00 2',
+    'for what it now is');
+
 -- A bulk override
 select scene.order(6000) as a, scene.order(6000) as b, scene.order() as c, scene.order() as d \gset
 select scene.answer(:'c', 'failed'), (select count(*) from payops.ticket) as tickets \gset

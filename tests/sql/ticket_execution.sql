@@ -34,6 +34,35 @@ select is(t.resolve(t.ticket(:'ref'), 'reverse'), 'queued', 'a reversal that the
 select t.do('worker', 'record_done', t.ticket(:'ref'), '{"reference": "J-78"}');
 select is(t.errors(:'ref'), null, 'and settles the record');
 
+select t.line(t.unpaid(45), 45) as id \gset
+select t.propose(t.ticket(:'id'), 'credit_account', '{"account": "payee"}');
+select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'queued', 'an order is compensated during review');
+select is(t.preview('finance', 'approve', array[t.ticket(:'id')]) #>> '{records,0,refusal,code}', 'settling',
+    'which the approver is told');
+select is(t.do('finance', 'approve', t.ticket(:'id')), 'refused settling',
+    'while the source has that queued, the ticket cannot post the same money');
+select t.do('ops', 'withdraw', t.ticket(:'id'));
+select t.line(t.unpaid(45), 44) as other \gset
+select t.do('oncall', 'override', :'other', '{"to": "succeed"}', 'stuck');
+select t.newest() as override \gset
+select t.propose(t.ticket(:'other'), 'take_as_income'), t.do('finance', 'approve', :'override');
+select is(t.do('finance', 'approve', t.ticket(:'other')), 'refused settling', 'nor while an override is executing');
+select t.do('worker', 'record_refused', :'override');
+select is(t.do('finance', 'approve', t.ticket(:'other')), 'queued', 'until the source has refused that');
+select t.do('worker', 'record_done', t.ticket(:'other'), '{"reference": "J-79"}');
+select t.succeed(:'id', 45), t.judge(:'id');
+
+select t.ticket(t.line('P-held', 40)) as held, t.line('R-back', 40) \gset
+select t.resolve(:'held', 'hold_for_refund');
+select is(t.propose(t.ticket('R-back'), 'release_refund'), 'refused not_held', 'a hold that is queued is not yet held');
+select t.do('worker', 'record_done', :'held', '{"reference": "J-80"}'), t.do('ops', 'reverse', :'held');
+select t.newest() as reversal \gset
+select t.do('finance', 'approve', :'reversal');
+select is(t.propose(t.ticket('R-back'), 'release_refund'), 'refused not_held', 'nor one whose reversal is queued');
+select t.do('worker', 'record_refused', :'reversal');
+select is(t.resolve(t.ticket('R-back'), 'release_refund'), 'queued', 'until the source has refused that');
+select t.do('worker', 'record_done', t.ticket('R-back'), '{"reference": "J-81"}');
+
 drop function payops_source.act(uuid, text, text, text, jsonb, jsonb);
 select t.short(20) as k \gset
 select t.propose(:'k', 'write_off');
@@ -48,4 +77,15 @@ select is((select state || ' ' || note from payops.ticket_history where ticket =
 select is((select e.adjusted from payops.error e where e.ticket = :'k'), true, 'and so closes the error');
 
 select is(t.broken(), null, 'verify expects no flows of what was done elsewhere');
+select payops_source.real_act(t.r(), 'post', 'accounts', '', null,
+    t.journal('adjustment', 'loss', 'receivable', 20) || jsonb_build_object('ticket', :'k'));
+select is(t.broken(), null, 'and accepts them where they name the ticket');
+select payops_source.real_act(t.r(), 'post', 'accounts', '', null,
+    t.journal('adjustment', 'loss', 'receivable', 20) || jsonb_build_object('ticket', :'k'));
+select is(t.broken(), 'ticket_postings', 'but only once');
+
+select t.sent(payer, shop, 128, 28) as id from t.party \gset
+select pay.report_failure(t.r(), 'payment', :'id'), t.line(:'id', 100);
+select is(t.propose(t.ticket(:'id'), 'complete'), 'refused stored_decision',
+    'complete goes against no cancel decision, though the source cannot object');
 select * from finish();

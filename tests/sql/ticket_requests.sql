@@ -129,5 +129,18 @@ select is(payops.setting('environment'), 'PRODUCTION', 'a setting stays');
 select t.do('finance', 'approve', t.newest());
 select is(payops.setting('environment'), 'STAGING', 'until its ticket is approved');
 
+select t.do('admin', 'set', 'environment', '{"value": "2027"}', 'settings');
+select t.do('finance', 'approve', t.newest());
+select is(t.do('admin', 'set', 'environment', '{"value": "LIVE"}', 'settings'), 'done',
+    'a name that looked like a number can be a word again');
+
+select t.newest() as change, t.short(1) as k \gset
+select t.propose(:'k', 'write_off');
+select is(t.preview('finance', 'approve', array[:'change', :'k']) #>> '{records,0,refusal,code}', 'decide_alone',
+    'a bulk preview does not show a change to a control');
+select is(t.all('finance', 'approve', array[:'change', :'k']), '1 done, 1 refused decide_alone',
+    'so it is not approved among others');
+select is(t.do('finance', 'approve', :'change'), 'done', 'only by itself');
+
 select is(t.broken(), null, 'verify passes after all of it');
 select * from finish();
