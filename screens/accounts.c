@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Account"), COLUMN_WORD, 1},
+    {"id", N_("Account"), COLUMN_WORD, 1, .sorts_by = "id"},
     {"name", N_("Name"), COLUMN_TEXT, 1},
     {"kind", N_("Kind"), COLUMN_CODE, 4},
     {"state", N_("State"), COLUMN_STATE, 2},
@@ -14,6 +14,7 @@ static const Column columns[] = {
     {"may_pay_out", N_("May pay out"), COLUMN_FLAG},
     {"linked", N_("Linked"), COLUMN_TEXT},
     {"created_at", N_("Opened"), COLUMN_TIME, 6},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

@@ -13,7 +13,7 @@ static const Column columns[] = {
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
     {"platform_amount", N_("Platform"), COLUMN_FIGURE, 5},
     {"channel_amount", N_("Theirs"), COLUMN_FIGURE, 5},
-    {"difference", N_("Difference"), COLUMN_AMOUNT, 1},
+    {"difference", N_("Difference"), COLUMN_AMOUNT, 1, .sorts_by = "difference"},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("open", "closed")},
     {"ticket", N_("Ticket"), COLUMN_WORD, 4, .link = "tickets"},

@@ -12,6 +12,7 @@ static const Column columns[] = {
     {"side", N_("Side"), COLUMN_CODE, 6},
     {"journal_id", N_("Journal"), COLUMN_WORD},
     {"memo", N_("Memo"), COLUMN_TEXT, 5},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Message"), COLUMN_WORD, 1},
+    {"id", N_("Message"), COLUMN_WORD, 1, .sorts_by = "id"},
     {"created_at", N_("Created"), COLUMN_TIME, 1},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("pending", "sent", "dead")},
     {"topic", N_("Topic"), COLUMN_WORD, 2},
@@ -10,6 +10,7 @@ static const Column columns[] = {
     {"next_at", N_("Next try"), COLUMN_TIME, 5},
     {"last_error", N_("Last error"), COLUMN_TEXT, 4},
     {"payload", N_("Payload"), COLUMN_JSON},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

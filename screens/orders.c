@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Order"), COLUMN_WORD, 1},
+    {"id", N_("Order"), COLUMN_WORD, 1, .sorts_by = "id"},
     {"created_at", N_("Created"), COLUMN_TIME, 1},
     {"state", N_("State"), COLUMN_STATE, 1,
      .values = WORDS("pending", "processing", "succeeded", "failed", "closed", "refund_pending", "refunded")},
@@ -22,6 +22,7 @@ static const Column columns[] = {
     {"merchant_order_no", N_("Shop's no."), COLUMN_WORD, RANK_MORE},
     {"channel_ref", N_("Channel ref"), COLUMN_WORD, RANK_MORE},
     {"trace_id", N_("Trace"), COLUMN_WORD, RANK_MORE},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

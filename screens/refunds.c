@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Refund"), COLUMN_WORD, 1},
+    {"id", N_("Refund"), COLUMN_WORD, 1, .sorts_by = "id"},
     {"created_at", N_("Created"), COLUMN_TIME, 1},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("processing", "succeeded", "failed")},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
@@ -16,6 +16,7 @@ static const Column columns[] = {
     {"refunded_at", N_("Refunded"), COLUMN_TIME},
     {"reason", N_("Reason"), COLUMN_TEXT, 4},
     {"channel_ref", N_("Channel ref"), COLUMN_WORD, 6},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Reservation"), COLUMN_WORD, 1},
+    {"id", N_("Reservation"), COLUMN_WORD, 1, .sorts_by = "id"},
     {"created_at", N_("Created"), COLUMN_TIME, 1},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("try", "confirmed", "cancelled")},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
@@ -13,6 +13,7 @@ static const Column columns[] = {
     {"deadline", N_("Deadline"), COLUMN_TIME, 5},
     {"xid", N_("Transaction"), COLUMN_WORD, 6},
     {"branch", N_("Branch"), COLUMN_WORD},
+    COLUMNS_OF_ANY_SOURCE,
     {0},
 };
 

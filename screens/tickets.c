@@ -6,7 +6,7 @@ static const Column columns[] = {
     {"created_at", N_("Age"), COLUMN_AGE, 1},
     {"state", N_("State"), COLUMN_STATE, 1},
     {"type", N_("Type"), COLUMN_CODE, 1},
-    {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
+    {"amount", N_("Amount"), COLUMN_AMOUNT, 1, .sorts_by = "at_stake"},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"difference", N_("Difference"), COLUMN_FIGURE},
     {"channel", N_("Channel"), COLUMN_WORD, 5},

@@ -5,10 +5,10 @@
 
 #define FILTER_MAX_LENGTH 4000
 
-typedef enum { TEST_IS, TEST_BELOW, TEST_AT_MOST, TEST_ABOVE, TEST_AT_LEAST, TEST_BETWEEN, TEST_WORD } Test;
+typedef enum { TEST_IS, TEST_BELOW, TEST_AT_MOST, TEST_ABOVE, TEST_AT_LEAST, TEST_BETWEEN, TEST_WORD, TEST_SORT } Test;
 
 typedef struct {
-    const Column *column; /* NULL for bare words, which are gathered in one term */
+    const Column *column; /* NULL for a sort, and for bare words, which are gathered in one term */
     Test test;
     gboolean negated;
     gboolean by_age; /* the values are spans back from now */
@@ -17,6 +17,12 @@ typedef struct {
 
 /* An array of Term, which points into `listing`. Fails with a usage error that names the nearest field or value. */
 GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error);
+
+/* The value of the last `sort:` among them, or NULL. */
+const char *filter_sort(const GPtrArray *terms);
+
+/* A column's name as people type it: without a final _at or _id. The caller frees it. */
+char *filter_short_name(const char *column);
 
 /* The column that a filter's field name stands for, or NULL. */
 const Column *filter_field(const Listing *listing, const char *name);

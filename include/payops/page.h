@@ -8,7 +8,7 @@ typedef struct {
     const char *filter;        /* may be NULL */
     const char *const *cursor; /* from page_cursor(); NULL starts at an end */
     gboolean inclusive;        /* begin with the cursor's own row, if it is still there */
-    gboolean backward;         /* against the screen's order, in which case the rows arrive last first */
+    gboolean backward;         /* against the filter's order, in which case the rows arrive last first */
     guint limit;
     const char *const *among; /* only rows with these ids; may be NULL */
 } Page;
@@ -20,7 +20,7 @@ Sql *page_sql(const Catalog *catalog, const Page *page, GError **error);
 Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char *column, const char *value);
 
 /* A row's place in the order, in the server's own words. The caller frees it. */
-GStrv page_cursor(const Listing *listing, const Rows *rows, guint row);
+GStrv page_cursor(const Rows *rows, guint row);
 
 /* FALSE, with `error` set, stops the reading. */
 typedef gboolean (*PageFunc)(Rows *rows, void *data, GError **error);

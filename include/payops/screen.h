@@ -43,7 +43,15 @@ typedef struct {
     const char *currency;      /* the column with an amount's currency, if not "currency" */
     const char *const *values; /* all that it can hold, to complete and check filters */
     const char *finder;        /* a function of text[] that stands in for the relation under a filter on this column */
+    const char *sorts_by; /* offers a sort: by this column, which is never null and is indexed together with `id` */
 } Column;
+
+/* What any view of the source may carry. */
+#define COLUMNS_OF_ANY_SOURCE                                                                                          \
+    {"updated_at", N_("Updated"), COLUMN_TIME, RANK_MORE}, {"version", N_("Version"), COLUMN_NUMBER, RANK_MORE},       \
+    {                                                                                                                  \
+        "shard", N_("Shard"), COLUMN_NUMBER, RANK_MORE                                                                 \
+    }
 
 /* In any table, the cell that a row's `differs` names is marked, and a link by "@" opens the list under its `filter`.
  */

@@ -174,6 +174,7 @@ create table payops.error (
     unique (ref, channel, kind, type, line_ref)
 );
 create index on payops.error (channel, date, state, id);
+create index on payops.error (difference, id);
 create index error_open on payops.error (id) where state = 'open';
 create index on payops.error (held_by) where held_by is not null;
 

@@ -22,6 +22,7 @@ create table payops.ticket (
 );
 create index ticket_time on payops.ticket (created_at, id);
 create index ticket_state on payops.ticket (state, created_at, id);
+create index ticket_at_stake on payops.ticket (coalesce(amount, 0), id);
 create index ticket_ref on payops.ticket (ref);
 create unique index ticket_one_live_proposal on payops.ticket (holds) where holds is not null;
 

@@ -48,7 +48,8 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
         when t.type in ('setting', 'threshold') then 'settings'
         when t.type = 'workflow' then 'workflow'
         when t.type = 'replacement' then 'batches'
-    end as screen
+    end as screen,
+    coalesce(t.amount, 0) as at_stake
 from payops.ticket t
 left join payops.proposal p on p.id = t.proposal_id
 left join payops.error e on e.id = t.error_id;

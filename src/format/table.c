@@ -123,9 +123,10 @@ void table_fit(Table *table)
     if (!table->look.width)
         return;
     room = spread(table, room, TRUE);
-    /* A time gives way before an id is cut. */
+    /* A time gives way before the id in front of it is cut. */
     FOR_SLOTS (slot, table) {
-        if (room < 0 && slot > table->slots && slot->width && slot->column->type == COLUMN_TIME) {
+        if (room < 0 && table->slots->width && slot > table->slots && slot->width &&
+            slot->column->type == COLUMN_TIME) {
             room += slot->width + GAP;
             slot->width = 0;
         }

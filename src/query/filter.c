@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "payops/error.h"
+#include "payops/sort.h"
 #include "payops/text.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
@@ -19,18 +20,17 @@ static const Column *age_column(const Listing *listing)
     return found;
 }
 
-/* The name as people type it: without a final _at or _id. */
-static char *short_name(const Column *column)
+char *filter_short_name(const char *column)
 {
-    gboolean suffixed = g_str_has_suffix(column->name, "_at") || g_str_has_suffix(column->name, "_id");
-    return g_strndup(column->name, strlen(column->name) - (suffixed ? 3 : 0));
+    gboolean suffixed = g_str_has_suffix(column, "_at") || g_str_has_suffix(column, "_id");
+    return g_strndup(column, strlen(column) - (suffixed ? 3 : 0));
 }
 
 const Column *filter_field(const Listing *listing, const char *name)
 {
     const Column *found = column_find(listing->columns, name);
     for (const Column *column = listing->columns; column->name && !found; column++) {
-        g_autofree char *typed = short_name(column);
+        g_autofree char *typed = filter_short_name(column->name);
         if (g_str_equal(typed, name))
             found = column;
     }
@@ -41,11 +41,12 @@ static GStrv field_names(const Listing *listing)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const Column *column = listing->columns; column->name; column++) {
-        g_autofree char *name = short_name(column);
+        g_autofree char *name = filter_short_name(column->name);
         g_strv_builder_add(names, filter_field(listing, name) == column ? name : column->name);
     }
     if (age_column(listing))
         g_strv_builder_add(names, "age");
+    g_strv_builder_add(names, SORT_FIELD);
     return g_strv_builder_end(names);
 }
 
@@ -173,8 +174,34 @@ static void term_free(void *data)
     g_free(data);
 }
 
+static gboolean read_sort(const Listing *listing, const char **cursor, Term *term, GError **error)
+{
+    gboolean is_range = FALSE;
+    gboolean is_plain = read_operator(cursor) == TEST_IS && !term->negated;
+    term->test = TEST_SORT;
+    term->values = read_values(cursor, &is_range, error);
+    if (!term->values)
+        return FALSE;
+    g_auto(GStrv) choices = sort_choices(listing);
+    g_autofree char *all = g_strjoinv(", " SORT_FIELD ":", choices);
+    return (is_plain && !term->values[1] && g_strv_contains((const char *const *)choices, *term->values)) ||
+           error_set(error, PAYOPS_ERROR_USAGE, _("The screen %s offers these orders: sort:%s."), listing->screen->name,
+                     all);
+}
+
+const char *filter_sort(const GPtrArray *terms)
+{
+    const char *choice = NULL;
+    for (guint i = 0; i < terms->len; i++)
+        if (((Term *)terms->pdata[i])->test == TEST_SORT)
+            choice = *((Term *)terms->pdata[i])->values;
+    return choice;
+}
+
 static gboolean read_term(const Listing *listing, const char *name, const char **cursor, Term *term, GError **error)
 {
+    if (g_str_equal(name, SORT_FIELD))
+        return read_sort(listing, cursor, term, error);
     term->column = filter_field(listing, name);
     if (!term->column) {
         g_auto(GStrv) names = field_names(listing);
@@ -257,7 +284,9 @@ char *filter_join(const Listing *listing, const char *const *words)
         if (text->len)
             g_string_append_c(text, ' ');
         /* One argument may hold a whole filter, or one term whose value has a space. */
-        if (name && space && !strchr(*words, '"') && !filter_is_term(listing, space + strspn(space, " "))) {
+        const char *next = space ? space + strspn(space, " ") : NULL;
+        if (name && next && !strchr(*words, '"') && !filter_is_term(listing, next) &&
+            !g_str_has_prefix(next, SORT_FIELD ":")) {
             read_operator(&value);
             g_string_append_len(text, *words, value - *words);
             append_quoted(text, value);
@@ -276,7 +305,11 @@ GStrv filter_complete(const Listing *listing, const char *text)
     g_auto(GStrv) fields = field_names(listing);
     g_auto(GStrv) values = NULL;
     const char *const *choices = (const char *const *)fields;
-    if (name) {
+    g_auto(GStrv) sorts = g_strcmp0(name, SORT_FIELD) == 0 ? sort_choices(listing) : NULL;
+    if (sorts) {
+        choices = (const char *const *)sorts;
+        read_operator(&partial);
+    } else if (name) {
         const Column *column = filter_field(listing, name);
         static const char *const days[] = {"today", "yesterday", NULL};
         static const char *const flags[] = {"yes", "no", NULL};

@@ -2,16 +2,17 @@
 
 #include "condition.h"
 #include "payops/error.h"
+#include "payops/sort.h"
 
 #define STREAM_PAGE 5000
 #define MAX_BRANCHES 16
 
-static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing)
+static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing, const char *const *keys)
 {
     sql_add(sql, "select ");
-    for (guint i = 0; listing->keys[i]; i++) {
+    for (guint i = 0; keys[i]; i++) {
         sql_add(sql, "%ss.", i ? ", " : "");
-        sql_add_name(sql, listing->keys[i]);
+        sql_add_name(sql, keys[i]);
         sql_add(sql, " as \"key %u\"", i);
     }
     if (listing->maps_state && listing->states) {
@@ -64,30 +65,32 @@ static gboolean check_needs(const Listing *listing, const GPtrArray *terms, GErr
                                listing->screen->name, fields);
 }
 
-static gboolean is_descending(const Page *page)
+static Sort sort_of(const Page *page, const GPtrArray *terms)
 {
-    return page->listing->screen->ascending == page->backward;
+    Sort sort = sort_named(page->listing, filter_sort(terms));
+    sort.descending ^= page->backward;
+    return sort;
 }
 
-static void add_order(Sql *sql, const Page *page)
+static void add_order(Sql *sql, const Page *page, const Sort *sort)
 {
-    for (guint i = 0; page->listing->keys[i]; i++)
-        sql_add(sql, "%s\"key %u\"%s", i ? ", " : " order by ", i, is_descending(page) ? " desc" : "");
+    for (guint i = 0; sort->keys[i]; i++)
+        sql_add(sql, "%s\"key %u\"%s", i ? ", " : " order by ", i, sort->descending ? " desc" : "");
     sql_add(sql, " limit %u", page->limit);
 }
 
-static void add_cursor(Sql *sql, const Page *page)
+static void add_cursor(Sql *sql, const Page *page, const Sort *sort)
 {
-    const char *const *keys = page->listing->keys;
+    const char *const *keys = sort->keys;
     /* The row comparison implies this, but only this can pass into a view whose later keys are computed. */
     sql_add(sql, " and s.");
     sql_add_name(sql, keys[0]);
-    sql_add(sql, " %s $%u", is_descending(page) ? "<=" : ">=", sql_bind(sql, page->cursor[0]));
+    sql_add(sql, " %s $%u", sort->descending ? "<=" : ">=", sql_bind(sql, page->cursor[0]));
     for (guint i = 0; keys[i]; i++) {
         sql_add(sql, i ? ", s." : " and (s.");
         sql_add_name(sql, keys[i]);
     }
-    sql_add(sql, ") %s%s (", is_descending(page) ? "<" : ">", page->inclusive ? "=" : "");
+    sql_add(sql, ") %s%s (", sort->descending ? "<" : ">", page->inclusive ? "=" : "");
     for (guint i = 0; keys[i]; i++)
         sql_add(sql, "%s$%u", i ? ", " : "", sql_bind(sql, page->cursor[i]));
     sql_add(sql, ")");
@@ -102,12 +105,13 @@ static gboolean add_branch(Sql *sql, const Catalog *catalog, const Page *page, c
         const Column *column = picking_column(page->listing, terms->pdata[i]);
         finding = column && column->finder ? terms->pdata[i] : NULL;
     }
-    add_select_list(sql, catalog, page->listing);
+    Sort sort = sort_of(page, terms);
+    add_select_list(sql, catalog, page->listing, sort.keys);
     add_source(sql, page->listing, finding ? picking_column(page->listing, finding) : NULL,
                finding ? (const char *const *)finding->values : NULL);
     sql_add(sql, " where true");
     for (guint i = 0; i < terms->len; i++) {
-        if (terms->pdata[i] == finding)
+        if (terms->pdata[i] == finding || ((Term *)terms->pdata[i])->test == TEST_SORT)
             continue;
         sql_add(sql, " and ");
         if (terms->pdata[i] == split)
@@ -118,8 +122,8 @@ static gboolean add_branch(Sql *sql, const Catalog *catalog, const Page *page, c
     if (page->among)
         sql_add(sql, " and s.id = any ($%u)", sql_bind_array(sql, page->among, g_strv_length((GStrv)page->among)));
     if (page->cursor)
-        add_cursor(sql, page);
-    add_order(sql, page);
+        add_cursor(sql, page, &sort);
+    add_order(sql, page, &sort);
     return TRUE;
 }
 
@@ -152,8 +156,9 @@ Sql *page_sql(const Catalog *catalog, const Page *page, GError **error)
         return add_branch(sql, catalog, page, terms, NULL, NULL, error) ? g_steal_pointer(&sql) : NULL;
 
     /* A value may be given twice, or in two spellings, and must still yield its rows once. */
+    Sort sort = sort_of(page, terms);
     sql_add(sql, "select distinct on (");
-    for (guint i = 0; page->listing->keys[i]; i++)
+    for (guint i = 0; sort.keys[i]; i++)
         sql_add(sql, "%s\"key %u\"", i ? ", " : "", i);
     for (GStrv value = values; *value; value++) {
         sql_add(sql, value == values ? ") * from ((" : ") union all (");
@@ -161,7 +166,7 @@ Sql *page_sql(const Catalog *catalog, const Page *page, GError **error)
             return NULL;
     }
     sql_add(sql, ")) branches");
-    add_order(sql, page);
+    add_order(sql, page, &sort);
     return g_steal_pointer(&sql);
 }
 
@@ -169,7 +174,7 @@ Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char 
 {
     const Column *described = column_find(listing->columns, column);
     Sql *sql = sql_new("");
-    add_select_list(sql, catalog, listing);
+    add_select_list(sql, catalog, listing, listing->keys);
     add_source(sql, listing, described, WORDS(value));
     if (!described || !described->finder) {
         sql_add(sql, " where ");
@@ -179,9 +184,11 @@ Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char 
     return sql;
 }
 
-GStrv page_cursor(const Listing *listing, const Rows *rows, guint row)
+GStrv page_cursor(const Rows *rows, guint row)
 {
-    guint count = g_strv_length((GStrv)listing->keys);
+    guint count = 0;
+    while (rows_names(rows)[count] && g_str_has_prefix(rows_names(rows)[count], "key "))
+        count++;
     GStrv cursor = g_new0(char *, count + 1);
     for (guint i = 0; i < count; i++)
         cursor[i] = g_strdup(rows_cells(rows, row)[i] ? rows_cells(rows, row)[i] : "");
@@ -201,7 +208,7 @@ gboolean page_each(Db *db, const Catalog *catalog, const Page *all, PageFunc rec
         if (rows_count(rows) < page.limit)
             break;
         g_strfreev(cursor);
-        cursor = page_cursor(page.listing, rows, page.limit - 1);
+        cursor = page_cursor(rows, page.limit - 1);
         page.cursor = (const char *const *)cursor;
     }
     return TRUE;

@@ -106,7 +106,8 @@ void canvas_close(void)
     if (!terminal)
         return;
     endwin();
-    send_control("\033[?2004l");
+    if (tigetstr("cup"))
+        send_control("\033[?2004l");
     delscreen(g_steal_pointer(&terminal));
 }
 

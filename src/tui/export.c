@@ -82,8 +82,7 @@ static void submit(Dialog *dialog)
     }
     const List *list = ((Exporting *)dialog)->list;
     Task *task = g_memdup2(&(Task){.filter = g_strdup(list->filter), .path = path}, sizeof *task);
-    task->export = (Export){.rows = {list->listing, task->filter, .backward = list->backward},
-                            .look = console_look(dialog->view.console, 0)};
+    task->export = (Export){.rows = {list->listing, task->filter}, .look = console_look(dialog->view.console, 0)};
     export_format_of(path, &task->export.format);
     dialog_start_work(dialog, &kind, task);
 }

@@ -16,6 +16,7 @@ static const char *const filter_examples[][2] = {
     {"age>30m", N_("Older than; in s, m, h, d or w")},
     {"-channel:wechat", N_("All but these")},
     {"name:\"Lin *\"", N_("Quotes keep spaces; * stands for any text")},
+    {"sort:-amount", N_("Largest first; Tab lists the orders that a screen offers")},
 };
 
 static void add_keys(Rows *keys, const View *view, const Binding *bindings)

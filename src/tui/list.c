@@ -3,6 +3,7 @@
 #include "lookup.h"
 #include "payops/filter.h"
 #include "payops/page.h"
+#include "payops/sort.h"
 #include "prompt.h"
 
 /* The pane follows the cursor once it rests, so that moving costs no query. */
@@ -78,11 +79,9 @@ static void fetch(List *list, Fetch what)
 {
     static const JobKind kind = {run_fetch, fetched, fetching_free, (GDestroyNotify)rows_unref};
     const Entry *anchor = window_anchor(&list->window, what);
-    g_auto(GStrv) cursor = anchor ? page_cursor(list->listing, anchor->rows, anchor->row) : NULL;
+    g_auto(GStrv) cursor = anchor ? page_cursor(anchor->rows, anchor->row) : NULL;
     gboolean upward = what == FETCH_LAST || what == FETCH_PREVIOUS;
-    Page page = {
-        list->listing, list->filter, (const char *const *)cursor, what == FETCH_AGAIN, upward != list->backward,
-        WINDOW_PAGE};
+    Page page = {list->listing, list->filter, (const char *const *)cursor, what == FETCH_AGAIN, upward, WINDOW_PAGE};
     g_autoptr(GError) error = NULL;
     Fetching fetching = {what, anchor != NULL, page_sql(console_catalog(list->view.console), &page, &error)};
     list->fetching = what;
@@ -223,10 +222,10 @@ static void mark(View *view)
     move_by((List *)view, 1);
 }
 
-static void turn_order(View *view)
+static void next_order(View *view)
 {
-    ((List *)view)->backward ^= TRUE;
-    start_over((List *)view);
+    g_autofree char *filter = sort_next(((List *)view)->listing, ((List *)view)->filter);
+    set_filter((List *)view, filter);
 }
 
 static void toggle_pane(View *view)
@@ -264,7 +263,11 @@ void list_open(Console *console, const Listing *listing, const char *filter)
         {{' '}, "Space", N_("mark"), N_("Mark the row"), mark, can_mark},
         {{'*'}, "*", NULL, N_("Mark all that the filter finds, or clear the marks"), marks_toggle_all, can_mark},
         {{'e'}, "e", N_("export"), N_("Export all that the filter finds, as xlsx, csv or json"), export_open},
-        {{'s'}, "s", N_("sort"), N_("Turn the order round"), turn_order},
+        {{'s'},
+         "s",
+         N_("sort"),
+         N_("Turn the order round, then sort by other columns where there are any"),
+         next_order},
         {{'p'}, "p", N_("preview"), N_("Show or hide the preview of the row"), toggle_pane},
         {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_row},
         {{PRESS_DOWN}, "↑↓", NULL, N_("Move; also j k, PgUp and PgDn, and g G for the ends")},

@@ -8,7 +8,6 @@ typedef struct {
     View view;
     const Listing *listing;
     char *filter;
-    gboolean backward;
     Window window;
     Fetch fetching;
     int height; /* in rows, as last drawn */

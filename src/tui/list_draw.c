@@ -66,7 +66,8 @@ static GPtrArray *pane_lines(const List *list, int width)
 static void draw_pane(const List *list, Area area)
 {
     const char *id = window_id(&list->window, list->window.cursor);
-    g_autofree char *visible = text_visible(id ? id : "");
+    g_autofree char *name = screen_record_name(list->listing->screen, id ? id : "");
+    g_autofree char *visible = text_visible(name);
     g_autofree char *title = g_strconcat(" ", visible, " ", NULL);
     canvas_fill(area, 0, 0, "─", STYLE_ACCENT);
     canvas_text(area, 0, 2, title, STYLE_STRONG);
@@ -120,8 +121,6 @@ char *list_summary(const View *view)
     GString *text = g_string_new(NULL);
     if (g_hash_table_size(list->marks))
         g_string_append_printf(text, _("%u marked · "), g_hash_table_size(list->marks));
-    if (list->backward)
-        g_string_append(text, _("reversed · "));
     /* Counting a big table would take as long as reading it. */
     if (window->at_start && window->at_end)
         g_string_append_printf(text, window_count(window) == 1 ? _("%d row") : _("%d rows"), window_count(window));

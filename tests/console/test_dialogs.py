@@ -137,6 +137,6 @@ def test_a_damaged_statement_is_refused_in_the_dialog_and_stores_nothing(scene):
     batches = scene.db.list("batches")
     with scene.console("batches") as t:
         t.send("l").wait_until(lambda: "[20" in t.line_with("Date "), "no date")
-        t.send(UP, ENTER).wait_for("line", "[ Reconcile ]")
+        t.send(UP, ENTER).wait_for("cut off" if scene.channel == "wechat" else "line", "[ Reconcile ]")
         assert file.name in t.text().replace("│\n│ ", "")
     assert scene.db.list("batches") == batches

@@ -40,7 +40,26 @@ def test_the_ends_and_the_reversed_order(scene):
         at(t.send("G"), orders[-1])
         at(t.send("k"), orders[-2])
         at(t.send("g"), orders[0])
-        at(t.send("s").wait_for("reversed"), orders[-1])
+        at(t.send("s").wait_for("sort:created"), orders[-1])
+
+
+def test_s_goes_through_the_orders_and_keeps_the_filter(core):
+    with core.console("tickets", '-reason:"x sort:y"') as t:
+        for order in "created", "-amount", "amount":
+            t.send("s").wait_for(f'"x sort:y" sort:{order} ', "▸")
+            at(t, ids(core, "tickets", f"sort:{order}")[0])
+        at(t.send("s"), ids(core, "tickets")[0])
+        assert t.text().count("sort:") == 1
+
+
+def test_a_sort_pages_through_ties_and_missing_amounts(core):
+    core.db.sql("""insert into payops.ticket (created_at, id, type, state, amount, currency)
+                   select now(), 'T' || n, 'adjustment', 'closed', nullif(n % 3, 0), 'CNY' from generate_series(1, 6000) n""")
+    tickets = core.db.list("tickets", "sort:-amount")
+    amounts = [float(ticket["amount"] or 0) for ticket in tickets]
+    assert amounts == sorted(amounts, reverse=True) and sorted(t["id"] for t in tickets) == sorted(ids(core, "tickets"))
+    assert "sort:-amount, sort:amount" in core.db.run("tickets", "list", "sort:state").stderr
+    assert core.db.run("tickets", "comment", "sort:amount", "--reason", "all?", "--yes").returncode == 1
 
 
 def test_the_cursor_keeps_its_record_when_rows_come(scene):

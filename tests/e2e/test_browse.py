@@ -49,6 +49,9 @@ def shop(server, bare_template):
         (["-payer_name:Ann Lee"], [4, 3, 2]),
         (["payer_name:x'; drop table shop.sale; --"], []),
         (["state:failed amount<3"], [2]),
+        (["sort:created"], [1, 2, 3, 4]),
+        (["state:failed,pending sort:id"], [1, 2, 4]),
+        (["sort:id", "sort:-id"], [4, 3, 2, 1]),
         # New York's 9 March has 23 hours, and the source's clock is Tokyo's.
         (["created:2025-03-09"], [3, 2]),
         (["created>2025-03-09"], [4]),
@@ -138,7 +141,7 @@ def test_a_story_has_every_part_in_order(shared_demo):
     (hold,) = [r for r in shared_demo.list("reservations", "state:confirmed") if r["order_id"]][-1:]
     order = shared_demo.json("orders", "show", hold["order_id"])
     story = order["story"]
-    assert {"order", "reservation", "flow", "channel", "message"} <= {line["subject"] for line in story}
+    assert {"order", "reservation", "flow", order["channel"], "message"} <= {line["subject"] for line in story}
     assert [line["at"] for line in story] == sorted(line["at"] for line in story)
     assert Decimal(order["amount"]) == Decimal(order["charged"]) + Decimal(hold["amount"])
 

@@ -16,7 +16,7 @@ from support import program
 ENTER, TAB, ESC, BACKSPACE, CTRL_C, CTRL_U = "\r", "\t", "\x1b", "\x7f", "\x03", "\x15"
 UP, DOWN, RIGHT, LEFT, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[5~", "\x1b[6~"
 
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("PATIENCE", 60))  # seconds; only a failing test waits this long
 
 
 def pasted(text):
