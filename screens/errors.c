@@ -29,7 +29,7 @@ static const Column columns[] = {
 
 static const Column adjustments[] = {
     {"created_at", N_("When"), COLUMN_TIME, 1},       {"ticket", N_("Ticket"), COLUMN_WORD, 1, .link = "tickets"},
-    {"resolution", N_("Resolution"), COLUMN_CODE, 1}, {"covers", N_("Covers"), COLUMN_AMOUNT, 1},
+    {"resolution", N_("Resolution"), COLUMN_CODE, 1}, {"covers", NC_("amount", "Covers"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},        {0},
 };
 

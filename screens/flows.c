@@ -9,7 +9,7 @@ static const Column columns[] = {
     {"balance_after", N_("Balance"), COLUMN_FIGURE, 2},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"ref", N_("For"), COLUMN_WORD, 2, .link = LINK_ANYWHERE},
-    {"side", N_("Side"), COLUMN_CODE, 6},
+    {"side", NC_("ledger", "Side"), COLUMN_CODE, 6},
     {"journal_id", N_("Journal"), COLUMN_WORD},
     {"memo", N_("Memo"), COLUMN_TEXT, 5},
     COLUMNS_OF_ANY_SOURCE,

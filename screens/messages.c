@@ -6,7 +6,7 @@ static const Column columns[] = {
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("pending", "sent", "dead")},
     {"topic", N_("Topic"), COLUMN_WORD, 2},
     {"attempts", N_("Tries"), COLUMN_NUMBER, 2},
-    {"ref", N_("About"), COLUMN_WORD, 3, .link = LINK_ANYWHERE},
+    {"ref", NC_("record", "About"), COLUMN_WORD, 3, .link = LINK_ANYWHERE},
     {"next_at", N_("Next try"), COLUMN_TIME, 5},
     {"last_error", N_("Last error"), COLUMN_TEXT, 4},
     {"payload", N_("Payload"), COLUMN_JSON},

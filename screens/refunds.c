@@ -13,7 +13,7 @@ static const Column columns[] = {
     {"charged", N_("Charged"), COLUMN_AMOUNT},
     {"fee", N_("Fee"), COLUMN_FIGURE, 5, .currency = "fee_currency"},
     {"fee_currency", N_("Fee in"), COLUMN_WORD},
-    {"refunded_at", N_("Refunded"), COLUMN_TIME},
+    {"refunded_at", NC_("time", "Refunded"), COLUMN_TIME},
     {"reason", N_("Reason"), COLUMN_TEXT, 4},
     {"channel_ref", N_("Channel ref"), COLUMN_WORD, 6},
     COLUMNS_OF_ANY_SOURCE,

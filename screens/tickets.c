@@ -10,7 +10,7 @@ static const Column columns[] = {
     {"currency", N_("Currency"), COLUMN_WORD},
     {"difference", N_("Difference"), COLUMN_FIGURE},
     {"channel", N_("Channel"), COLUMN_WORD, 5},
-    {"ref", N_("About"), COLUMN_WORD, 4, .link = "@screen"},
+    {"ref", NC_("record", "About"), COLUMN_WORD, 4, .link = "@screen"},
     {"error_id", N_("Error"), COLUMN_NUMBER, .link = "errors"},
     {"recommended", N_("Recommended"), COLUMN_CODE, 3},
     {"resolution", N_("Resolution"), COLUMN_CODE, 2},
@@ -38,7 +38,7 @@ static const Column approvals[] = {
 static const Column history[] = {
     {"created_at", N_("When"), COLUMN_TIME, 1}, {"actor", N_("Who"), COLUMN_WORD, 1},
     {"action", N_("Did"), COLUMN_CODE, 1},      {"state", N_("State"), COLUMN_STATE, 2},
-    {"note", N_("Note"), COLUMN_TEXT, 1},       {0},
+    {"remark", N_("Note"), COLUMN_MESSAGE, 1},  {0},
 };
 
 static const Section sections[] = {
@@ -70,7 +70,7 @@ static const Action actions[] = {
     {"reject", N_("Reject"), 'r', N_("Turn the proposal down; the error stays open")},
     {"withdraw", N_("Withdraw"), 'w', N_("Take back your own proposal")},
     {"assign", N_("Assign"), 's', N_("Hand the ticket to a login, or to nobody"),
-     (const Field[]){{"to", N_("To"), TRUE}, {0}}},
+     (const Field[]){{"to", NC_("assignee", "To"), TRUE}, {0}}},
     {"comment", N_("Comment"), 'c', N_("Add the reason to the ticket's history")},
     {"reverse", N_("Reverse"), 'v', N_("Open a ticket for the mirror of this one's journal")},
     {"record_done", N_("Record as done"), 'd', N_("Record that an executing ticket was carried out"),

@@ -2,18 +2,18 @@
 
 static const Column columns[] = {
     {"id", N_("Step"), COLUMN_WORD},
-    {"from_state", N_("From"), COLUMN_STATE, 1},
+    {"from_state", NC_("state", "From"), COLUMN_STATE, 1},
     {"action", N_("Action"), COLUMN_CODE, 1},
-    {"to_state", N_("To"), COLUMN_STATE, 1},
+    {"to_state", NC_("state", "To"), COLUMN_STATE, 1},
     {"role", N_("Role"), COLUMN_TEXT, 1},
     {"position", N_("Position"), COLUMN_NUMBER},
     {0},
 };
 
 static const Field step[] = {
-    {"from", N_("From"), .is_code = TRUE},
+    {"from", NC_("state", "From"), .is_code = TRUE},
     {"action", N_("Action"), .is_code = TRUE},
-    {"to", N_("To"), .is_code = TRUE},
+    {"to", NC_("state", "To"), .is_code = TRUE},
     {"role", N_("Roles")},
     {0},
 };

@@ -9,14 +9,23 @@
 #define _(text) i18n_translate(text)
 #define N_(text) (text)
 
+/* N_() for a text that has another meaning elsewhere. Only _() may show it, as that leaves the context out. */
+#define NC_(context, text) (context "\004" text)
+
 /* Call it before any thread starts. NULL follows the environment; a name that we lack is a usage error. */
 gboolean i18n_choose(const char *language, GError **error);
 
-/* Both return their argument where there is no translation. */
+/* Each gives the text as it is where there is no translation. */
 const char *i18n_translate(const char *text) G_GNUC_FORMAT(1);
+
+/* Prefers the translation for `context`, which may be NULL. */
+const char *i18n_translate_in(const char *context, const char *text);
 
 /* A state, type or other code as a screen shows it. In the .po file these have the context "word". */
 const char *i18n_word(const char *code);
+
+/* The same for each code in "a, b" or "a → b". The caller frees it. */
+char *i18n_words(const char *codes);
 
 /* The code that is shown as `word`, so that people can type what they see. */
 const char *i18n_code(const char *word);

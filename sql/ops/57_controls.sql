@@ -226,10 +226,11 @@ select w.from_state || '/' || w.action as id, w.from_state, w.action, w.to_state
 from payops.transition w;
 
 create or replace view payops.settings as
-select s.name as id, s.value, s.about from payops.setting s
+select s.name as id, s.value, pay_base.message('setting', s.about) as about from payops.setting s
 union all
 select 'threshold.' || t.currency, t.amount::text,
-    'Two approvers from this amount in ' || case t.currency when '*' then 'any other currency' else t.currency end
+    case t.currency when '*' then pay_base.message('threshold', 'Two approvers from this amount in any other currency')
+        else pay_base.message('threshold', 'Two approvers from this amount in %s', t.currency) end
 from payops.threshold t;
 
 call payops.register_ticket_type('workflow', 'payops.preview_control', 'payops.perform_control');

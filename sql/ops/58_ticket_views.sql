@@ -67,12 +67,15 @@ select t.id as ticket, a.created_at, a.approver, a.reason
 from payops.ticket t join payops.approval a on a.proposal_id = t.proposal_id;
 
 create or replace view payops.ticket_history as
-select t.id as ticket, 0::bigint as position, t.created_at, 'system' as actor, 'open' as action, 'pending' as state,
-    null as note
+select t.id as ticket, 0::bigint as position, t.created_at, 'system' as actor, 'create' as action, 'pending' as state,
+    null as note, null::jsonb as remark
 from payops.ticket t where t.error_id is not null
 union all
 select v.ticket, v.id, v.created_at, coalesce(v.actor, 'system'), v.action, v.to_state,
-    concat_ws(': ', v.detail, v.reason)
+    concat_ws(': ', v.detail, v.reason),
+    case when v.action = 'propose' and v.detail is not null and v.reason is not null
+        then pay_base.message('proposal_note', '%s: %s', v.detail, v.reason)
+        else to_jsonb(concat_ws(': ', v.detail, v.reason)) end
 from payops.ticket_event v;
 
 -- Open tickets by age. Surpluses and shortages are both money at stake, so they add up and never cancel.

@@ -1,5 +1,15 @@
 -- The story of a payment: one timeline of everything that any part of the system knows about an order or a refund.
 
+-- A source's history is text. Its codes, and what the bundled core writes for most orders, can still be translated.
+create or replace function payops.story_event(event text, detail text) returns jsonb
+language sql stable
+return case
+    when event is null or detail is null then pay_base.message('story_state', '%s', coalesce(event, detail))
+    when starts_with(detail, 'routed to ') then
+        pay_base.message('story_routed', '%s, routed to %s', event, substr(detail, length('routed to ') + 1))
+    else pay_base.message('story_event', '%s, %s', event, detail)
+end;
+
 -- A line of a story. `subject` is what it is about; `screen` and `ref` are where it leads.
 create or replace function payops.story_of_record(kind text, id text)
 returns table (at timestamptz, place integer, subject text, event jsonb, screen text, ref text)
@@ -9,7 +19,7 @@ declare
     noun constant text := case kind when 'payment' then 'order' else kind end;
 begin
     return query
-    select h.created_at, 10, noun, to_jsonb(concat_ws(', ', h.event, h.detail)), view_name, id
+    select h.created_at, 10, noun, payops.story_event(h.event, h.detail), view_name, id
     from payops.history_by_ref(array[id]) h
     where h.entity in (view_name, noun, kind);
     -- A source without history still knows when the record began and when it was paid.
@@ -25,12 +35,13 @@ begin
     end if;
 
     return query
-    select e.at, 30, e.source, e.says, null, null
+    select e.at, 30, case when e.source in (select c.name from payops.channel c) then 'channel' else 'evidence' end,
+           e.says, null, e.source
     from payops.evidence_of(noun, id) e
     union all
     select m.created_at, 50, 'message',
-           pay_base.message('story_message', '%s: %s', m.topic, concat_ws(', ', coalesce(m.state, m.status),
-                                                                          case when m.state <> 'sent' then m.last_error end)),
+           pay_base.message('story_message', '%s: %s%s', m.topic, coalesce(m.state, m.status),
+                            case when m.state <> 'sent' then ', ' || m.last_error end),
            'messages', m.id
     from payops.messages_by_ref(array[id]) m
     union all
@@ -70,7 +81,7 @@ begin
                'reservations', r.id
         from reservation r left join lateral payops.accounts_by_id(array[r.account_id]) a on true
         union all
-        select r.updated_at, 21, 'reservation', to_jsonb(coalesce(r.state, r.status)), 'reservations', r.id
+        select r.updated_at, 21, 'reservation', payops.story_event(coalesce(r.state, r.status), null), 'reservations', r.id
         from reservation r where r.state is distinct from 'try'
         union all
         select f.created_at, case when f.ref = any (tickets) then 75 else 40 end, 'flow',
@@ -80,7 +91,11 @@ begin
         from flow f left join lateral payops.accounts_by_id(array[f.account_id]) a on true
         union all
         select h.created_at, 70, 'ticket',
-               pay_base.message('story_ticket', '%s by %s%s', h.action, h.actor, ', ' || nullif(h.note, '')),
+               case when h.remark ? 'args'
+                   then pay_base.message('story_proposal', '%s by %s, %s: %s', h.action, h.actor,
+                                         h.remark #>> '{args,0}', h.remark #>> '{args,1}')
+                   else pay_base.message('story_ticket', '%s by %s%s', h.action, h.actor, ', ' || nullif(h.note, ''))
+               end,
                'tickets', h.ticket
         from payops.ticket_history h where h.ticket = any (tickets)
     )

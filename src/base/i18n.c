@@ -5,10 +5,12 @@
 #include "payops/embedded.h"
 #include "payops/error.h"
 
-/* A .mo file begins with these, as 32-bit numbers. Each table has a length and an offset per string, in sorted order. */
+/* A .mo file begins with these, as 32-bit numbers. Each table has a length and an offset per string, in sorted order.
+ */
 enum { MO_COUNT = 2, MO_ORIGINALS, MO_TRANSLATIONS };
 
-#define WORD_CONTEXT "word\004"
+#define CONTEXT_END "\004"
+#define WORD_CONTEXT "word"
 
 static const char *catalog;
 
@@ -61,23 +63,54 @@ gboolean i18n_choose(const char *language, GError **error)
     return error_set(error, PAYOPS_ERROR_USAGE, "There is no language \"%s\". Use en or zh_CN.", language);
 }
 
+static const char *look_up_in(const char *context, const char *text)
+{
+    g_autofree char *key = catalog && context ? g_strconcat(context, CONTEXT_END, text, NULL) : NULL;
+    return key ? look_up(key) : NULL;
+}
+
 const char *i18n_translate(const char *text)
 {
     const char *translation = look_up(text);
-    return translation ? translation : text;
+    if (translation)
+        return translation;
+    const char *context_end = strstr(text, CONTEXT_END);
+    return context_end ? context_end + 1 : text;
+}
+
+const char *i18n_translate_in(const char *context, const char *text)
+{
+    const char *translation = look_up_in(context, text);
+    return translation ? translation : i18n_translate(text);
 }
 
 const char *i18n_word(const char *code)
 {
-    g_autofree char *key = catalog ? g_strconcat(WORD_CONTEXT, code, NULL) : NULL;
-    const char *word = key ? look_up(key) : NULL;
+    const char *word = look_up_in(WORD_CONTEXT, code);
     return word ? word : code;
+}
+
+char *i18n_words(const char *codes)
+{
+    static const char *const separators[] = {", ", " → ", NULL};
+    for (const char *const *separator = separators; catalog && *separator; separator++) {
+        if (!strstr(codes, *separator))
+            continue;
+        g_auto(GStrv) parts = g_strsplit(codes, *separator, 0);
+        g_autoptr(GPtrArray) words = g_ptr_array_new();
+        for (GStrv part = parts; *part; part++)
+            g_ptr_array_add(words, (char *)i18n_word(*part));
+        g_ptr_array_add(words, NULL);
+        return g_strjoinv(*separator, (GStrv)words->pdata);
+    }
+    return g_strdup(i18n_word(codes));
 }
 
 const char *i18n_code(const char *word)
 {
+    static const char prefix[] = WORD_CONTEXT CONTEXT_END;
     for (gsize i = 0; i < string_count(); i++)
-        if (g_str_has_prefix(string_at(MO_ORIGINALS, i), WORD_CONTEXT) && g_str_equal(string_at(MO_TRANSLATIONS, i), word))
-            return string_at(MO_ORIGINALS, i) + strlen(WORD_CONTEXT);
+        if (g_str_has_prefix(string_at(MO_ORIGINALS, i), prefix) && g_str_equal(string_at(MO_TRANSLATIONS, i), word))
+            return string_at(MO_ORIGINALS, i) + strlen(prefix);
     return word;
 }

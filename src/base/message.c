@@ -12,13 +12,16 @@ static char *render(json_t *message, gboolean translated)
     json_t *args = json_object_get(message, "args");
     GString *text = g_string_new(NULL);
     gsize next = 0;
-    for (const char *at = translated ? _(template) : template; *at; at++) {
-        /* A translation may take the arguments in another order, as "%2$s". */
-        gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && g_str_has_prefix(at + 2, "$s");
-        if (numbered || g_str_has_prefix(at, "%s")) {
+    const char *code = json_string_value(json_object_get(message, "code"));
+    for (const char *at = translated ? i18n_translate_in(code, template) : template; *at; at++) {
+        /* A translation may take the arguments in another order, as "%2$s", and show one as a code, with "%w". */
+        gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && at[2] == '$';
+        const char *letter = at + (numbered ? 3 : 1);
+        if (*at == '%' && (*letter == 's' || *letter == 'w')) {
             const char *arg = json_string_value(json_array_get(args, numbered ? (gsize)(at[1] - '1') : next++));
-            g_string_append(text, arg ? arg : "");
-            at += numbered ? 3 : 1;
+            g_autofree char *words = arg && *letter == 'w' ? i18n_words(arg) : NULL;
+            g_string_append(text, words ? words : arg ? arg : "");
+            at = letter;
         } else {
             at += g_str_has_prefix(at, "%%");
             g_string_append_c(text, *at);

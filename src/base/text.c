@@ -76,14 +76,27 @@ char *text_fit(const char *text, int width, gboolean right)
     return g_strdup_printf("%*s%s%*s", right ? padding : 0, "", text, right ? 0 : padding, "");
 }
 
+/* Chinese has no spaces: a line may end at any wide character, if no punctuation is torn from its word. */
+static gboolean may_break_before(const char *at)
+{
+    gunichar before = g_utf8_get_char(g_utf8_prev_char(at));
+    gunichar after = g_utf8_get_char(at);
+    if (before == ' ' || after == ' ')
+        return after == ' ';
+    return (g_unichar_iswide(before) || g_unichar_iswide(after)) && !g_unichar_iszerowidth(after) &&
+           !g_utf8_strchr("（“‘《「(", -1, before) && !g_utf8_strchr("，。、；：？！）”’》」…,.;:?!)", -1, after);
+}
+
 GStrv text_wrap(const char *text, int width)
 {
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     do {
         const char *end = text_prefix(text, MAX(width, 2));
-        const char *space = *end ? memrchr(text, ' ', end - text + 1) : NULL;
-        if (space && space > text)
-            end = space;
+        const char *gap = end;
+        while (*end && gap > text && !may_break_before(gap))
+            gap = g_utf8_prev_char(gap);
+        if (gap > text)
+            end = gap;
         g_autofree char *line = g_strndup(text, end - text);
         g_strv_builder_add(lines, line);
         text = end + strspn(end, " ");

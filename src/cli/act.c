@@ -68,9 +68,10 @@ static gboolean ask(const Cli *cli, const Request *request, const Preview *previ
     Look look = cli_look(cli, stderr);
     if (!write_document(stderr, FORMAT_TABLE, preview->document, &look, error))
         return FALSE;
-    g_autofree char *question = preview->confirm_amount ? g_strdup_printf(_("\nTo %s, type the amount, %s: "),
-                                                                          request->verb, preview->confirm_amount)
-                                                        : g_strdup_printf(_("\nGo on, and %s? [y/N] "), request->verb);
+    g_autofree char *question =
+        preview->confirm_amount
+            ? g_strdup_printf(_("\nTo %s, type the amount, %s: "), i18n_word(request->verb), preview->confirm_amount)
+            : g_strdup_printf(_("\nGo on, and %s? [y/N] "), i18n_word(request->verb));
     g_autofree char *answer = prompt_line(question);
     if (!answer)
         return error_set(error, PAYOPS_ERROR_REFUSED,

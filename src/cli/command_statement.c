@@ -28,7 +28,7 @@ static const Column line_columns[] = {
 static const Column summary_columns[] = {
     {.name = "currency", .title = N_("Currency"), .type = COLUMN_WORD, .rank = 1},
     {.name = "payments", .title = N_("Payments"), .type = COLUMN_NUMBER, .rank = 1},
-    {.name = "payment_amount", .title = N_("Paid"), .type = COLUMN_FIGURE, .rank = 1},
+    {.name = "payment_amount", .title = NC_("amount", "Paid"), .type = COLUMN_FIGURE, .rank = 1},
     {.name = "refunds", .title = N_("Refunds"), .type = COLUMN_NUMBER, .rank = 1},
     {.name = "refund_amount", .title = N_("Refunded"), .type = COLUMN_FIGURE, .rank = 1},
     {.name = "fee", .title = N_("Fees"), .type = COLUMN_FIGURE, .rank = 1},

@@ -96,7 +96,7 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
         return message_text(value);
     case COLUMN_CODE:
     case COLUMN_STATE:
-        return g_strdup(i18n_word(value));
+        return i18n_words(value);
     default:
         return cell_exported(column, rows, row, look);
     }

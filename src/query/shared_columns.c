@@ -13,7 +13,7 @@ const Column columns_sides[] = {
 
 const Column columns_evidence[] = {
     {"at", N_("When"), COLUMN_TIME, 1},
-    {"source", N_("Source"), COLUMN_CODE, 1},
+    {"source", N_("Source"), COLUMN_WORD, 1},
     {"says", N_("Says"), COLUMN_MESSAGE, 1},
     {0},
 };
@@ -27,7 +27,7 @@ const Column columns_changes[] = {
 };
 
 const Column columns_postings[] = {
-    {"side", N_("Side"), COLUMN_CODE, 1},
+    {"side", NC_("ledger", "Side"), COLUMN_CODE, 1},
     {"name", N_("Account"), COLUMN_TEXT, 1, .link = "accounts", .link_id = "account"},
     {"account", N_("Id"), COLUMN_WORD, 3},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},

@@ -133,7 +133,7 @@ static void describe_findings(GString *text, const GArray *findings)
         g_autofree char *surplus = money_restyle(finding->surplus, currency, TRUE);
         g_autofree char *shortage = money_restyle(finding->shortage, currency, TRUE);
         g_autofree char *code = text_visible(finding->currency);
-        describe_row(text, (const char *const[]){finding->type, count, surplus, shortage, code});
+        describe_row(text, (const char *const[]){i18n_word(finding->type), count, surplus, shortage, code});
     }
 }
 

@@ -65,7 +65,7 @@ select is(t.do('finance2', 'approve', :'k', expected => :'seen'), 'already', 'a 
 select is(t.posted(:'k'), 'debit loss 10.00, credit wechat receivable 10.00', 'and there is one journal');
 select is(t.do('ops', 'comment', :'k'), 'refused not_open', 'a finished ticket takes no comment');
 select is((select string_agg(action, ' ' order by position) from payops.ticket_history where ticket = :'k'),
-    'open propose withdraw propose reject propose comment assign approve', 'its history has every step');
+    'create propose withdraw propose reject propose comment assign approve', 'its history has every step');
 select is((select count(*) from payops.proposal where ticket = :'k'), 3::bigint, 'and every proposal is kept');
 
 -- Roles belong to the cluster, so this one lasts for a transaction.

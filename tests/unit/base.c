@@ -72,6 +72,8 @@ static void text_is_fitted_by_columns(void **state G_GNUC_UNUSED)
     assert_text(text_fit("e\xcc\x81", 3, TRUE), "  e\xcc\x81");
     g_auto(GStrv) lines = text_wrap("one two 云南茶业行", 7);
     assert_text(g_strjoinv("|", lines), "one two|云南茶|业行");
+    g_auto(GStrv) chinese = text_wrap("工单 T-1 已关闭，无需“再处理”。", 15);
+    assert_text(g_strjoinv("|", chinese), "工单 T-1 已关|闭，无需“再处|理”。");
 }
 
 static void arguments_of_a_message_stay_text(void **state G_GNUC_UNUSED)
