@@ -95,7 +95,7 @@ where o.op = 'pay.message_sent' and o.said is not null and m.status is distinct 
 union all
 select 'an action is stored and audited as acknowledged', concat_ws(' ', o.request, o.told, s.stored, a.audited)
 from (select request, array_agg(outcome order by outcome) as told from torture.outcome group by 1) o
-left join (select request_id, array_agg(outcome order by outcome) as stored from payops.request_record group by 1) s
+left join (select request_id, array_agg(outcome order by outcome) as stored from payops.request_outcome group by 1) s
     on s.request_id = o.request
 left join (select request_id, array_agg(outcome order by outcome) as audited from payops.audit group by 1) a
     on a.request_id = o.request

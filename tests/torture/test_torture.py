@@ -37,7 +37,7 @@ def any_op(op, more="true"):
         ("insert into pay.posting select posted_at, -journal_id, shard, ref, kind, channel, currency, amount from pay.posting",
          "one caller settles a record, and it posts once"),
         ("update pay.global_transaction set decision = 'cancel'", "a branch is as its coordinator was told"),
-        ("delete from payops.request_record", "an action is stored and audited as acknowledged"),
+        ("delete from payops.request_outcome", "an action is stored and audited as acknowledged"),
         ("delete from payops.delivery", "a statement is loaded once"),
         ("update torture.line set amount = amount + 0.01", "no money is lost or doubled"),
     ],
