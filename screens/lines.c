@@ -5,7 +5,7 @@ static const Column columns[] = {
     {"date", N_("Date"), COLUMN_DATE, 1},
     {"channel", N_("Channel"), COLUMN_WORD, 2, .link = "channels"},
     {"kind", N_("Kind"), COLUMN_CODE, 1,
-     .values = WORDS("payment", "refund", "reversal", "dispute", "payout", "fee", "other")},
+     .values = WORDS("payment", "refund", "reversal", "dispute", "payout", "fee", "other", "balance")},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen", .finder = "payops.lines_by_ref"},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("success", "failed", "pending")},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},

@@ -17,6 +17,7 @@ typedef enum {
     LINE_PAYOUT,
     LINE_FEE,
     LINE_OTHER,
+    LINE_BALANCE, /* no movement: an account's balance at the end of the day */
 } LineKind;
 
 typedef enum { LINE_SUCCESS, LINE_FAILED, LINE_PENDING } LineStatus;
@@ -61,6 +62,7 @@ typedef struct {
 } StatementOptions;
 
 #define STATEMENT_SHA256_SIZE 32
+#define STATEMENT_SHA256_TEXT_SIZE (2 * STATEMENT_SHA256_SIZE + 1)
 
 typedef struct {
     guint8 sha256[STATEMENT_SHA256_SIZE]; /* of the file as it is on disk */
@@ -75,6 +77,9 @@ typedef struct {
  */
 gboolean statement_read(const Profile *profile, const char *path, const StatementOptions *options, StatementSink sink,
                         void *data, StatementFacts *facts, GError **error);
+
+/* Writes the file's SHA-256 in hexadecimal, and returns `text`. */
+char *statement_sha256(const StatementFacts *facts, char text[STATEMENT_SHA256_TEXT_SIZE]);
 
 /* The public names: "payment", "refund", … and "success", "failed", "pending". */
 const char *line_kind_name(LineKind kind);

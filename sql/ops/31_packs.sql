@@ -27,7 +27,7 @@ begin atomic
         case left(fields[1], 1) when 'p' then 'payment' when 'r' then 'refund' end,
         substr(fields[1], 2),
         null::text,
-        (array['payment', 'refund', 'reversal', 'dispute', 'payout', 'fee', 'other'])[ascii(fields[2]) - 47],
+        (array['payment', 'refund', 'reversal', 'dispute', 'payout', 'fee', 'other', 'balance'])[ascii(fields[2]) - 47],
         (array['success', 'failed', 'pending'])[ascii(substr(fields[2], 2)) - 47],
         case when left(fields[1], 1) = 'r' then fields[3] when length(fields[2]) = 2 then substr(fields[1], 2) end,
         case when left(fields[1], 1) <> 'r' then fields[3] when length(fields[2]) = 2 then substr(fields[1], 2) end,

@@ -7,10 +7,14 @@ declare
 begin
     perform payops.lock_books(array(select distinct e.channel from payops.error e where e.id = any (error_ids)));
     for books in
-        select e.channel, array_agg(e.kind) as kinds, array_agg(e.ref collate "default") as refs
+        select e.channel, array_agg(e.kind) as kinds, array_agg(e.ref collate "default") as refs,
+            array_agg(distinct e.ref collate "default") filter (where e.kind = 'account') as accounts
         from payops.error e where e.id = any (error_ids) group by e.channel
     loop
         perform payops.judge_records(books.channel, books.kinds, books.refs);
+        if books.accounts is not null then
+            perform payops.judge_accounts(payops.channel_or_default(books.channel), null, books.accounts);
+        end if;
     end loop;
 end $$;
 

@@ -56,7 +56,7 @@ create or replace function payops.error_sides(error_id bigint)
 returns table (side text, state text, amount numeric, fee numeric, currency text, differs text, note jsonb)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    error constant payops.error := (select e from payops.error e where e.id = error_id and e.kind <> 'account');
+    error constant payops.error := (select e from payops.error e where e.id = error_id);
     fact payops.record_fact;
     lines payops.record_line[];
     field constant text := case
@@ -67,6 +67,9 @@ declare
     end;
 begin
     if error.id is null then
+        return;
+    elsif error.kind = 'account' then
+        return query select * from payops.account_sides(error);
         return;
     end if;
     fact := (payops.record_facts(payops.channel_or_default(error.channel), error.kind, array[error.ref collate "default"]))[1];

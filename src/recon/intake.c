@@ -103,9 +103,8 @@ static gboolean check_days(const File *file, GError **error)
 
 static json_t *describe_file(const char *name, const StatementFacts *facts)
 {
-    char sha256[2 * STATEMENT_SHA256_SIZE + 1];
-    for (gsize i = 0; i < STATEMENT_SHA256_SIZE; i++)
-        g_snprintf(sha256 + 2 * i, 3, "%02x", facts->sha256[i]);
+    char sha256[STATEMENT_SHA256_TEXT_SIZE];
+    statement_sha256(facts, sha256);
     return json_pack("{ss ss sI s[s*s*]}", "name", name, "sha256", sha256, "lines", (json_int_t)facts->lines, "kinds",
                      facts->covers_payments ? "payment" : NULL, facts->covers_refunds ? "refund" : NULL);
 }

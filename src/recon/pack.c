@@ -138,7 +138,7 @@ static gboolean read_line(const Span *fields, StatementLine *line, Span *key)
     Span code = fields[FIELD_CODE];
     if (fields[FIELD_KEY].length < 1 || fields[FIELD_KEY].length > LINE_MAX_ID + 1 || code.length < 2 ||
         fields[FIELD_OTHER].length > LINE_MAX_ID || fields[FIELD_CHANNEL_REF].length > LINE_MAX_ID ||
-        (guint)(code.text[0] - '0') > LINE_OTHER || (guint)(code.text[1] - '0') > LINE_PENDING)
+        (guint)(code.text[0] - '0') > LINE_BALANCE || (guint)(code.text[1] - '0') > LINE_PENDING)
         return FALSE;
     *key = (Span){fields[FIELD_KEY].text + 1, fields[FIELD_KEY].length - 1};
     *line = (StatementLine){.kind = code.text[0] - '0',

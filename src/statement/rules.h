@@ -6,7 +6,7 @@
 #include "vocabulary.h"
 
 #define BIT(place) (1U << (place))
-#define KIND_COUNT (LINE_OTHER + 1)
+#define KIND_COUNT (LINE_BALANCE + 1)
 #define ALL_KINDS ((1U << KIND_COUNT) - 1)
 
 typedef enum { SHAPE_DELIMITED, SHAPE_FIXED, SHAPE_JSON } Shape;

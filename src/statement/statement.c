@@ -192,3 +192,10 @@ gboolean statement_read(const Profile *profile, const char *path, const Statemen
 
     return statement_read_within(&limits, profile, path, options, sink, data, facts, error);
 }
+
+char *statement_sha256(const StatementFacts *facts, char text[STATEMENT_SHA256_TEXT_SIZE])
+{
+    for (gsize i = 0; i < STATEMENT_SHA256_SIZE; i++)
+        g_snprintf(text + 2 * i, 3, "%02x", facts->sha256[i]);
+    return text;
+}

@@ -33,7 +33,7 @@ static gboolean check_line(const StatementLine *line, void *count, G_GNUC_UNUSED
     check_id(line->order_no);
     check_id(line->refund_no);
     check_id(line->channel_ref);
-    g_assert(line->currency && line->number > 0 && line->kind <= LINE_OTHER && line->status <= LINE_PENDING);
+    g_assert(line->currency && line->number > 0 && line->kind <= LINE_BALANCE && line->status <= LINE_PENDING);
     g_assert(line->kind > LINE_REFUND || line->amount >= 0);
     g_assert(line->kind > LINE_REVERSAL || ours.length > 0 || line->channel_ref.length > 0);
     g_assert(line->occurred_at == LINE_NO_TIME || ABS(line->occurred_at) < G_GINT64_CONSTANT(10000000000));

@@ -1,0 +1,48 @@
+#include "payops/screen.h"
+
+static const Column columns[] = {
+    {"id", N_("Id"), COLUMN_WORD},
+    {"date", N_("Date"), COLUMN_DATE, 1},
+    {"account_id", N_("Account"), COLUMN_WORD, 1, .link = "accounts"},
+    {"channel", N_("Channel"), COLUMN_WORD, 2, .link = "channels"},
+    {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("clean", "errors")},
+    {"opening", N_("Opening"), COLUMN_FIGURE, 4},
+    {"flows", N_("Flows"), COLUMN_NUMBER, 5},
+    {"net", N_("Net"), COLUMN_FIGURE, 4},
+    {"closing", N_("Closing"), COLUMN_AMOUNT, 1},
+    {"reported", N_("Theirs"), COLUMN_FIGURE, 3},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"held", N_("Held"), COLUMN_FIGURE, 6},
+    {"reserved", N_("Reserved"), COLUMN_FIGURE, 6},
+    {"checked_at", N_("Checked"), COLUMN_TIME, 7},
+    {"checked_by", N_("By"), COLUMN_WORD},
+    {0},
+};
+
+static const Column errors[] = {
+    {"id", N_("Error"), COLUMN_WORD, 1, .link = "errors"},
+    {"date", N_("Date"), COLUMN_DATE, 2},
+    {"line_ref", N_("About"), COLUMN_TEXT, 1},
+    {"difference", N_("Difference"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"state", N_("State"), COLUMN_STATE, 1},
+    {"ticket", N_("Ticket"), COLUMN_WORD, 2, .link = "tickets"},
+    {0},
+};
+
+const Screen screen_balances = {
+    .name = "balances",
+    .title = N_("Balances"),
+    .help = N_("Each account's days: its balance against its flows, its reservations and a channel's report"),
+    .place = 24,
+    .relation = "payops.balances",
+    .columns = columns,
+    .keys = WORDS("date", "id"),
+    .other_id = "account_id",
+    .empty = N_("No balances. Check a day with payops balances check."),
+    .sections =
+        (const Section[]){
+            {"errors", N_("Errors"), "select * from payops.balance_errors($1)", errors},
+            {0},
+        },
+};
