@@ -52,3 +52,23 @@ return (
     from (select array_agg(l) from demo.line l
           where l.channel = statement_text.channel and l.at::date = statement_text.date) found (lines)
 );
+
+-- Alipay also keeps a virtual account for each merchant. Yesterday it took a charge that the platform knows nothing of.
+create function demo.report_text(channel text, date date) returns text
+language sql stable
+return (
+    with kept as (select p.account from demo.party p where p.role = 'merchant' and p.currency = 'CNY'), moved as (
+        select f.account_id as account, f.ref, f.amount, f.created_at::date as day
+        from kept k join pay.flow f on f.account_id = k.account collate "C"
+        union all
+        select p.account, 'ANNUAL-FEE', -15.00, w.today - 1 from demo.party p, demo.week w where p.name = '云南茶业'
+    )
+    select E'kind,account,ref,amount\n' || string_agg(l.line, '' order by l.line collate "C")
+    from (
+        select format(E'balance,%s,,%s\n', k.account, coalesce(sum(m.amount), 0))
+        from kept k left join moved m on m.account = k.account collate "C" and m.day <= report_text.date group by k.account
+        union all
+        select format(E'transaction,%s,%s,%s\n', m.account, m.ref, m.amount) from moved m where m.day = report_text.date
+    ) l (line)
+    where report_text.channel = 'alipay'
+);

@@ -92,7 +92,8 @@ insert into payops.transition values
     ('closed', 'came_back', 'pending', '{system}');
 
 -- A resolution with an account settles the difference between the channel's receivable and that account, which is a
--- role of the source or 'named' by the proposer. `sign` and `pot` say which differences it is for; null is any.
+-- role of the source, 'named' by the proposer, or the error's 'own'. `sign` and `pot` say which differences it is for;
+-- null is any.
 create table payops.resolution (
     name text primary key,
     position integer not null,
@@ -114,7 +115,8 @@ insert into payops.resolution values
     ('claw_back', 10, -1, 'cash', 'named', 'claw_back'),
     ('write_off', 11, -1, 'cash', 'loss', 'adjustment'),
     ('link', 12, null, 'cash', null, null),
-    ('dismiss', 13, null, null, null, null);
+    ('correct_balance', 13, null, 'cash', 'own', 'adjustment'),
+    ('dismiss', 14, null, null, null, null);
 
 create index adjustment_held on payops.adjustment (channel, currency)
     where resolution in ('hold_for_refund', 'release_refund');
@@ -141,7 +143,7 @@ from cash, lateral (values
     ('platform_amount_high', cash.names, '{hold_for_refund,claw_back}'),
     ('fee_mismatch', '{book_fee}', '{book_fee}'),
     ('ledger_mismatch', '{repost}', '{repost}'),
-    ('balance_mismatch', '{}', '{}'),
+    ('balance_mismatch', '{correct_balance}', '{}'),
     ('dispute', cash.names, '{credit_account,claw_back}'),
     ('recovery', cash.names || '{complete,reverse,release_refund,book_fee,repost}',
         '{complete,reverse,book_fee,repost}')

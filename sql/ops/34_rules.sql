@@ -1,6 +1,28 @@
 -- The matching rules, as docs/reconciliation.md states them. They read no clock and no earlier verdict but approved
 -- adjustments, so the outcome cannot depend on the order in which days are run.
 
+-- The paid records of other channels whose own channel lists them too, as a movement that is none of `lines`.
+create or replace function payops.paid_elsewhere(channel text, kind text, facts payops.record_fact[], lines payops.record_line[])
+returns text[] language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
+#variable_conflict use_variable
+declare
+    home record;
+    refs text[] := '{}'::text[];
+begin
+    for home in
+        select f.channel, f.source_channel, array_agg(f.ref collate "default") as refs
+        from unnest(facts) f where f.paid and f.channel <> channel group by 1, 2
+    loop
+        refs := refs || array(
+            select h.ref
+            from unnest(payops.record_lines(home.channel, kind,
+                payops.record_facts(payops.channel_or_default(home.source_channel), kind, home.refs))) h
+            where h.kind = kind and h.status = 'success' and not h.reversed
+                and not exists (select from unnest(lines) l where (l.ref, l.channel_ref) = (h.ref, h.channel_ref)));
+    end loop;
+    return refs;
+end $$;
+
 create or replace function payops.apply_rules(
     channel payops.channel, kind text, facts payops.record_fact[], lines payops.record_line[])
 returns payops.finding[]
@@ -9,18 +31,20 @@ language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloo
 declare
     sign constant integer := case kind when 'payment' then 1 else -1 end;
     three_way constant boolean := payops.source_has('postings');
+    elsewhere constant text[] := payops.paid_elsewhere(channel.name, kind, facts, lines);
     reconciled constant datemultirange := coalesce((
         select range_agg(daterange(b.date, b.date + 1)) from payops.batch b
         where b.channel = channel.name and kind = any (b.kinds)), '{}');
 begin
     return array(
         with record as (
-            select f.*, f.paid and f.channel is not distinct from channel.name as due from unnest(facts) f
+            select f.*, f.paid and f.channel is not distinct from channel.name as due, e.ref is not null as settled
+            from unnest(facts) f left join (select distinct unnest(elsewhere) collate "C" as ref) e on e.ref = f.ref
         ), claim as (
             -- Lines that say that money moved, best first. A conflict that only repeats a paid record says nothing.
             select l.id, l.ref, l.date, l.kind = 'conflict' as conflict, l.status, l.channel_ref, l.amount, l.currency,
                 l.fee, l.fee_currency,
-                row_number() over ranking = 1
+                row_number() over ranking = 1 and not r.settled
                     and not (l.kind = 'conflict' and r.due and coalesce(l.channel_ref <> r.channel_ref, false)) as own,
                 row_number() over ranking as rank
             from unnest(lines) l join record r on r.ref = l.ref
@@ -181,6 +205,14 @@ begin
             format('%s %s #%s', w.subject, w.currency, coalesce(w.adjustments, 0)), w.subject,
             (w.finding).platform_amount, (w.finding).channel_amount, (w.finding).line_id)::payops.finding
         from weighed w where not w.stands and w.remains <> 0 and w.remains is distinct from w.dismissed
+        union all
+        -- The journals that changed a record's currency cover nothing, yet are wrong once the currencies agree.
+        select row('error', e.ref, e.date, 'recovery', 0, e.currency, 'reclassified', e.subject, e.platform_amount,
+            e.channel_amount, null)::payops.finding
+        from unnest(adjusted) e
+        where e.type = 'currency_mismatch'
+            and exists (select from payops.adjustment a where a.error_id = e.id and a.resolution = 'reclassify' offset 0)
+            and not exists (select from unnest(findings) f where (f.target, f.ref, f.type) = ('error', e.ref, e.type))
         union all
         select f from unnest(findings) f where f.target = 'bridge'
         union all

@@ -15,6 +15,7 @@ return case resolution
     when 'claw_back' then pay_base.message(resolution, 'Take the shortage back from an account.')
     when 'write_off' then pay_base.message(resolution, 'Write the shortage off as a loss.')
     when 'link' then pay_base.message(resolution, 'Pair the line and the record for every later check.')
+    when 'correct_balance' then pay_base.message(resolution, 'Bring the account to the channel''s balance.')
     when 'dismiss' then pay_base.message(resolution, 'Close the error and post nothing.')
 end;
 
@@ -28,6 +29,8 @@ begin atomic
         and (r.sign is null or r.sign = sign(error.difference))
         and (r.pot is null or r.pot = case when error.subject in ('fee', 'ledger') then error.subject else 'cash' end)
         and (r.account is null or error.difference <> 0)
+        and (r.name <> 'correct_balance'
+            or (error.subject = 'closing' and num_nulls(error.platform_amount, error.channel_amount) = 0))
         -- A refund's surplus is the payer's money.
         and not (r.name = 'take_as_income' and error.kind = 'refund')
         -- A payment has the sign +1 and a refund -1; with the other, it is the channel that did not pay.
@@ -163,6 +166,7 @@ begin
         error.channel, error.currency, error.difference, '{"role": "receivable"}',
         case resolution.account
             when 'named' then payops.named_account(error, record, args ->> 'account')
+            when 'own' then jsonb_build_object('account', error.ref)
             else jsonb_build_object('role', resolution.account)
         end));
 end $$;

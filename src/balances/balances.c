@@ -42,10 +42,11 @@ static gboolean take_line(const StatementLine *line, void *data, GError **error)
         report->elsewhen += day_of(line->occurred_at, report->options->zone) != report->options->date &&
                             day_of(line->occurred_at - is_balance, report->options->zone) != report->options->date;
     }
-    g_string_append_printf(report->lines, "%.*s\t%.*s\t%s\t%s\n", (int)line->order_no.length, line->order_no.text,
-                           is_balance ? 0 : (int)line->channel_ref.length, line->channel_ref.text,
-                           money_format(line->kind == LINE_REFUND ? -line->amount : line->amount, line->currency, amount),
-                           line->currency->code);
+    g_string_append_printf(
+        report->lines, "%.*s\t%.*s\t%s\t%s\n", (int)line->order_no.length, line->order_no.text,
+        is_balance ? 0 : (int)line->channel_ref.length, line->channel_ref.text,
+        money_format(line->kind == LINE_REFUND ? -line->amount : line->amount, line->currency, amount),
+        line->currency->code);
     return report->lines->len <= MAX_REPORT ||
            refuse_line(report, line, _("A day's report on accounts is limited to 64 MiB of ids and amounts."), error);
 }

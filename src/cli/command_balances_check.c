@@ -42,7 +42,7 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     if (!outcome || !cli_print_rows(cli, columns, outcome, error))
         return FALSE;
     if (request.dry_run)
-        cli_say(_("This was a dry run: nothing was stored."));
+        fputs(_("Dry run: nothing was stored.\n"), stderr);
     return TRUE;
 }
 

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "folder.h"
+#include "payops/balances.h"
 #include "payops/embedded.h"
 #include "payops/i18n.h"
-#include "payops/recon.h"
 
 static gboolean load_script(Db *db, GError **error)
 {
@@ -32,39 +32,53 @@ static gboolean load_history(Db *db, const Progress *progress, GError **error)
 }
 
 /* Returns the file's path. */
-static char *write_statement(Db *db, const char *folder, const char *channel, const char *date, GError **error)
+static char *write_file(const char *folder, const ReconRequest *day, const char *suffix, const char *text,
+                        GError **error)
 {
-    g_autoptr(Rows) file = db_query(db, SQL("select demo.statement_text($1, $2) as text", channel, date), error);
-    if (!file)
-        return NULL;
+    char date[DAY_TEXT_SIZE];
     if (g_mkdir_with_parents(folder, S_IRWXU) != 0) {
         folder_fail(error, folder);
         return NULL;
     }
-    g_autofree char *name = g_strdup_printf("%s-%s.csv", channel, date);
-    return folder_write(folder, name, rows_get(file, 0, "text"), error) ? folder_path(folder, name) : NULL;
+    g_autofree char *name = g_strdup_printf("%s-%s%s.csv", day->channel, day_format(day->first, date), suffix);
+    return folder_write(folder, name, text, error) ? folder_path(folder, name) : NULL;
 }
 
-static gboolean reconcile(Db *db, const char *channel, const char *date, const char *path, GError **error)
+/* Compares the channel's report, and then checks the ledger against itself. */
+static gboolean check_balances(Db *db, const char *folder, ReconRequest day, const char *report, GError **error)
 {
-    const char *const files[] = {path, NULL};
-    ReconRequest request = {.channel = channel, .first = day_parse(date), .last = day_parse(date), .files = files};
+    g_autofree char *path = write_file(folder, &day, "-balances", report, error);
+    day.files = (const char *const[]){path, NULL};
+    g_autoptr(Rows) compared = path ? balances_check(db, &day, NULL, error) : NULL;
+    g_autoptr(Rows) checked = compared ? balances_check(db, &(ReconRequest){.first = day.first}, NULL, error) : NULL;
+    return checked != NULL;
+}
+
+static gboolean work(Db *db, const char *folder, const ReconRequest *day, const char *report, GError **error)
+{
     if (!db_script(db, "login", "set session authorization worker", error))
         return FALSE;
-    g_autoptr(ReconOutcome) outcome = recon_run(db, &request, NULL, error);
-    return outcome && db_script(db, "login", "reset session authorization", error);
+    g_autoptr(ReconOutcome) outcome = recon_run(db, day, NULL, error);
+    return outcome && (!report || check_balances(db, folder, *day, report, error)) &&
+           db_script(db, "login", "reset session authorization", error);
 }
 
 static gboolean play_to_statement(Db *db, const char *folder, const Rows *statements, guint row, GError **error)
 {
-    const char *channel = rows_get(statements, row, "channel");
     const char *date = rows_get(statements, row, "date");
+    ReconRequest day = {
+        .channel = rows_get(statements, row, "channel"), .first = day_parse(date), .last = day_parse(date)};
     gboolean fetched = rows_is_true(statements, row, "fetched");
     if (!db_call(db, SQL("call demo.play_until($1)", rows_get(statements, row, "at")), error))
         return FALSE;
+    g_autoptr(Rows) texts = db_query(
+        db,
+        SQL("select demo.statement_text($1, $2) as statement, demo.report_text($1, $2) as report", day.channel, date),
+        error);
     g_autofree char *place = folder_path(folder, fetched ? FOLDER_FETCHED : FOLDER_STATEMENTS);
-    g_autofree char *path = write_statement(db, place, channel, date, error);
-    return path && (!fetched || reconcile(db, channel, date, path, error));
+    g_autofree char *path = texts ? write_file(place, &day, "", rows_get(texts, 0, "statement"), error) : NULL;
+    day.files = (const char *const[]){path, NULL};
+    return path && (!fetched || work(db, place, &day, rows_get(texts, 0, "report"), error));
 }
 
 static gboolean play_week(Db *db, const char *folder, const Progress *progress, GError **error)

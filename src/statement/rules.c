@@ -27,7 +27,8 @@ const char *const field_names[FIELD_COUNT + 1] = {
     NULL,
 };
 
-static const char *const kind_names[] = {"payment", "refund", "reversal", "dispute", "payout", "fee", "other", "balance", NULL};
+static const char *const kind_names[] = {"payment", "refund", "reversal", "dispute", "payout",
+                                         "fee",     "other",  "balance",  NULL};
 static const char *const status_names[] = {"success", "failed", "pending", NULL};
 
 const char *line_kind_name(LineKind kind)

@@ -68,10 +68,17 @@ def test_the_worker_has_loaded_all_but_one_statement(shared_demo):
 
 
 def test_every_type_of_error_is_open(shared_demo):
-    # No channel of the demo reports balances.
-    known = column(shared_demo, "select error_type from payops.error_resolution") - {"balance_mismatch"}
+    known = column(shared_demo, "select error_type from payops.error_resolution")
     assert {error["type"] for error in shared_demo.list("errors", "state:open")} == known
     assert shared_demo.list("pool")
+
+
+def test_only_the_planted_charge_upsets_a_balance(shared_demo):
+    errors = shared_demo.list("errors", "type:balance_mismatch")
+    assert sorted((e["line_ref"], e["difference"]) for e in errors) == [("closing", "-15.00"), ("ref ANNUAL-FEE", "-15.00")]
+    assert {(row["channel"], row["state"]) for row in shared_demo.list("balances")} == {
+        ("", "clean"), ("alipay", "clean"), ("alipay", "errors"),
+    }  # fmt: skip
 
 
 def test_tickets_are_in_several_states(shared_demo):

@@ -100,3 +100,32 @@ def test_a_run_takes_new_conflicts_even_where_its_day_agrees(conflicts):
     conflicts.load(10, line("P1"))
     assert conflicts.errors() == ["P1 duplicate 10.00"]
     assert conflicts.bridge(10) == {"platform": 10, "channel": 10}
+
+
+@pytest.mark.parametrize("own_first", [True, False])
+def test_an_order_paid_at_two_channels_is_a_duplicate_at_the_second(books, own_first):
+    # Noon in Shanghai is still the 9th there.
+    books.db.sql("select payops.add_channel('other', 'csv', 'America/Los_Angeles')")
+    for ref in "P1", "P2", "P3":
+        books.paid(ref, channel="other")
+    own = ["reconcile", "--channel", "other", "--date", "2024-03-09", books.file(line("P1"), line("P2"))]
+    if not own_first:
+        books.load(10, line("P1", channel_ref="again"), line("P2"), line("P3", channel_ref="only"))
+    books.db.payops(*own)
+    books.load(10, line("P1", channel_ref="again"), line("P2"), line("P3", channel_ref="only"))
+    assert books.errors() == ["P1 duplicate 10.00", "P2 channel_mismatch 0.00", "P3 channel_mismatch 0.00"]
+    assert books.bridge(10) == {"platform": 0, "duplicate": 10, "channel_mismatch": 20, "channel": 30}
+
+
+def test_a_reclassified_currency_that_the_channel_corrects_is_a_recovery(books):
+    books.paid("P1")
+    books.load(10, line("P1", currency="USD"))
+    ticket = books.db.list("errors")[0]["ticket"]
+    for user, verb, *words in (
+        ("ops", "propose", "--resolution", "reclassify"), ("finance", "approve"), ("ops", "record_done", "--reference", "1"),
+    ):  # fmt: skip
+        books.db.payops("tickets", verb, ticket, *words, "--reason", "why", "--yes", user=user)
+    books.reconcile(10)
+    assert books.errors() == []
+    books.reconcile(10, "--replace", books.file(line("P1")))
+    assert books.errors() == ["P1 recovery 0.00"]
