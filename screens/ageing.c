@@ -1,11 +1,11 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Group"), COLUMN_WORD},
-    {"days", N_("From day"), COLUMN_NUMBER},
+    {"id", N_("Group"), COLUMN_WORD, RANK_MORE},
+    {"days", N_("From day"), COLUMN_NUMBER, RANK_MORE},
     {"span", N_("Open for"), COLUMN_CODE, 1},
     {"state", N_("State"), COLUMN_STATE, 1},
-    {"tickets", N_("Tickets"), COLUMN_NUMBER, 1},
+    {"tickets", N_("Tickets"), COLUMN_NUMBER, 1, .link = "@screen"},
     {"amount", N_("At stake"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"oldest", N_("Oldest"), COLUMN_TIME, 2},

@@ -2,7 +2,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Id"), .type = COLUMN_WORD},
+    {"id", N_("Id"), COLUMN_WORD, .rank = RANK_MORE},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
     {"entity", N_("Entity"), COLUMN_CODE, 2, .values = WORDS("order", "refund", "reservation", "message")},
     {"since", N_("Age"), COLUMN_AGE, .rank = 1},
@@ -12,7 +12,7 @@ static const Column columns[] = {
     {"evidence", N_("Evidence"), COLUMN_MESSAGE, .rank = 1},
     {"recommended", N_("Do"), COLUMN_STATE, 1,
      .values = WORDS("confirm", "cancel", "succeed", "fail", "retry", "query", "close", "resend")},
-    {"screen", N_("Screen"), .type = COLUMN_CODE},
+    {"screen", N_("Screen"), COLUMN_CODE, .rank = RANK_MORE},
     {0},
 };
 

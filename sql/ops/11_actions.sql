@@ -5,6 +5,7 @@
 --   preview  Returns jsonb for step.id, and writes nothing: expected, refusal, amount, currency, recommended, choices,
 --            notes, sides, evidence, changes and postings, each optional. Null means that the action is not for this
 --            kind of row. step.detail is 'offer' (no fields are filled in yet), 'brief' (one of many) or 'full'.
+--            A bulk preview's notes are the records' `tally`: a message whose first argument becomes their count.
 --   perform  Locks step.id, compares step.expected, acts, and returns a payops.effect. step.request_id is the record's
 --            own. With at_once, it is called once for all of step.ids and returns an effect with an id for each.
 --   prepare  Optional. Runs once before each chunk, with step.ids.
@@ -169,6 +170,8 @@ begin
     ), total as (
         select a.part ->> 'currency' as currency, count(*) as count, sum(abs((a.part ->> 'amount')::numeric)) as amount
         from allowed a where a.part ->> 'amount' is not null group by 1
+    ), tally as (
+        select a.part -> 'tally' as message, count(*) as count from allowed a where a.part ? 'tally' group by 1
     ), posting as (
         -- By name: a platform account exists once per shard, and nobody can read a hundred of each.
         select coalesce(p.name, p.account) as name, p.side, p.currency, sum(p.amount) as amount,
@@ -192,12 +195,17 @@ begin
                 order by t.amount desc limit 1))
         || case step.detail
             when 'full' then (
-                select s.part - array['expected', 'refusal', 'amount', 'currency', 'recommended', 'choices']
+                select s.part - array['expected', 'refusal', 'amount', 'currency', 'recommended', 'choices',
+                    'tally']
                 from seen s)
             else (
                 select jsonb_build_object('postings', jsonb_agg(jsonb_build_object('account', p.account, 'name', p.name,
                     'side', p.side, 'amount', p.amount::text, 'currency', p.currency)
-                    order by p.currency, p.side desc, p.name))
+                    order by p.currency, p.side desc, p.name),
+                    'notes', (
+                        select jsonb_agg(jsonb_set(t.message, '{args,0}', to_jsonb(t.count::text))
+                            order by t.count desc, t.message)
+                        from tally t))
                 from posting p)
         end
     into whole;

@@ -124,14 +124,15 @@ create or replace function payops.preview_draft(draft payops.proposal, holds tex
 returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     seen jsonb := payops.preview_acts(coalesce(draft.acts, '[]'), coalesce(draft.ticket, 'new ticket'));
+    needed smallint := greatest(payops.approvals_for(draft.totals), payops.approvals_for(request_totals));
 begin
     return seen
         || payops.largest_total(draft.totals)
         || jsonb_build_object(
             'refusal', coalesce(payops.holds_refusal(holds), seen -> 'refusal'),
-            'notes', jsonb_build_array(draft.summary,
-                payops.approvals_note(greatest(payops.approvals_for(draft.totals),
-                    payops.approvals_for(request_totals))))
+            'tally', pay_base.message('proposal_tally', '%s × %s. Approvers needed: %s.', '1', draft.resolution,
+                needed::text),
+            'notes', jsonb_build_array(draft.summary, payops.approvals_note(needed))
                 || coalesce(nullif(seen -> 'notes', 'null'), '[]'));
 end $$;
 

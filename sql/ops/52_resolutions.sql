@@ -120,7 +120,7 @@ create or replace function payops.named_account(error payops.error, record jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(account, '') = '' then
-        perform pay_base.refuse('no_account', 'Name the account with --account: its id, or payer or payee.');
+        perform pay_base.refuse('no_account', 'Name the account: its id, or payer or payee.');
     elsif account in ('payer', 'payee') then
         if error.kind = 'refund' then
             record := payops.record_of('payment', record ->> 'order_id');
@@ -260,7 +260,7 @@ create or replace function payops.link_ends(error payops.error, other text, out 
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(other, '') = '' then
-        perform pay_base.refuse('no_partner', 'Say with --with which record or line belongs to %s.', error.ref);
+        perform pay_base.refuse('no_partner', 'Name the record or line to pair %s with.', error.ref);
     end if;
     line_key := case error.type when 'platform_missing' then error.ref else other end;
     ref := case error.type when 'platform_missing' then other else error.ref end;
@@ -288,7 +288,7 @@ begin
     select r.* into resolution from payops.resolution r
     where r.name = draft_resolution.name and r.name in (select f.name from payops.resolutions_for(error) f);
     if not found then
-        perform pay_base.refuse('wrong_resolution', 'Choose a --resolution that fits this %s: %s.', error.type,
+        perform pay_base.refuse('wrong_resolution', 'Choose a resolution that fits this %s: %s.', error.type,
             (select string_agg(f.name, ', ' order by f.rank) from payops.resolutions_for(error) f));
     elsif coalesce(args ->> 'account', '') <> '' and resolution.account is distinct from 'named' then
         perform pay_base.refuse('unused_account', 'The resolution %s takes no account. Leave it out.', name);

@@ -6,9 +6,9 @@ declare
     decimals integer := (select c.decimals from pay_base.currency c where c.code = parse_amount.currency);
 begin
     if decimals is null then
-        perform pay_base.refuse('bad_currency', 'Give --currency as an ISO 4217 code, such as CNY.');
+        perform pay_base.refuse('bad_currency', 'Give the currency as an ISO 4217 code, such as CNY.');
     elsif coalesce(amount, '') !~ '^[0-9]{1,15}(\.[0-9]{1,15})?$' then
-        perform pay_base.refuse('bad_amount', 'Give --amount as a plain decimal, such as 1280.50.');
+        perform pay_base.refuse('bad_amount', 'Give the amount as a plain decimal, such as 1280.50.');
     elsif amount::numeric <> round(amount::numeric, decimals) then
         perform pay_base.refuse('bad_amount', 'An amount in %s has at most %s decimals.', currency, decimals::text);
     end if;
@@ -20,9 +20,9 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(account, '') = '' then
         perform pay_base.refuse('no_account',
-            'Give --debit and --credit: an account''s id, or receivable, fees, refunds_payable, loss or other_income.');
+            'The debit and the credit are each an account''s id, receivable, fees, refunds_payable, loss or other_income.');
     elsif account = 'receivable' and channel is null then
-        perform pay_base.refuse('no_channel', 'Say with --channel whose receivable it is.');
+        perform pay_base.refuse('no_channel', 'Name the channel whose receivable it is.');
     end if;
     return jsonb_build_object(case when account = any (payops.platform_roles()) then 'role' else 'account' end, account);
 end $$;

@@ -91,15 +91,15 @@ begin
     return payops.role_refusal(variadic array_remove(transition.roles, 'proposer'));
 end $$;
 
--- A bulk preview shows totals and postings, and so nothing of a ticket that has neither, such as a change to a control.
+-- A bulk preview shows totals and postings, and so neither an override's evidence nor a change to a control.
 create or replace function payops.bulk_refusal(ticket payops.ticket, step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if step.detail = 'brief' and step.action = 'approve' and ticket.error_id is null then
         return (
-            select pay_base.message('decide_alone', 'The ticket %s has no amount to show here. Approve it by itself.',
-                ticket.id)
-            from payops.proposal_of(ticket.id) p where p.acts is null and p.totals = '{}');
+            select pay_base.message('decide_alone',
+                'The ticket %s has more to read than fits here. Approve it by itself.', ticket.id)
+            from payops.proposal_of(ticket.id) p where p.acts is null);
     end if;
     return null;
 end $$;
@@ -175,6 +175,8 @@ declare
     step payops.step := decision;
     seen jsonb := '{}'::jsonb;
     notes jsonb;
+    nth text;
+    due text;
 begin
     step.args := proposal.args;
     if step.action = 'approve' or step.detail = 'full' then
@@ -182,15 +184,19 @@ begin
             select k.preview from payops.ticket_type k where k.type = ticket.type and ticket.error_id is null),
             'payops.preview_resolution'), step, ticket.id), '{}');
     end if;
+    if step.action = 'approve' and step.detail <> 'offer' then
+        nth := (select count(*) + 1 from payops.approval a where a.proposal_id = proposal.id)::text;
+        due := payops.approvals_due(ticket, step)::text;
+        seen := seen || jsonb_build_object('tally', pay_base.message('approval_tally',
+            '%s × %s, proposed by %s: approval %s of %s.', '1', proposal.resolution, proposal.proposed_by, nth, due));
+    end if;
     if step.detail = 'full' then
         notes := jsonb_build_array(pay_base.message('proposed', 'Proposed by %s: %s, "%s"', proposal.proposed_by,
             proposal.resolution, proposal.reason));
         notes := notes || case when proposal.summary is not null and (ticket.error_id is null or proposal.args <> '{}')
             then jsonb_build_array(proposal.summary) else '[]' end;
         if step.action = 'approve' then
-            notes := notes || pay_base.message('approval_count', 'Approval %s of %s.',
-                (select count(*) + 1 from payops.approval a where a.proposal_id = proposal.id)::text,
-                payops.approvals_due(ticket, step)::text);
+            notes := notes || pay_base.message('approval_count', 'Approval %s of %s.', nth, due);
         end if;
         seen := seen || jsonb_build_object('notes', notes || coalesce(nullif(seen -> 'notes', 'null'), '[]'));
     end if;

@@ -60,7 +60,7 @@ begin
         'refusal', coalesce(payops.role_refusal(variadic payops.outcome_roles()),
             case when step.action = 'record_done' and step.detail <> 'offer'
                 and coalesce(step.args ->> 'reference', '') = ''
-            then pay_base.message('no_reference', 'Give the --reference under which it was done.') end,
+            then pay_base.message('no_reference', 'Give the reference under which it was done.') end,
             payops.text_refusal('reference', step.args ->> 'reference')));
 end $$;
 

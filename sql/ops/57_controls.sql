@@ -10,9 +10,9 @@ language sql stable
 return case
     when exists (select from unnest(array[w.from_state, w.action, w.to_state]) n
         where (n collate "C" ~ '^[a-z][a-z_]{0,23}$') is not true) then
-        pay_base.message('bad_step', 'Give --from, --action and --to, each as up to 24 lower-case letters and _.')
+        pay_base.message('bad_step', 'Give from, action and to, each as up to 24 lower-case letters and _.')
     when (cardinality(w.roles) > 0 and w.roles <@ '{operator,oncall,approver,worker,proposer}') is not true then
-        pay_base.message('bad_role', 'Give --role as one or more of operator, oncall, approver, worker and proposer.')
+        pay_base.message('bad_role', 'The role is one or more of operator, oncall, approver, worker and proposer.')
     when w.from_state in ('executing', 'adjusted', 'closed') or w.to_state in ('executing', 'closed') then
         pay_base.message('system_state', 'Only the system enters executing or closed, or leaves them or adjusted.')
     when w.action in ('list', 'show')
@@ -109,7 +109,7 @@ begin
     elsif current.name like '%\_zone' and not exists (select from pg_timezone_names z where z.name = wanted) then
         perform pay_base.refuse('bad_zone', 'There is no time zone "%s". Give a name such as Asia/Shanghai.', wanted);
     elsif wanted !~ coalesce(shape, '^[^[:cntrl:]]{1,200}$') then
-        perform pay_base.refuse('bad_value', 'Give a --value for %s like the present one, "%s".', current.name,
+        perform pay_base.refuse('bad_value', 'Give a value for %s like the present one, "%s".', current.name,
             coalesce(current.value, ''));
     end if;
     return jsonb_build_object('entity', 'settings', 'id', current.name, 'from', coalesce(current.value, '-'),

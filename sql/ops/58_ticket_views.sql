@@ -81,14 +81,16 @@ from payops.ticket_event v;
 -- Open tickets by age. Surpluses and shortages are both money at stake, so they add up and never cancel.
 create or replace view payops.ageing as
 select b.days || '/' || t.state || '/' || coalesce(t.currency, '') as id, b.days, b.span, t.state, t.currency,
-    count(*) as tickets, sum(t.amount) as amount, min(t.created_at) as oldest
+    count(*) as tickets, sum(t.amount) as amount, min(t.created_at) as oldest, 'tickets' as screen,
+    concat_ws(' ', 'open:yes', 'state:' || t.state, coalesce('currency:' || t.currency, '-currency:*'),
+        'age>=' || nullif(b.days, 0) || 'd', 'age<' || b.until || 'd') as filter
 from payops.ticket t
 join (values (0, 1, '0-1d'), (1, 3, '1-3d'), (3, 7, '3-7d'), (7, 30, '7-30d'), (30, null, '30d+')) b (days, until, span)
     on (b.days = 0 or t.created_at <= (select pay_base.now()) - b.days * interval '24 hours')
         and (b.until is null or t.created_at > (select pay_base.now()) - b.until * interval '24 hours')
 where t.state = any (array(select w.from_state from payops.transition w where w.from_state <> 'closed'))
     and payops.ticket_is_open(t.state, t.error_id)
-group by b.days, b.span, t.state, t.currency;
+group by b.days, b.until, b.span, t.state, t.currency;
 
 grant select on payops.tickets, payops.ticket_postings, payops.ticket_approvals, payops.ticket_history, payops.ageing
     to payops_viewer;

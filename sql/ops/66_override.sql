@@ -7,8 +7,10 @@ declare
     ticket text := payops.live_override(r);
 begin
     return case
-        when action not in ('confirm', 'cancel', 'succeed', 'fail') then
-            pay_base.message('bad_override', 'An override goes to confirm, cancel, succeed or fail. Choose one.')
+        when action not in ('confirm', 'cancel', 'succeed', 'fail') then case r.entity
+            when 'reservation' then
+                pay_base.message('bad_override', 'Choose what to override it to: confirm or cancel.')
+            else pay_base.message('bad_override', 'Choose what to override it to: succeed or fail.') end
         when r.entity <> all (payops.action_entities(coalesce(action, 'override'))) then
             payops.not_applicable(coalesce(action, 'override'))
         when action = any (ruling.allowed) then

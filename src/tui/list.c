@@ -211,9 +211,17 @@ static gboolean can_load(const View *view)
     return ((const List *)view)->listing->screen->loads_statements;
 }
 
+/* A row that sums up another screen's rows names them by `screen` and `filter`, and opens on those. */
 static void open_row(View *view)
 {
-    detail_open(view->console, ((List *)view)->listing, cursor_id((List *)view));
+    List *list = (List *)view;
+    const Entry *entry = window_entry(&list->window, list->window.cursor);
+    const char *screen = rows_get(entry->rows, entry->row, "screen");
+    const char *filter = rows_get(entry->rows, entry->row, "filter");
+    if (screen && filter && screen_find(screen) && !column_find(list->listing->columns, "filter"))
+        console_go(view->console, screen, NULL, filter);
+    else
+        detail_open(view->console, list->listing, cursor_id(list));
 }
 
 static void mark(View *view)

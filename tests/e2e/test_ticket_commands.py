@@ -53,6 +53,7 @@ def test_fee_tickets_in_bulk_by_filter(books):
     done(books, "ops", "tickets", "propose", "type:fee_mismatch", "--resolution", "book_fee")
     shown = books.json("tickets", "approve", "mine:yes", "--dry-run", user="finance")
     assert [(t["count"], t["amount"]) for t in shown["totals"]] == [(120, "12000.00")]
+    assert shown["notes"] == ["120 × book_fee, proposed by ops: approval 1 of 2."]
     done(books, "finance", "tickets", "approve", "mine:yes")
     assert books.list("tickets", "state:adjusted") == []
     done(books, "finance2", "tickets", "approve", "mine:yes")

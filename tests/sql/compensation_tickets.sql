@@ -79,6 +79,11 @@ select is(scene.approve(scene.ticket(:'a'), 'finance2'), 'done', 'the second app
 select is(concat_ws(' ', scene.status(:'a'), scene.status(:'b'), scene.status(:'c'), scene.status(:'d')),
     'succeeded succeeded processing processing', 'settles the rest');
 
+select scene.order() as a, scene.order() as b \gset
+select scene.override('fail', :'a'), scene.override('fail', :'b') \gset
+select is(scene.act('approve', array[scene.ticket(:'a'), scene.ticket(:'b')], screen => 'tickets', login => 'finance'),
+    'refused:decide_alone refused:decide_alone', 'an override is not approved where its evidence is not shown');
+
 -- Bulk compensation after an outage, over more than one chunk
 create table outage as select n, scene.order() as id from generate_series(1, 120) n;
 select count(scene.answer(id, case n % 3 when 0 then 'paid' when 1 then 'failed' else 'pending' end,

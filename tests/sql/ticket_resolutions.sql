@@ -6,6 +6,10 @@ select payer, shop from t.party \gset
 create function t.recommended(ticket text) returns text language sql
 return (select recommended from payops.tickets where id = ticket);
 
+select t.sent(:'payer', :'shop', 128, 28) as id \gset
+select t.succeed(:'id', 100), t.line(:'id', 100);
+select is(t.errors(:'id'), null, 'a wallet paid 28 of 128 and the channel 100: no error');
+
 select t.line(t.order(100), 90) as id \gset
 select is((select type || ' ' || state || ' ' || amount from payops.tickets where id = t.ticket(:'id')),
     'platform_amount_high pending 10.00', 'an error opens a ticket');
