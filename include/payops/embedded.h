@@ -1,4 +1,5 @@
-/* The files of sql/ and profiles/ and the compiled ones of po/, as built into the program. Paths are those of the source tree. */
+/* The files of sql/ and profiles/ and the compiled ones of po/, as built into the program. Paths are those of the
+ * source tree. */
 #pragma once
 
 #include <glib.h>
