@@ -1,5 +1,4 @@
-/* The files of sql/ and profiles/ and the compiled ones of po/, as built into the program. Paths are those of the
- * source tree. */
+/* The files of sql/ and profiles/, and the compiled ones of po/, built into the program under their paths. */
 #pragma once
 
 #include <glib.h>

@@ -119,7 +119,7 @@ static gboolean fail_with_log(const char *folder, const char *what, GError **err
 /* TRUE if the program ran and ended well. `error` is set only if it could not be run. */
 static gboolean run(const char *folder, Descriptor data, const char *const *argv, GError **error)
 {
-    GPid child;
+    GPid child = 0;
     int status;
     return spawn(folder, data, argv, &child, error) && waitpid(child, &status, 0) == child && status == 0;
 }

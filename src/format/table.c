@@ -41,7 +41,7 @@ void table_free(Table *table)
     g_free(table);
 }
 
-#define FOR_SLOTS(slot, table) for (Slot *slot = (table)->slots; slot < (table)->slots + (table)->count; slot++)
+#define FOR_SLOTS(slot, table) for (Slot * (slot) = (table)->slots; (slot) < (table)->slots + (table)->count; (slot)++)
 
 void table_hide(Table *table, const char *column)
 {

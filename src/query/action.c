@@ -229,12 +229,14 @@ Rows *action_perform(Db *db, const Request *request, const Rows *records, const 
 {
     g_autoptr(GError) failure = NULL;
     Rows *outcomes = perform(db, request, records, request_id, progress, &failure);
+    if (!failure)
+        return outcomes;
     if (error_is(failure, PAYOPS_ERROR_CONNECTION) || error_is(failure, PAYOPS_ERROR_CANCELLED))
         error_set(error, failure->code, _("%s It is not known how much was done: see audit request:%s"),
                   failure->message, request_id);
-    else if (failure)
+    else
         g_propagate_error(error, g_steal_pointer(&failure));
-    return outcomes;
+    return NULL;
 }
 
 gboolean outcome_is_good(const Rows *outcomes, guint row)

@@ -100,7 +100,7 @@ static GStrv read_values(const char **cursor, gboolean *is_range, GError **error
 static Test read_operator(const char **cursor)
 {
     const char *at = *cursor + (**cursor == ':');
-    char sign = *at == '<' || *at == '>' ? *at++ : '\0';
+    int sign = *at == '<' || *at == '>' ? *at++ : '\0';
     gboolean equal = *at == '=';
     *cursor = at + equal;
     if (sign == '<')

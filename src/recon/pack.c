@@ -110,7 +110,7 @@ static gboolean read_signed(Span field, int decimals, gint64 *value)
 {
     gboolean negative = field.length > 0 && field.text[0] == '-';
     gint64 size = 0;
-    if (field.length < (gsize)(negative + 1 + (decimals ? decimals + 1 : 0)))
+    if (field.length < (gsize)negative + 1 + (decimals ? decimals + 1 : 0))
         return FALSE;
     for (gsize i = negative; i < field.length; i++) {
         if (decimals > 0 && i == field.length - decimals - 1) {

@@ -95,7 +95,7 @@ void console_reload(Console *console);
 void console_switch(Console *console, Session *session);
 
 void console_copy(Console *console, const char *text);
-void console_redraw(void *console);
+void console_redraw(void *data); /* a Console, as a callback gets it */
 void console_quit(Console *console);
 
 /* frame.c: the whole terminal. */
@@ -107,7 +107,7 @@ void detail_open(Console *console, const Listing *listing, const char *id);
 void help_open(View *about);
 void goto_open(Console *console);
 void goto_find(Console *console, const char *id);
-void login_start(Console *console, const char *login);
+void login_start(Console *console, const char *name);
 void load_open(View *screen);
 void export_open(View *screen); /* on a list */
 
