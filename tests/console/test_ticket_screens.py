@@ -1,5 +1,9 @@
 """Tickets in the console."""
 
+import re
+
+import pytest
+
 from support.terminal import ENTER, console
 from support.tickets import load_shorthand
 
@@ -31,3 +35,20 @@ def test_a_row_of_ageing_opens_its_tickets(db):
 
     with console(db, "ageing") as terminal:
         terminal.wait_for("3-7d").send(ENTER).wait_for(old, "1 row")
+
+
+@pytest.mark.parametrize(
+    ("login", "allowed"),
+    [
+        ("viewer", ""), ("worker", ""), ("admin", "Assign Comment"), ("finance", "Approve Reject Assign Comment"),
+        ("ops", "Withdraw Assign Comment Adjust"), ("oncall", "Assign Comment Adjust"),
+    ],
+)  # fmt: skip
+def test_each_role_is_offered_its_own_actions_on_a_ticket_in_review(db, login, allowed):
+    load_shorthand(db)
+    ticket = db.value("select t.short(10)")
+    db.sql("select t.propose(%s, 'write_off')", ticket)
+    with console(db, "tickets", user=login) as terminal:
+        terminal.wait_for(ticket).send("a").wait_for(f"Actions: {ticket}", "Propose   no:")
+        offers = re.findall(r"[a-z]  ([A-Z][a-z]+) +(no:)?", terminal.text().split("Actions:")[1].split("└")[0])
+    assert len(offers) == 7 and {title for title, no in offers if not no} == set(allowed.split())

@@ -1,20 +1,26 @@
 """Every role tries every object and action, and gets what docs/roles.md says. No superuser installed the database."""
 
+import os
 import re
+import subprocess
 import uuid
 from contextlib import closing
 from fnmatch import fnmatchcase
 
-import psycopg2
 import pytest
 
 from support import program
+from support.postgres import PROGRAMS
 
 LOGINS = {
     "viewer": {"viewer"}, "ops": {"viewer", "operator"}, "oncall": {"viewer", "oncall"},
     "finance": {"viewer", "approver"}, "admin": {"viewer", "admin"}, "worker": {"viewer", "worker"},
     "app": {"app"}, "stranger": set(),
 }  # fmt: skip
+
+READERS = [login for login, held in LOGINS.items() if "viewer" in held]
+
+DENIED = "42501"
 
 OURS = "::regnamespace::text in ('pay_base', 'pay', 'payops', 'payops_source')"
 
@@ -53,45 +59,40 @@ def audiences(kind, name):
     return [logins, set()] if "or" in roles else [logins]
 
 
-@pytest.fixture
-def allowed(db):
-    """Gives the logins that a statement is not denied to, and undoes whatever it did."""
-    connections = {login: db.connect(login, autocommit=False) for login in LOGINS}
-
-    def is_denied(connection, statement):
-        try:
-            connection.cursor().execute(statement)
-        except psycopg2.errors.InsufficientPrivilege:
-            return True
-        except psycopg2.Error as error:
-            assert not error.pgcode.startswith("42"), f"{statement}: {error}"
-        finally:
-            connection.rollback()
-        return False
-
-    yield lambda statement: {login for login, c in connections.items() if not is_denied(c, statement)}
-    for connection in connections.values():
-        connection.close()
+def allowed(db, statements):
+    """For each statement, the logins to which psql does not deny it. Whatever it did is undone."""
+    script = "".join(f"begin;\n{statement};\n\\echo :SQLSTATE\nrollback;\n" for statement in statements)
+    found = {statement: set() for statement in statements}
+    for login in LOGINS:
+        command = [PROGRAMS / "psql", "-Xq", "-o", os.devnull]
+        done = subprocess.run(command, input=script, env=db.env(login), capture_output=True, text=True, check=True)
+        for statement, state in zip(statements, done.stdout.split(), strict=True):
+            if state != DENIED:
+                assert not state.startswith("42"), f"{statement}: {state}"
+                found[statement].add(login)
+    return found
 
 
-def test_who_reads_each_table_and_view(db, allowed):
-    found = {(kind, name): allowed(f"select from {name} limit 1") for kind, name in db.sql(RELATIONS)}
+def test_who_reads_each_table_and_view(db):
+    reads = {f"select from {name} limit 1": (kind, name) for kind, name in db.sql(RELATIONS)}
+    found = allowed(db, reads)
     assert len(found) > 50
-    assert {key: logins for key, logins in found.items() if logins not in audiences(*key)} == {}
+    assert {read: logins for read, logins in found.items() if logins not in audiences(*reads[read])} == {}
 
 
-def test_who_calls_each_function(db, allowed):
-    found = [(kind, name, allowed(call)) for kind, name, call in db.sql(FUNCTIONS)]
+def test_who_calls_each_function(db):
+    calls = {call: (kind, name) for kind, name, call in db.sql(FUNCTIONS)}
+    found = allowed(db, calls)
     assert len(found) > 200
-    assert [(name, logins) for kind, name, logins in found if logins not in audiences(kind, name)] == []
+    assert {call: logins for call, logins in found.items() if logins not in audiences(*calls[call])} == {}
 
 
-def test_no_role_writes_a_table_or_creates_anything(db, allowed):
+def test_no_role_writes_a_table_or_creates_anything(db):
     tables = [name for kind, name in db.sql(RELATIONS) if kind == "table"]
     attempts = [f"{verb} {name}" for name in tables for verb in ("delete from", "truncate")]
     attempts += [f"insert into {name} default values" for name in tables]
     attempts += [f"create table {schema}.mine ()" for schema in ("pay_base", "pay", "payops", "payops_source")]
-    assert [statement for statement in attempts if allowed(statement)] == []
+    assert [statement for statement, logins in allowed(db, attempts).items() if logins] == []
     assert not db.sql(
         f"""select oid::regclass::text, login from pg_class, unnest(%s) login
             where relnamespace{OURS} and case
@@ -119,14 +120,18 @@ def test_every_function_pins_its_search_path_or_is_bound_when_created(db):
             and 'search_path=pg_catalog, pg_temp' <> all (coalesce(proconfig, '{{}}'))""")
 
 
-def test_who_may_take_each_action(db):
-    wanted = {
+def takers():
+    """The logins that the docs allow for each (screen, action)."""
+    return {
         (screen, action): {login for login, held in LOGINS.items() if held & roles}
         for screen, actions, roles in documented("Actions")
         for action in actions
     }
+
+
+def test_who_may_take_each_action(db):
     found = {}
-    for login in (login for login, held in LOGINS.items() if "viewer" in held):
+    for login in READERS:
         with closing(db.connect(login)) as connection, connection.cursor() as cursor:
             for screen, action, on_row in db.sql("select screen, action, on_row from payops.action"):
                 request, ids = str(uuid.uuid4()), ["1"] if on_row else []
@@ -137,14 +142,31 @@ def test_who_may_take_each_action(db):
                 )
                 if cursor.fetchall() != [("role_missing",)]:
                     found.setdefault((screen, action), set()).add(login)
-    assert found == wanted
+    assert found == takers()
 
 
-def test_the_program_refuses_each_action_to_a_viewer(db):
-    fields = {"propose": ["--resolution", "dismiss"], "override": ["--to", "fail"], "set": ["--value", "1"],
-              "record_done": ["--reference", "1"]}  # fmt: skip
-    actions = db.sql("select screen, action from payops.action where on_row and 'viewer' <> all (roles)")
-    for screen, action in actions:
-        done = db.run(screen, action, "1", *fields.get(action, []), "--reason", "walk", "--yes", user="viewer")
-        assert done.returncode == 1 and "which viewer does not have" in done.stderr, (screen, action, done.stderr)
-    assert sorted(db.sql("select screen, action from payops.audit where outcome = 'refused'")) == sorted(actions)
+FIELDS = {
+    "propose": "--resolution dismiss", "override": "--to fail", "set": "--value 1", "record_done": "--reference 1",
+    "adjust": "--debit a --credit b --amount 1 --currency ZZZ", "threshold": "--currency ZZZ --amount 1",
+    "add": "--from a --action b --to c --role d",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("login", READERS)
+def test_the_program_refuses_and_audits_each_action_that_a_role_lacks(db, login):
+    refused = set()
+    for screen, action, on_row in db.sql("select screen, action, on_row from payops.action"):
+        words = ["1"] * on_row + FIELDS.get(action, "").split()
+        done = db.run(screen, action, *words, "--reason", "walk", "--yes", user=login)
+        assert done.returncode == 1, (screen, action, done.stderr)
+        if f"which {login} does not have" in done.stderr:
+            refused.add((screen, action))
+    assert refused == {action for action, logins in takers().items() if login not in logins}
+    assert set(db.sql("select screen, action from payops.audit where message ->> 'code' = 'role_missing'")) == refused
+
+
+@pytest.mark.parametrize("login", LOGINS)
+def test_the_program_shows_each_screen_to_readers_alone(db, login):
+    for screen in sorted(path.stem for path in (program.ROOT / "screens").glob("*.c")):
+        done = db.run(screen, "list", *{"lines": ["batch:1"]}.get(screen, []), user=login)
+        assert done.returncode == (0 if login in READERS else 1), (screen, done.stderr)
