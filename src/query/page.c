@@ -7,6 +7,18 @@
 #define STREAM_PAGE 5000
 #define MAX_BRANCHES 16
 
+/* From 13 to 19 digits, perhaps in groups; the last four are kept. */
+#define CARD_NUMBER "(?<![0-9])(?:[0-9][ -]?){9,15}([0-9]{4})(?![0-9])"
+
+/* The name must tell, as order numbers are as long as a card's and one in ten passes its checksum. */
+static gboolean may_hold_card(const char *column, const Native *native)
+{
+    g_autofree char *name = g_ascii_strdown(column, -1);
+    g_auto(GStrv) words = g_strsplit_set(name, "_ ", -1);
+    gboolean named = strstr(name, "card") || strstr(name, "卡号") || g_strv_contains((const char *const *)words, "pan");
+    return named && (native->kind == NATIVE_TEXT || native->kind == NATIVE_INTEGER) && !g_str_has_suffix(name, "id");
+}
+
 static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing, const char *const *keys)
 {
     sql_add(sql, "select ");
@@ -26,9 +38,13 @@ static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *lis
     void *native = NULL;
     g_hash_table_iter_init(&natives, listing->natives);
     while (g_hash_table_iter_next(&natives, &name, &native)) {
-        sql_add(sql, ", s.");
+        gboolean masked = may_hold_card(name, native);
+        sql_add(sql, masked ? ", regexp_replace(s." : ", s.");
         sql_add_name(sql, name);
-        if (((Native *)native)->kind == NATIVE_ZONELESS) {
+        if (masked) {
+            sql_add(sql, "::text, $%u, '**** \\1', 'g') as ", sql_bind(sql, CARD_NUMBER));
+            sql_add_name(sql, name);
+        } else if (((Native *)native)->kind == NATIVE_ZONELESS) {
             sql_add(sql, " at time zone $%u as ", sql_bind(sql, g_time_zone_get_identifier(catalog->source_zone)));
             sql_add_name(sql, name);
         }

@@ -33,6 +33,20 @@ def test_escapes_in_data_are_drawn_as_text(shop):
     assert visible in shop.db.payops("orders", "list", order)
 
 
+def test_card_numbers_are_masked_on_screen_and_in_exports(shop):
+    shop.db.sql(
+        """create or replace view payops_source.accounts as
+           select no as id, 'cny' as currency, cents / 100.0 as balance, holder as name, 'visa 4111 1111 1111 1234' as "cardNo",
+               6222021234567895678 as pan, 4111111111119999 as card_id, 4111111111118888 as span
+           from shop.purse""",
+        user="installer",
+    )
+    with shop.console() as t:
+        t.go("accounts 1", "1 row").send(ENTER).wait_for("visa **** 1234", "**** 5678")
+    exported = shop.db.payops("accounts", "list", "1", "--format", "csv")
+    assert "visa **** 1234" in exported and "62220" not in exported and "4111111111119999,4111111111118888" in exported
+
+
 @pytest.mark.parametrize(
     "variables",
     [{"LANG": "C"}, {"LANG": "fi_FI.UTF-8"}, {"LANG": "", "LC_CTYPE": "UTF-8"}, {"TERM": "screen"}, {"TERM": "linux"},
