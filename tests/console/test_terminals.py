@@ -42,7 +42,7 @@ def test_card_numbers_are_masked_on_screen_and_in_exports(shop):
         user="installer",
     )
     with shop.console() as t:
-        t.go("accounts 1", "1 row").send(ENTER).wait_for("visa **** 1234", "**** 5678")
+        t.go("accounts 90", "1 row").send(ENTER).wait_for("visa **** 1234", "**** 5678")
     exported = shop.db.payops("accounts", "list", "1", "--format", "csv")
     assert "visa **** 1234" in exported and "62220" not in exported and "4111111111119999,4111111111118888" in exported
 
