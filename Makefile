@@ -1,12 +1,12 @@
 # `make` builds build/payops; `make demo` and `make test` also install what they need.
-# Sources, screens, commands, SQL and profiles are found by their place: adding one needs no edit here.
+# Sources, screens, commands, jobs, SQL and profiles are found by their place: adding one needs no edit here.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 JOBS := $(shell nproc)
 
-LIBRARIES := gio-2.0 libpq ncursesw jansson libarchive libcrypto libxxhash liblz4 xlsxwriter
+LIBRARIES := gio-2.0 libpq ncursesw jansson libarchive libcrypto libxxhash liblz4 xlsxwriter libcurl
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -21,7 +21,8 @@ EMBEDDED := $(sort $(wildcard sql/*/*.sql profiles/*))
 TRANSLATIONS := $(patsubst %.po,%.mo,$(sort $(wildcard po/*.po)))
 SCREENS := $(basename $(notdir $(sort $(wildcard screens/*.c))))
 COMMANDS := $(patsubst src/cli/command_%.c,%,$(sort $(wildcard src/cli/command_*.c)))
-LISTS := $(BUILD)/generated/screens.inc $(BUILD)/generated/commands.inc
+JOB_KINDS := $(patsubst src/worker/job_%.c,%,$(sort $(wildcard src/worker/job_*.c)))
+LISTS := $(BUILD)/generated/screens.inc $(BUILD)/generated/commands.inc $(BUILD)/generated/jobs.inc
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
@@ -66,6 +67,9 @@ $(BUILD)/generated/screens.inc: FORCE
 
 $(BUILD)/generated/commands.inc: FORCE
 	$(call update,$(foreach name,$(COMMANDS),X($(name))))
+
+$(BUILD)/generated/jobs.inc: FORCE
+	$(call update,$(foreach name,$(JOB_KINDS),X($(name))))
 
 $(BUILD)/generated/embedded.xml: FORCE
 	$(call update,<gresources><gresource prefix="/payops">$(patsubst %,<file>%</file>,$(EMBEDDED) $(TRANSLATIONS))</gresource></gresources>)

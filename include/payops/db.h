@@ -69,3 +69,6 @@ typedef gboolean (*DbCopyFunc)(const char *data, gsize size, void *user_data, GE
 
 /* Runs a `COPY … TO STDOUT`. COPY takes no parameters, so let the server's format() write the statement. */
 gboolean db_copy_out(Db *db, const char *statement, DbCopyFunc receive, void *user_data, GError **error);
+
+/* Calls `heard` at each NOTIFY until it fails or is cancelled. Behind a transaction pooler it may hear nothing. */
+gboolean db_listen(Db *db, const char *channel, void (*heard)(void *data), void *data, GError **error);
