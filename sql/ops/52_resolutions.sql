@@ -84,6 +84,7 @@ language sql stable
 return (
     select a from payops.pot_adjustments(error) a
     where payops.stands(a) and sign(a.covers) = -sign(error.difference) and abs(a.covers) <= abs(error.difference)
+        and (a.covers <> 0 or a.resolution = 'reclassify')
     order by a.covers = -error.difference desc, a.id desc limit 1);
 
 -- What can be paid back of the surpluses held at a channel. While the source has not answered, money counts as gone
@@ -116,6 +117,17 @@ create or replace function payops.platform_roles() returns text[]
 language sql immutable
 return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income'];
 
+-- Each of the platform's accounts has a resolution of its own, whose limits naming it would get round. And a credit
+-- lowers the balance of some of them.
+create or replace function payops.user_leg(account text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay_base.refuse('platform_account',
+        '%s is the platform''s own account. Choose another resolution, or make a manual adjustment.', account)
+    from payops.accounts_by_id(array[account collate "default"]) a where a.kind = any (payops.platform_roles());
+    return jsonb_build_object('account', account);
+end $$;
+
 create or replace function payops.named_account(error payops.error, record jsonb, account text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -130,13 +142,8 @@ begin
                 error.ref);
         end if;
         account := record ->> account;
-    elsif exists (select from payops.accounts_by_id(array[account collate "default"]) a
-        where a.kind = any (payops.platform_roles())) then
-        -- Each of these has a resolution of its own, whose limits naming it would get round.
-        perform pay_base.refuse('platform_account',
-            '%s is the platform''s own account. Name a user''s, or choose another resolution.', account);
     end if;
-    return jsonb_build_object('account', account);
+    return payops.user_leg(account);
 end $$;
 
 -- A journal for the whole remaining difference, between the channel's receivable and one other account.
@@ -166,7 +173,7 @@ begin
         error.channel, error.currency, error.difference, '{"role": "receivable"}',
         case resolution.account
             when 'named' then payops.named_account(error, record, args ->> 'account')
-            when 'own' then jsonb_build_object('account', error.ref)
+            when 'own' then payops.user_leg(error.ref collate "default")
             else jsonb_build_object('role', resolution.account)
         end));
 end $$;
@@ -316,9 +323,6 @@ begin
         draft.acts := payops.reclassifying_acts(error, record);
         -- Approval judges the record there too, and must not wait for those books while it holds their accounts.
         draft.channels := array_remove(array[error.channel, record ->> 'channel'], null);
-        draft.totals := draft.totals || coalesce((
-            select jsonb_object_agg(a #>> '{args,currency}', (a #>> '{args,legs,0,amount}')::numeric)
-            from jsonb_array_elements(draft.acts) a where a #>> '{args,currency}' <> error.currency), '{}');
     elsif name = 'link' then
         select pay_base.message('link_pair', 'Pair the line %s with the record %s for every later check.', l.line_key,
             l.ref)
@@ -332,6 +336,11 @@ begin
         draft.args := jsonb_build_object('reverses', undone.ticket);
         draft.summary := payops.reversal_summary(undone.ticket);
         draft.acts := payops.reversing_acts(undone.ticket);
+    end if;
+    if name in ('reclassify', 'reverse') then
+        draft.totals := draft.totals || coalesce((
+            select jsonb_object_agg(a #>> '{args,currency}', (a #>> '{args,legs,0,amount}')::numeric)
+            from jsonb_array_elements(draft.acts) a where a #>> '{args,currency}' <> error.currency), '{}');
     end if;
     return draft;
 end $$;

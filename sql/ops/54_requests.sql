@@ -20,11 +20,12 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(account, '') = '' then
         perform pay_base.refuse('no_account',
-            'The debit and the credit are each an account''s id, receivable, fees, refunds_payable, loss or other_income.');
+            'Debit and credit are each an account''s id, receivable, fees, refunds_payable, loss or other_income.');
     elsif account = 'receivable' and channel is null then
         perform pay_base.refuse('no_channel', 'Name the channel whose receivable it is.');
     end if;
-    return jsonb_build_object(case when account = any (payops.platform_roles()) then 'role' else 'account' end, account);
+    return jsonb_build_object(
+        case when account = any (payops.platform_roles()) then 'role' else 'account' end, account);
 end $$;
 
 create or replace function payops.draft_adjustment(step payops.step) returns payops.proposal

@@ -170,7 +170,8 @@ declare
         select r.ref
         union select c.channel_ref from payops.channel_answer c where c.ref = r.ref and c.entity = r.entity
         union select c.channel_ref from payops.conflicts_by_ref(array[r.ref]) c where c.kind = its_kind
-        union select l.channel_ref collate "default" from payops.line l where l.key = r.ref and l.record_kind = its_kind);
+        union select l.channel_ref collate "default" from payops.line l
+            where l.key = r.ref and l.record_kind = its_kind);
 begin
     return (
         select max(a.ticket) from payops.adjustment a

@@ -81,6 +81,25 @@ select matches(t.propose(t.ticket(:'id'), 'reclassify'), '^refused',
     'a payment that its own channel reports too is not moved to another');
 select isnt((select recommended from payops.tickets where id = t.ticket(:'id')), 'reclassify', 'nor is that advised');
 
+-- A wrong currency that was the statement's mistake
+select t.line(t.order(7000), 10000, currency => 'USD') as id \gset
+select t.resolve(t.ticket(:'id'), 'reclassify'), t.do('finance2', 'approve', t.ticket(:'id'));
+update payops.line set (amount, currency) = (7000, 'CNY') where key = :'id';
+select t.judge(:'id');
+select is(t.resolve(t.ticket(:'id'), 'reverse'), 'nothing', 'undoing a reclassification weighs both its currencies');
+select t.do('finance2', 'approve', t.ticket(:'id'));
+select is(concat_ws('; ', t.posted(t.ticket(:'id')), t.errors(:'id')),
+    'debit other_income 10000.00, credit wechat receivable 10000.00, '
+    'debit wechat receivable 7000.00, credit other_income 7000.00', 'and mirrors both its journals');
+
+-- A channel's report that names an account of the platform
+select min(id) as loss from payops_source.accounts where kind = 'loss' \gset
+set payops_test.now = '2026-12-31 12:00+00';
+select t.as('ops', $$select payops.check_balances('2026-12-30', 'wechat', '{}', %L)$$, :'loss' || e'\t\t45\tCNY');
+select is(t.propose(t.ticket(:'loss'), 'correct_balance'), 'refused platform_account',
+    'is not corrected by a credit, which would take its balance the wrong way');
+set payops_test.now = '2026-12-30 12:00+00';
+
 -- A line that quotes no number of ours
 select t.unpaid(66) as id \gset
 select t.line('wx' || :'id', 66, channel_ref => 'wx' || :'id');
