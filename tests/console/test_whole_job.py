@@ -63,7 +63,8 @@ def test_the_whole_job(scene):
         compensate(t, cancelled, "try", "cancelled")
         compensate(t, settled, "paid", "succeeded")
 
-        t.go("audit", "succeed", "cancel", "confirm", "reject", "approve", "refused", "propose", "reconcile", "同意")
+        t.go("audit", "succeed", "cancel", "confirm", "reject", "approve", "refused", "propose", "reconcile")
+        t.go("audit action:approve outcome:done", "finance").send(ENTER).wait_for("同意")
         t.send(":quit", ENTER)
         assert t.wait_for_exit() == 0 and t.is_restored()
 

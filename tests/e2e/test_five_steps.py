@@ -102,12 +102,12 @@ def free_stuck_records(demo):
 
 
 def test_the_five_steps(newcomer):
-    audited_before = len(newcomer.list("audit"))
+    audited_before = len(newcomer.list("audit", "-action:export"))
     follow_an_order(newcomer)
     errors = load_the_statement(newcomer)
     actions = decide_two_tickets(newcomer, errors) | free_stuck_records(newcomer)
 
-    audit = newcomer.list("audit")[:-audited_before]
+    audit = newcomer.list("audit", "-action:export")[:-audited_before]
     assert actions <= {(row["actor"], row["action"], row["ref"], row["outcome"]) for row in audit}
     assert (audit[-1]["actor"], audit[-1]["screen"]) == ("ops", "batches")
     newcomer.payops("verify")
