@@ -33,5 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 Block *document_add(Document *document, BlockKind kind, const char *name, const char *title, const Column *columns,
                     Rows *rows);
 
-/* Adds one translated sentence, under the key "notes". */
+/* Adds a pay_base.message() under the key "notes". People read it in their language, and programs in English. */
+void document_add_message(Document *document, const json_t *message);
+
+/* The same for a sentence that is already translated, and so only for people. */
 void document_add_note(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -7,6 +7,8 @@ return case
     when event is null or detail is null then pay_base.message('story_state', '%s', coalesce(event, detail))
     when starts_with(detail, 'routed to ') then
         pay_base.message('story_routed', '%s, routed to %s', event, substr(detail, length('routed to ') + 1))
+    when detail = 'its reservation was cancelled' then
+        pay_base.message('story_released', '%s, its reservation was cancelled', event)
     else pay_base.message('story_event', '%s, %s', event, detail)
 end;
 

@@ -37,11 +37,6 @@ static char *render_cell(const char *cell, gboolean translated)
     return text || json_is_null(message) ? text : g_strdup(cell);
 }
 
-char *message_render(json_t *message)
-{
-    return render(message, TRUE);
-}
-
 char *message_text(const char *cell)
 {
     return render_cell(cell, TRUE);

@@ -6,8 +6,8 @@
 #define SHOWN_PER_INVARIANT "100"
 
 static const Column summary_columns[] = {
-    {"ledger", N_("Ledger"), COLUMN_TEXT, 1},
-    {"postings", N_("Postings"), COLUMN_TEXT, 1},
+    {"ledger", N_("Ledger"), COLUMN_CODE, 1},
+    {"postings", N_("Postings"), COLUMN_CODE, 1},
     {"tickets", N_("Tickets"), COLUMN_NUMBER, 1},
     {"audit_rows", N_("Audit rows"), COLUMN_NUMBER, 1},
     {"head", N_("Head"), COLUMN_WORD, 1},
@@ -39,8 +39,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     const char *broken = rows_count(violations) ? rows_get(violations, 0, "total") : "0";
     g_autoptr(Rows) summary = rows_new(WORDS("ledger", "postings", "tickets", "audit_rows", "head", "broken"));
     rows_add(summary, (const char *const[]){
-                          rows_is_true(scope, 0, "source") ? _("checked") : _("not checked: no view violations"),
-                          rows_is_true(scope, 0, "flows") ? _("checked") : _("not checked: no flows with a ref"),
+                          rows_is_true(scope, 0, "source") ? "checked" : "not checked: no view violations",
+                          rows_is_true(scope, 0, "flows") ? "checked" : "not checked: no flows with a ref",
                           rows_get(scope, 0, "tickets"),
                           rows_get(scope, 0, "audit_rows"),
                           rows_get(scope, 0, "head"),

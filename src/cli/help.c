@@ -63,12 +63,24 @@ static char *action_usage(const Action *action)
     return g_string_free(usage, FALSE);
 }
 
+/* Each code, and the word that screens show for it if that is another. */
+static char *listed_values(const Column *column)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *const *value = column->values; *value; value++) {
+        g_string_append_printf(text, "%s%s", text->len ? ", " : "", *value);
+        if (column_holds_codes(column) && i18n_word(*value) != *value)
+            g_string_append_printf(text, " (%s)", i18n_word(*value));
+    }
+    return g_string_free(text, FALSE);
+}
+
 void help_screen(const Screen *screen)
 {
     printf("payops %s [list [FILTER…] | show ID%s]\n\n%s\n\n%s\n", screen->name, screen->actions ? " | ACTION …" : "",
            _(screen->help), _("Fields, for filters such as state:a,b amount>=100 created:today age>30m -channel:c"));
     for (const Column *column = screen->columns; column->name; column++) {
-        g_autofree char *values = column->values ? g_strjoinv(", ", (GStrv)column->values) : NULL;
+        g_autofree char *values = column->values ? listed_values(column) : NULL;
         print_entry(column->name, values ? values : *column->title ? column->title : NULL);
     }
     if (screen->actions)

@@ -119,7 +119,13 @@ gboolean options_parse(Cli *cli, char **argv, GError **error)
 
     g_auto(GStrv) rest = g_strdupv(argv);
     g_autoptr(GError) failure = NULL;
-    if (!g_option_context_parse_strv(context, &rest, &failure))
+    gboolean parsed = g_option_context_parse_strv(context, &rest, &failure);
+    if (!i18n_choose(cli_option(cli, "lang"), error))
+        return FALSE;
+    /* Only the last word can lack its value. GLib says so in English alone. */
+    if (g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE))
+        return error_set(error, PAYOPS_ERROR_USAGE, _("%s needs a value."), argv[g_strv_length(argv) - 1]);
+    if (!parsed)
         return error_set(error, PAYOPS_ERROR_USAGE, "%s", failure->message);
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -135,8 +141,6 @@ gboolean options_parse(Cli *cli, char **argv, GError **error)
             return refuse_option(known, *word + 2, error);
     }
     cli->words = g_strv_builder_end(words);
-    if (!i18n_choose(cli_option(cli, "lang"), error))
-        return FALSE;
     if (cli_option(cli, "format") && !format_parse(cli_option(cli, "format"), &cli->format, error))
         return FALSE;
     return cli->format != FORMAT_XLSX || cli_flag(cli, "output") || !isatty(STDOUT_FILENO) ||

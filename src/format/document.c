@@ -28,14 +28,12 @@ Block *document_add(Document *document, BlockKind kind, const char *name, const 
     return block;
 }
 
-void document_add_note(Document *document, const char *format, ...)
+void document_add_message(Document *document, const json_t *message)
 {
-    static const Column columns[] = {{"note", "", COLUMN_TEXT, 1}, {0}};
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-
+    static const Column columns[] = {{"note", "", COLUMN_MESSAGE, 1}, {0}};
+    g_autofree char *text = json_is_null(message) ? NULL : json_dumps(message, JSON_ENCODE_ANY);
+    if (!text)
+        return;
     for (guint i = 0; i < document->len; i++) {
         Block *block = document->pdata[i];
         if (block->columns == columns) {
@@ -46,4 +44,15 @@ void document_add_note(Document *document, const char *format, ...)
     g_autoptr(Rows) rows = rows_new(WORDS("note"));
     rows_add(rows, WORDS(text));
     document_add(document, BLOCK_NOTES, "notes", NULL, columns, rows);
+}
+
+void document_add_note(Document *document, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(json_t) note = json_string(valid);
+    document_add_message(document, note);
 }

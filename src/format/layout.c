@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cell.h"
+#include "payops/message.h"
 #include "payops/text.h"
 
 #define LABEL_GAP 2
@@ -138,7 +139,7 @@ static void layout_table(const Block *block, const Look *look, GPtrArray *lines)
 static void layout_notes(const Block *block, const Look *look, GPtrArray *lines)
 {
     for (guint row = 0; row < rows_count(block->rows); row++) {
-        g_autofree char *note = cell_exported(block->columns, block->rows, row, look);
+        g_autofree char *note = message_text(rows_get(block->rows, row, block->columns->name));
         if (note)
             lines_add_paragraph(lines, note, STYLE_PLAIN, look->width);
     }

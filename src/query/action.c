@@ -91,11 +91,8 @@ static void describe_effects(Document *document, json_t *found)
         {"postings", N_("Postings"), .columns = columns_postings},
     };
     json_t *notes = json_object_get(found, "notes");
-    for (gsize i = 0; i < json_array_size(notes); i++) {
-        g_autofree char *note = message_render(json_array_get(notes, i));
-        if (note)
-            document_add_note(document, "%s", note);
-    }
+    for (gsize i = 0; i < json_array_size(notes); i++)
+        document_add_message(document, json_array_get(notes, i));
     gboolean is_bulk = json_array_size(json_object_get(found, "records")) > 1;
     for (const Section *part = parts; part < parts + G_N_ELEMENTS(parts); part++) {
         g_autoptr(Rows) rows = rows_from_json(json_object_get(found, part->name));
@@ -117,8 +114,10 @@ static void describe_refusals(Preview *preview)
     if (!preview->allowed)
         preview->refusal = count ? message_text(rows_get(refused, 0, "refusal")) : g_strdup(_("No record is chosen."));
     if (count > 1 && preview->allowed < count) {
-        document_add_note(preview->document, _("%u of %u records will be left as they are."), count - preview->allowed,
-                          count);
+        g_autoptr(json_t) note =
+            json_pack("{ss s[oo]}", "template", N_("%s of %s records will be left as they are."), "args",
+                      json_sprintf("%u", count - preview->allowed), json_sprintf("%u", count));
+        document_add_message(preview->document, note);
         document_add(preview->document, BLOCK_TABLE, "refused", N_("Refused"), columns_refused, refused);
     }
 }

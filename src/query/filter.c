@@ -8,6 +8,10 @@
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
+/* What the keys : and , give under a Chinese input method. */
+#define WIDE_COLON "："
+#define WIDE_COMMA "，"
+
 static const Column *age_column(const Listing *listing)
 {
     const Column *found = NULL;
@@ -56,7 +60,8 @@ static char *leading_name(const char *word, const char **rest)
     word += *word == '-';
     gsize length = g_ascii_isdigit(*word) ? 0 : strspn(word, NAME_LETTERS);
     *rest = word + length;
-    return length && **rest && strchr(":=<>", **rest) ? g_strndup(word, length) : NULL;
+    return length && **rest && (strchr(":=<>", **rest) || g_str_has_prefix(*rest, WIDE_COLON)) ? g_strndup(word, length)
+                                                                                               : NULL;
 }
 
 gboolean filter_is_term(const Listing *listing, const char *word)
@@ -99,7 +104,7 @@ static GStrv read_values(const char **cursor, gboolean *is_range, GError **error
 
 static Test read_operator(const char **cursor)
 {
-    const char *at = *cursor + (**cursor == ':');
+    const char *at = *cursor + (g_str_has_prefix(*cursor, WIDE_COLON) ? strlen(WIDE_COLON) : **cursor == ':');
     int sign = *at == '<' || *at == '>' ? *at++ : '\0';
     gboolean equal = *at == '=';
     *cursor = at + equal;
@@ -135,7 +140,10 @@ static void read_codes(Term *term)
 {
     gboolean is_open = term->column->type == COLUMN_CODE && !term->column->values && term->test == TEST_IS;
     g_autoptr(GStrvBuilder) codes = g_strv_builder_new();
-    for (GStrv value = term->values; *value; value++) {
+    g_autofree char *joined = g_strjoinv(WIDE_COMMA, term->values);
+    g_auto(GStrv) typed =
+        term->test == TEST_IS && *joined ? g_strsplit(joined, WIDE_COMMA, 0) : g_strdupv(term->values);
+    for (GStrv value = typed; *value; value++) {
         const char *code = i18n_code(*value);
         g_strv_builder_add(codes, code);
         if (is_open && code != *value)

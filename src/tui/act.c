@@ -135,7 +135,7 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
     console_reload(view->console);
     const char *outcome = rows_get(outcomes, 0, "outcome");
     if (rows_count(outcomes) == 1)
-        console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, "%s, %s. %s",
+        console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, _("%s, %s. %s"),
                        view->title, i18n_word(outcome), message ? message : "");
     else
         report_outcomes(view->console, view->title, outcomes);

@@ -231,10 +231,10 @@ static void cancel(View *view)
 }
 
 const Binding console_bindings[] = {
-    {{':'}, ":", N_("go to"), N_("Go to a screen or to any id; :login NAME; :quit"), open_goto},
+    {{':', u'：'}, ":", N_("go to"), N_("Go to a screen or to any id; :login NAME; :quit"), open_goto},
     {{'r'}, "r", NULL, N_("Refresh now; screens also refresh by themselves"), reload},
     {{CONTROL('c')}, "Ctrl-C", NULL, N_("Cancel the query that is running"), cancel},
-    {{'?'}, "?", N_("help"), N_("This help"), help_open},
+    {{'?', u'？'}, "?", N_("help"), N_("This help"), help_open},
     {{'q'}, "q", N_("quit"), N_("Quit"), quit, is_first},
     {{'q'}, "q", N_("back"), N_("Back, as Esc; on the first screen, quit"), go_back, is_not_first},
     {{PRESS_ESCAPE}, .run = go_back},
