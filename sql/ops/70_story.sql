@@ -48,13 +48,15 @@ begin
     from payops.messages_by_ref(array[id]) m
     union all
     select e.opened_at, 60, 'error',
-           pay_base.message('story_error', '%s, difference %s: %s', e.type, pay_base.money(e.difference, e.currency), e.state),
+           pay_base.message('story_error', '%s, difference %s: %s',
+                            e.type, pay_base.money(e.difference, e.currency), e.state),
            'errors', e.id::text
     from payops.error e
     where e.ref = story_of_record.id and e.kind = story_of_record.kind
     union all
     select a.created_at, 80, 'audit',
-           pay_base.message('story_audit', '%s by %s, %s: %s', a.action, a.actor, a.outcome, a.reason), 'audit', a.id::text
+           pay_base.message('story_audit', '%s by %s, %s: %s', a.action, a.actor, a.outcome, a.reason),
+           'audit', a.id::text
     from payops.audit_entry a
     where a.ref = story_of_record.id and a.screen = view_name and a.reason is not null;
 end
@@ -79,11 +81,13 @@ begin
         from unnest(refunds) refund, payops.story_of_record('refund', refund) s
         union all
         select r.created_at, 20, 'reservation',
-               pay_base.message('story_hold', 'holds %s on %s', pay_base.money(r.amount, r.currency), coalesce(a.name, r.account_id)),
+               pay_base.message('story_hold', 'holds %s on %s',
+                                pay_base.money(r.amount, r.currency), coalesce(a.name, r.account_id)),
                'reservations', r.id
         from reservation r left join lateral payops.accounts_by_id(array[r.account_id]) a on true
         union all
-        select r.updated_at, 21, 'reservation', payops.story_event(coalesce(r.state, r.status), null), 'reservations', r.id
+        select r.updated_at, 21, 'reservation', payops.story_event(coalesce(r.state, r.status), null),
+               'reservations', r.id
         from reservation r where r.state is distinct from 'try'
         union all
         select f.created_at, case when f.ref = any (tickets) then 75 else 40 end, 'flow',

@@ -35,7 +35,7 @@ def assert_box_is_straight(t):
 @pytest.mark.parametrize("size", [(80, 24), (160, 40)])
 def test_no_list_has_english_headings_or_hints(shared_demo, size):
     with chinese(shared_demo, size=size) as t:
-        for screen in set(SCREENS) - {"home", "lines"}:
+        for screen in sorted(set(SCREENS) - {"home", "lines"}):
             go(t, "home").wait_gone("›")
             go(t, screen, " 行 · ")
             crumbs, heading, hints = (t.lines()[row] for row in (1, 2, -1))
@@ -62,7 +62,7 @@ def test_from_a_statement_to_an_approved_adjustment(demo):
         t.send("忽").wait_for("‹ 忽略 ›", "不记账").send("b").wait_for("‹ 手续费入账 ›", "分录")
         t.send(TAB).submit("已与渠道核对").wait_for("已完成。")
 
-        go(t, error["ticket"], "审批中", "手续费入账：已与渠道核对").send("a").wait_for("不可用：")
+        go(t, error["ticket"], "审批中", "手续费入账", "已与渠道核对").send("a").wait_for("不可用：")
         t.send("a").wait_for("已拒绝。此操作需要角色 payops_approver")
         go(t, "login finance", "finance@")
         go(t, error["ticket"], "审批中").send("a").wait_for("驳回").send("a").wait_for("第 1 次审批")

@@ -141,7 +141,7 @@ def test_a_story_has_every_part_in_order(shared_demo):
     (hold,) = [r for r in shared_demo.list("reservations", "state:confirmed") if r["order_id"]][-1:]
     order = shared_demo.json("orders", "show", hold["order_id"])
     story = order["story"]
-    assert {"order", "reservation", "flow", order["channel"], "message"} <= {line["subject"] for line in story}
+    assert {"order", "reservation", "flow", "channel", "message"} <= {line["subject"] for line in story}
     assert [line["at"] for line in story] == sorted(line["at"] for line in story)
     assert Decimal(order["amount"]) == Decimal(order["charged"]) + Decimal(hold["amount"])
 

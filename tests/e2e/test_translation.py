@@ -88,7 +88,8 @@ def test_sentences_are_found_in_sql_and_glued_ones_refused(tmp_path):
         (tmp_path / name).write_text(text)
     (tmp_path / "screens/b.c").write_text('_("More…");', encoding="utf-8")
     assert texts_of(extract(tmp_path).stdout) == {
-        "Title", "party\x04To", "More…", WORD + "up", "It's, (one) sentence", "bare\x04%s: %s", "Yes", "No", "About it",
+        "Title", "party\x04To", "More…", WORD + "up",
+        "It's, (one) sentence", "bare\x04%s: %s", "Yes", "No", "About it",
     }  # fmt: skip
     (tmp_path / "sql/ops/b.sql").write_text("\nselect t.say('a', 'No ' || x);")
     assert b"sql/ops/b.sql:2" in extract(tmp_path).stderr
@@ -122,7 +123,9 @@ def codes_in(record):
 
 @pytest.mark.parametrize("screen", [screen for screen in SCREENS if screen != "home"])
 def test_programs_read_english_and_every_code_has_a_word(shared_demo, screen):
-    listing = [screen, "list", *(["batch:4"] if screen == "lines" else []), "--limit", "300"]
+    # Each listing as CSV or JSON adds a row to the audit trail.
+    filters = {"lines": ["batch:4"], "audit": ["-action:export"]}.get(screen, [])
+    listing = [screen, "list", *filters, "--limit", "300"]
     rows = shared_demo.json(*listing)
     assert shared_demo.json(*listing, *ZH) == rows
     assert shared_demo.payops(*listing, "--format", "csv", *ZH) == shared_demo.payops(*listing, "--format", "csv")
