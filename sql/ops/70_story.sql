@@ -105,7 +105,8 @@ begin
                'tickets', h.ticket
         from payops.ticket_history h where h.ticket = any (tickets)
     )
-    select l.at, l.subject, l.event, l.screen, l.ref
+    select l.at, l.subject, l.event, l.screen,
+           case when (l.screen, l.ref) <> (payops.entity_of(kind), story.id) then l.ref end
     from (select *, row_number() over () as n from line) l
     order by l.at, l.place, l.n;
 end

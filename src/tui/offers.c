@@ -44,8 +44,10 @@ static void add_offer(Menu *menu, const Rows *rows, guint row)
     Offer offer = {action_find(menu->described, verb),           g_strdup(verb),
                    message_text(rows_get(rows, row, "refusal")), g_strdup(rows_get(rows, row, "choices")),
                    rows_is_true(rows, row, "recommended"),       rows_is_true(rows, row, "rowless")};
-    /* The offers are the first row's, and its refusal is not the others': the preview sorts them out. */
-    if (!offer.rowless && g_strv_length(menu->ids) > 1)
+    /* The offers are the first row's. A missing role holds for the others too; the preview sorts out the rest. */
+    g_autoptr(json_t) refusal = offer.refusal ? json_loads(rows_get(rows, row, "refusal"), 0, NULL) : NULL;
+    gboolean lacks_role = g_strcmp0(json_string_value(json_object_get(refusal, "code")), "role_missing") == 0;
+    if (!offer.rowless && !lacks_role && g_strv_length(menu->ids) > 1)
         g_clear_pointer(&offer.refusal, g_free);
     if (menu->view.console->options.read_only) {
         g_free(offer.refusal);

@@ -144,6 +144,12 @@ def test_marks_are_acted_on_and_then_cleared(scene):
     assert sorted(row["ref"] for row in scene.db.list("audit", "reason:seen")) == sorted(marked)
 
 
+def test_a_missing_role_is_said_for_marked_rows_too(core):
+    with core.console("tickets", "state:in_review") as t:
+        t.wait_for("▸").send("  ").wait_for("2 marked").send("a").wait_for("2 records", "Approve")
+        assert "no: This takes the role payops_approver" in t.line_with("Approve ")
+
+
 def test_marks_that_a_filter_hides_are_never_acted_on(scene):
     scene.load_statement()
     first, second, third = ids(scene, "tickets", "state:pending", "type:platform_amount_low,fee_mismatch")[:3]
