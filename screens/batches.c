@@ -64,7 +64,7 @@ const Screen screen_batches = {
     .relation = "payops.batches",
     .columns = columns,
     .keys = WORDS("date", "id"),
-    .empty = N_("No batches. Load a statement with payops reconcile."),
+    .empty = N_("No batches. Press l to load a statement, or run payops reconcile."),
     .sections = sections,
     .loads_statements = TRUE,
 };
