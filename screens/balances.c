@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Id"), COLUMN_WORD},
+    {"id", N_("Check"), COLUMN_WORD},
     {"date", N_("Date"), COLUMN_DATE, 1},
     {"account_id", N_("Account"), COLUMN_WORD, 1, .link = "accounts"},
     {"channel", N_("Channel"), COLUMN_WORD, 2, .link = "channels"},
@@ -22,7 +22,7 @@ static const Column columns[] = {
 static const Column errors[] = {
     {"id", N_("Error"), COLUMN_WORD, 1, .link = "errors"},
     {"date", N_("Date"), COLUMN_DATE, 2},
-    {"line_ref", N_("About"), COLUMN_TEXT, 1},
+    {"line_ref", N_("Item"), COLUMN_TEXT, 1},
     {"difference", N_("Difference"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"state", N_("State"), COLUMN_STATE, 1},

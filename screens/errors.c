@@ -19,7 +19,7 @@ static const Column columns[] = {
     {"ticket", N_("Ticket"), COLUMN_WORD, 4, .link = "tickets"},
     {"batch_id", N_("Batch"), COLUMN_WORD, .link = "batches"},
     {"line_id", N_("Line"), COLUMN_WORD, .link = "lines"},
-    {"line_ref", N_("Their ref"), COLUMN_WORD},
+    {"line_ref", N_("Item"), COLUMN_TEXT, 7},
     {"adjusted", N_("Adjusted"), COLUMN_FLAG},
     {"held", N_("Held open"), COLUMN_FLAG},
     {"opened_at", N_("Opened"), COLUMN_TIME},

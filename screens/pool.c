@@ -1,7 +1,7 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"id", N_("Id"), COLUMN_WORD},
+    {"id", N_("Entry"), COLUMN_WORD},
     {"date", N_("Paid"), COLUMN_DATE, 1},
     {"channel", N_("Channel"), COLUMN_WORD, 1, .link = "channels"},
     {"kind", N_("Kind"), COLUMN_CODE, 1, .values = WORDS("payment", "refund")},

@@ -134,7 +134,8 @@ return case channel
         || left(md5(kind || number::text), 24)
     when 'wechat' then case kind when 'refund' then '5030000721' else '4200002417' end
         || to_char(at, 'YYYYMMDD') || lpad(number::text, 10, '0')
-    else to_char(at, 'YYYYMMDD') || case kind when 'refund' then '2300149' else '2200149' end || lpad(number::text, 13, '0')
+    else to_char(at, 'YYYYMMDD') || case kind when 'refund' then '2300149' else '2200149' end
+        || lpad(number::text, 13, '0')
 end;
 
 create function demo.merchant_order_no(at timestamptz, number bigint) returns text

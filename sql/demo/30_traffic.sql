@@ -42,8 +42,10 @@ return (
 create procedure demo.plan_top_ups(first_day date)
 language sql set search_path = pg_catalog, pg_temp as $$
     insert into demo.sale (number, course, at, payer, payee, subject, channel, amount, currency)
-    select row_number() over (order by p.role, p.number), 'paid', first_day + interval '61 min' + p.number * interval '7 min',
-        p.name, p.name, '钱包充值', demo.channel_for(p.number, p.currency), 3000 + 500 * demo.pick(p.number, 7, 5), p.currency
+    select row_number() over (order by p.role, p.number), 'paid',
+        first_day + interval '61 min' + p.number * interval '7 min',
+        p.name, p.name, '钱包充值', demo.channel_for(p.number, p.currency), 3000 + 500 * demo.pick(p.number, 7, 5),
+        p.currency
     from demo.party p
     where p.role in ('saver', 'suspect')
 $$;
@@ -56,15 +58,16 @@ language sql set search_path = pg_catalog, pg_temp as $$
         case c.course when 'transfer' then friend.name else p.merchant end,
         case c.course when 'transfer' then 'AA 聚餐' else p.subject end,
         demo.channel_for(s.number, p.currency), a.amount,
-        case when c.course = 'paid from the wallet' then a.amount when c.wallet then round(least(a.amount / 4, 28)) else 0 end,
-        p.currency, true
+        case when c.course = 'paid from the wallet' then a.amount when c.wallet then round(least(a.amount / 4, 28))
+        else 0 end, p.currency, true
     from generate_series(0, last_day - first_day) day
     cross join lateral (select 34 + demo.pick(day, 8, 12)) d (sales)
     cross join generate_series(0, d.sales - 1) place
     cross join lateral (select 1000 * (day + 1) + place) n (number)
     cross join lateral (
         select n.number, demo.chance(n.number, 1) as luck,
-            date_trunc('second', (first_day + day)::timestamptz + demo.time_of_day((place + demo.chance(n.number, 0)) / d.sales)) as at
+            date_trunc('second', (first_day + day)::timestamptz
+                + demo.time_of_day((place + demo.chance(n.number, 0)) / d.sales)) as at
     ) s
     join demo.product p on p.number = demo.pick(s.number, 2, (select count(*) from demo.product))
     cross join lateral (

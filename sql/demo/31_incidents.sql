@@ -161,7 +161,8 @@ insert into demo.course (course, after, step, args) values
     ('large surplus proposed', '19:30', 'ticket',
         '{"by": "ops", "action": "propose", "resolution": "hold_for_refund", "reason": "Paid to a retired QR code"}'),
 
-    ('being looked into', '1 day', 'ticket', '{"by": "ops", "action": "assign", "to": "ops", "reason": "I know this merchant"}'),
+    ('being looked into', '1 day', 'ticket',
+        '{"by": "ops", "action": "assign", "to": "ops", "reason": "I know this merchant"}'),
     ('being looked into', '1 day 00:25', 'ticket',
         '{"by": "ops", "action": "comment", "reason": "Asked the merchant whether it ran a 10% promotion"}'),
 
@@ -196,7 +197,8 @@ create procedure demo.plan_incidents(today date, until timestamptz)
 language sql set search_path = pg_catalog, pg_temp as $$
     insert into demo.sale (number, course, at, payer, payee, subject, channel, amount, wallet, currency)
     select i.number, i.course, coalesce((today + i.day)::timestamptz + i.at, until - i.at),
-        demo.party_name(case when i.wallet > 0 or i.channel is null then 'saver' else 'buyer' end, p.currency, i.number, 9),
+        demo.party_name(case when i.wallet > 0 or i.channel is null then 'saver' else 'buyer' end, p.currency, i.number,
+            9),
         p.merchant, p.subject, i.channel, i.amount, i.wallet, p.currency
     from demo.incident i
     join demo.product p on p.number = i.product

@@ -56,9 +56,10 @@ begin
         line.amount := -line.amount;
         line.fee := null;
     end if;
-    insert into demo.line (channel, at, kind, order_no, order_ref, refund_no, channel_ref, amount, currency, fee, subject)
-    values (line.channel, line.at, line.kind, line.order_no, line.order_ref, line.refund_no, line.channel_ref, line.amount,
-        line.currency, line.fee, line.subject);
+    insert into demo.line (channel, at, kind, order_no, order_ref, refund_no, channel_ref, amount, currency, fee,
+        subject)
+    values (line.channel, line.at, line.kind, line.order_no, line.order_ref, line.refund_no, line.channel_ref,
+        line.amount, line.currency, line.fee, line.subject);
 end $$;
 
 -- Empties the outbox. With a `failure`, its messages run out of attempts instead.
@@ -168,7 +169,8 @@ declare
     action constant text := coalesce(args ->> 'action', step);
     fields constant jsonb := args - 'by' - 'action';
     ids text[] := array[case step
-        when 'ticket' then (select e.ticket from payops.error e where e.ref = (demo.true_line(sale)).order_no and e.state = 'open')
+        when 'ticket' then (select e.ticket from payops.error e
+            where e.ref = (demo.true_line(sale)).order_no and e.state = 'open')
         when 'freeze' then demo.account_of(sale.payer)
         else sale.order_id
     end];
@@ -186,7 +188,8 @@ end $$;
 
 -- Plans are made while the tables are empty, and would keep their scans as the tables fill.
 create procedure demo.play_until(until timestamptz)
-language plpgsql set search_path = pg_catalog, pg_temp set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
+language plpgsql set search_path = pg_catalog, pg_temp set enable_seqscan = off
+set plan_cache_mode = force_generic_plan as $$
 declare
     event demo.event;
     sale demo.sale;

@@ -11,8 +11,8 @@ cross join (values ('wechat', interval '4 s'), ('alipay', '2 min 11 s'), ('strip
 create function demo.csv_statement(lines demo.line[]) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select E'kind,order_no,refund_no,channel_ref,amount,currency,fee,occurred_at\n' || coalesce(string_agg(
-        format(E'%s,%s,%s,%s,%s,%s,%s,%s\n', l.kind, l.order_no, l.refund_no, l.channel_ref, l.amount, l.currency, l.fee,
-            to_char(l.at, 'YYYY-MM-DD"T"HH24:MI:SSTZH:TZM')),
+        format(E'%s,%s,%s,%s,%s,%s,%s,%s\n', l.kind, l.order_no, l.refund_no, l.channel_ref, l.amount, l.currency,
+            l.fee, to_char(l.at, 'YYYY-MM-DD"T"HH24:MI:SSTZH:TZM')),
         '' order by l.position), '')
     from unnest(lines) l
 $$;
@@ -28,7 +28,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         || '付款银行,货币种类,应结订单金额,代金券金额,微信退款单号,商户退款单号,退款金额,充值券退款金额,退款类型,退款状态,'
         || E'商品名称,商户数据包,手续费,费率,订单金额,申请退款金额,费率备注\r\n'
         || coalesce(string_agg(demo.wechat_row(
-            to_char(l.at, 'YYYY-MM-DD HH24:MI:SS'), 'wx0000000000000de0', '1900000001', '0', '', l.order_ref, l.order_no,
+            to_char(l.at, 'YYYY-MM-DD HH24:MI:SS'), 'wx0000000000000de0', '1900000001', '0', '', l.order_ref,
+                l.order_no,
             'o' || left(md5(l.order_no), 27), 'JSAPI', case when k.refund then 'REFUND' else 'SUCCESS' end, 'OTHERS',
             l.currency, a.paid::text, '0.00', case when k.refund then l.channel_ref else '0' end,
             coalesce(l.refund_no, '0'), a.refunded::text, '0.00', case when k.refund then 'ORIGINAL' end,
@@ -36,7 +37,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
             to_char(abs(l.fee) / l.amount * 100, 'FM0.0"0%"'), a.paid::text, a.refunded::text, ''
         ), '' order by l.position), '')
         || E'总交易单数,应结订单总金额,退款总金额,充值券退款总金额,手续费总金额,订单总金额,申请退款总金额\r\n'
-        || demo.wechat_row(count(*)::text, coalesce(sum(a.paid), 0.00)::text, coalesce(sum(a.refunded), 0.00)::text, '0.00',
+        || demo.wechat_row(count(*)::text, coalesce(sum(a.paid), 0.00)::text, coalesce(sum(a.refunded), 0.00)::text,
+            '0.00',
             coalesce(sum(l.fee), 0.00)::text, coalesce(sum(a.paid), 0.00)::text, coalesce(sum(a.refunded), 0.00)::text)
     from unnest(lines) l
     cross join lateral (select l.kind = 'refund') k (refund)
@@ -48,7 +50,8 @@ $$;
 create function demo.statement_text(channel text, date date) returns text
 language sql stable
 return (
-    select case statement_text.channel when 'wechat' then demo.wechat_statement(lines) else demo.csv_statement(lines) end
+    select case statement_text.channel when 'wechat' then demo.wechat_statement(lines)
+        else demo.csv_statement(lines) end
     from (select array_agg(l) from demo.line l
           where l.channel = statement_text.channel and l.at::date = statement_text.date) found (lines)
 );
@@ -66,7 +69,8 @@ return (
     select E'kind,account,ref,amount\n' || string_agg(l.line, '' order by l.line collate "C")
     from (
         select format(E'balance,%s,,%s\n', k.account, coalesce(sum(m.amount), 0))
-        from kept k left join moved m on m.account = k.account collate "C" and m.day <= report_text.date group by k.account
+        from kept k left join moved m on m.account = k.account collate "C" and m.day <= report_text.date
+        group by k.account
         union all
         select format(E'transaction,%s,%s,%s\n', m.account, m.ref, m.amount) from moved m where m.day = report_text.date
     ) l (line)

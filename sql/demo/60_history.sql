@@ -73,7 +73,8 @@ begin
 
     with person as (
         select n / 2 as number, c.currency, demo.person(25 + n / 2, c.currency) as name, s.shard,
-            pay.short_id('U', s.shard, first_user + n) as owner, pay.short_id('A', s.shard, first_account + n) as account
+            pay.short_id('U', s.shard, first_user + n) as owner,
+            pay.short_id('A', s.shard, first_account + n) as account
         from generate_series(0, 2 * customers - 1) n
         cross join lateral (select case n % 2 when 0 then 'CNY' else 'USD' end) c (currency)
         cross join lateral (select ((first_user + n / 2) % 100)::smallint) s (shard)
@@ -100,14 +101,16 @@ declare
 begin
     truncate demo.past_sale;
     insert into demo.past_sale (
-        number, id, shard, status, version, created_at, updated_at, ended_at, paid_at, amount, charged, currency, channel,
-        channel_ref, fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant, merchant_order_no, subject,
-        trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at)
+        number, id, shard, status, version, created_at, updated_at, ended_at, paid_at, amount, charged, currency,
+            channel,
+        channel_ref, fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant, merchant_order_no,
+        subject, trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at)
     with drawn as materialized (
         select n as number, p.merchant, p.currency, p.subject, demo.price(n, p.price) as amount,
             demo.channel_for(n, p.currency) as channel, demo.pick(n, 9, customers) as customer,
             day.date::timestamptz + demo.time_of_day((n - day.first + demo.chance(n, 0)) / day.orders) as at,
-            (array['failed', 'closed', 'refunded', 'succeeded'])[1 + width_bucket(demo.chance(n, 1), '{0.05,0.08,0.11}'::float8[])]
+            (array['failed', 'closed', 'refunded', 'succeeded'])[1
+                + width_bucket(demo.chance(n, 1), '{0.05,0.08,0.11}'::float8[])]
                 as status
         from generate_series(day.first, day.first + day.orders - 1) n
         join demo.product p on p.number = demo.pick(n, 2, products)
@@ -139,10 +142,10 @@ create procedure demo.store_past_sales()
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     insert into pay.order (
-        id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref, fee,
-        refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id)
-    select id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref, fee,
-        refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id
+        id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref,
+        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id)
+    select id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref,
+        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id
     from demo.past_sale;
 
     insert into pay.order_claim (merchant, merchant_order_no, shard, order_id)
@@ -160,7 +163,8 @@ begin
     from demo.past_sale s
     cross join lateral (values
         (s.created_at, 'orders', s.id, 'created', null),
-        (case when s.status <> 'closed' then s.created_at end, 'orders', s.id, 'pending → processing', 'routed to ' || s.channel),
+        (case when s.status <> 'closed' then s.created_at end, 'orders', s.id, 'pending → processing', 'routed to '
+            || s.channel),
         (s.paid_at, 'orders', s.id, 'processing → succeeded', s.channel || ' ' || s.channel_ref),
         (case s.status when 'failed' then s.ended_at end, 'orders', s.id, 'processing → failed', null),
         (case s.status when 'closed' then s.ended_at end, 'orders', s.id, 'pending → closed', null),
@@ -193,7 +197,8 @@ begin
     insert into pay.posting (posted_at, journal_id, shard, ref, kind, channel, currency, amount)
     select p.at, first_journal + 3 * s.number + p.journal, s.shard, p.ref, p.kind, s.channel, s.currency, s.amount
     from demo.past_sale s
-    cross join lateral (values (s.paid_at, 0, s.id, 'payment'), (s.refunded_at, 2, s.refund_id, 'refund')) p (at, journal, ref, kind)
+    cross join lateral (values (s.paid_at, 0, s.id, 'payment'), (s.refunded_at, 2, s.refund_id, 'refund')) p (at,
+        journal, ref, kind)
     where p.at is not null;
 
     truncate demo.past_leg;
@@ -237,15 +242,17 @@ begin
             first_flow + row_number() over (order by l.at, l.journal, l.place) as number
         from demo.past_leg l join used a on a.id = l.account_id
     ), flow as (
-        insert into pay.flow (id, shard, created_at, journal_id, debit, account_id, kind, ref, currency, amount, balance_after)
-        select pay.serial_id('F', shard, number), shard, at, journal, credit < 0, account_id, kind, ref, currency, amount,
-            balance + sum(amount) over (partition by account_id order by number rows unbounded preceding)
+        insert into pay.flow (id, shard, created_at, journal_id, debit, account_id, kind, ref, currency, amount,
+            balance_after)
+        select pay.serial_id('F', shard, number), shard, at, journal, credit < 0, account_id, kind, ref, currency,
+            amount, balance + sum(amount) over (partition by account_id order by number rows unbounded preceding)
         from numbered
         order by number
         returning account_id, shard, amount, created_at
     )
     update pay.account a set balance = a.balance + f.amount, moved_at = f.last
-    from (select account_id, shard, sum(amount) as amount, max(created_at) as last from flow group by account_id, shard) f
+    from (select account_id, shard, sum(amount) as amount, max(created_at) as last from flow
+        group by account_id, shard) f
     where (a.id, a.shard) = (f.account_id, f.shard);
 end $$;
 

@@ -39,7 +39,8 @@ create or replace view payops.missing_batches as
 select c.name as channel, lower(gap) + n as date
 from payops.channel c,
 lateral (
-    select datemultirange(daterange(least(min(b.date), t.today), t.today)) - range_agg(daterange(b.date, b.date + 1)) as days
+    select datemultirange(daterange(least(min(b.date), t.today), t.today)) - range_agg(daterange(b.date, b.date + 1))
+        as days
     from payops.batch b, (select payops.day_of(pay_base.now(), c.zone) as today) t
     where b.channel = c.name
     group by t.today

@@ -14,7 +14,8 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if kind = 'payment' then
         return query
-        select o.id, o.status, o.state, o.channel, o.channel_ref, o.charged, o.currency, o.fee, o.fee_currency, o.paid_at
+        select o.id, o.status, o.state, o.channel, o.channel_ref, o.charged, o.currency, o.fee, o.fee_currency,
+            o.paid_at
         from (
             select * from payops.orders_by_id(keys collate "default") where not by_channel_ref
             union all
@@ -94,15 +95,18 @@ begin
                 l.kind = 'reversal' and l.status = 'success' as cancels,
                 l.channel_ref is not null and bool_or(l.kind = 'payment' and l.status = 'success') over movement
                     and bool_or(l.kind = 'reversal' and l.status = 'success') over movement as paired,
-                l.status = 'pending' and l.date < max(l.date) filter (where l.status = 'failed') over movement as overtaken,
-                l.channel_ref is not null and row_number() over (movement order by l.kind <> 'reversal', l.status <> 'success') > 1
+                l.status = 'pending' and l.date < max(l.date) filter (where l.status = 'failed') over movement
+                    as overtaken,
+                l.channel_ref is not null
+                    and row_number() over (movement order by l.kind <> 'reversal', l.status <> 'success') > 1
                     as again
             from unnest(lines) l
             window movement as (partition by l.channel, l.ref, l.channel_ref)
         ), counted as (
             select n.*, count(*) filter (where n.cancels and not n.paired and not n.again) over record as spare,
                 count(*) filter (where n.pays and not n.paired) over (record
-                    order by n.date desc, n.occurred_at desc, n.channel_ref desc, n.amount desc rows unbounded preceding)
+                    order by n.date desc, n.occurred_at desc, n.channel_ref desc,
+                        n.amount desc rows unbounded preceding)
                     as from_last
             from named n
             window record as (partition by n.channel, n.ref)
@@ -152,7 +156,8 @@ return row('C' || c.id::text, c.channel, payops.day_of(c.occurred_at, zone), nul
     c.channel_ref, c.amount, c.currency, null, null, c.occurred_at, false, false, null, c.occurred_at, null,
     null)::payops.record_line;
 
--- Conflicts stand in for lines until a statement reports the same money. Of several about one movement, the first counts.
+-- Conflicts stand in for lines until a statement reports the same money. Of several about one movement, the first
+-- counts.
 create or replace function payops.conflict_lines(
     channel payops.channel, kind text, refs text[], lines payops.record_line[])
 returns payops.record_line[]
@@ -181,7 +186,8 @@ end $$;
 create or replace function payops.lines_of(kind text, ref text) returns setof payops.record_line
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    home payops.channel := payops.channel_or_default((select min(r.channel) from payops.source_records(kind, array[ref]) r));
+    home payops.channel := payops.channel_or_default((select min(r.channel)
+        from payops.source_records(kind, array[ref]) r));
 begin
     return query
     select l.* from unnest(payops.record_lines(null, kind, payops.record_facts(home, kind, array[ref]))) l

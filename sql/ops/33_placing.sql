@@ -56,7 +56,8 @@ begin
     with named as (
         select distinct on (l.delivery_id, l.partition, l.place) l.delivery_id, l.partition, l.place,
             coalesce(l.moved_to, l.key) as was, coalesce(l.quoted collate "C", o.ref, l.channel_ref, l.key) as ref
-        from (select *, case line_moves.kind when 'refund' then refund_no else order_no end as quoted from unnest(lines)) l
+        from (select *, case line_moves.kind when 'refund' then refund_no else order_no end as quoted
+            from unnest(lines)) l
         left join unnest(owners) o on o.channel_ref = l.channel_ref and l.quoted is null
         order by l.delivery_id, l.partition, l.place, o.channel is distinct from line_moves.channel,
             o.paid_on is distinct from (select d.date from payops.delivery d where d.id = l.delivery_id),

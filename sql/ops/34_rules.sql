@@ -2,7 +2,8 @@
 -- adjustments, so the outcome cannot depend on the order in which days are run.
 
 -- The paid records of other channels whose own channel lists them too, as a movement that is none of `lines`.
-create or replace function payops.paid_elsewhere(channel text, kind text, facts payops.record_fact[], lines payops.record_line[])
+create or replace function payops.paid_elsewhere(channel text, kind text, facts payops.record_fact[],
+    lines payops.record_line[])
 returns text[] language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
 #variable_conflict use_variable
 declare
@@ -55,7 +56,8 @@ begin
                 (l.channel_ref = r.channel_ref) is not true, l.date, l.occurred_at, l.channel_ref, l.amount, l.currency,
                 l.fee)
         ), further as (
-            select c.*, case when c.channel_ref is not null and c.nth > 1 then 'repeated_line' else 'duplicate' end as type
+            select c.*, case when c.channel_ref is not null and c.nth > 1 then 'repeated_line'
+                else 'duplicate' end as type
             from (
                 select c.*, row_number() over (partition by c.ref, c.channel_ref order by c.rank) as nth
                 from claim c
@@ -72,8 +74,8 @@ begin
             select r.*, coalesce(o.id, d.id) as line_id, coalesce(o.date, d.date, r.paid_on) as date,
                 o.amount as line_amount, o.currency as line_currency, o.fee as line_fee,
                 o.fee_currency as line_fee_currency,
-                o.status = 'success' and not o.conflict as listed, o.conflict, o.currency = r.currency and r.due as compared,
-                case
+                o.status = 'success' and not o.conflict as listed, o.conflict, o.currency = r.currency
+                and r.due as compared, case
                     when o.id is not null then case
                         when r.state is null then 'platform_missing'
                         when r.channel <> channel.name or (r.paid and not r.due) then 'channel_mismatch'
@@ -86,7 +88,8 @@ begin
                     when d.id is not null then 'status_mismatch'
                     when (reconciled @> r.paid_on) is not true then null
                     when reconciled @> daterange(
-                        r.paid_on - (r.paid_at < payops.day_start(r.paid_on, channel.zone) + interval '1 hour')::integer,
+                        r.paid_on - (r.paid_at < payops.day_start(r.paid_on, channel.zone)
+                            + interval '1 hour')::integer,
                         r.paid_on + channel.buffer_days, '[]') then 'channel_missing'
                     else 'pool'
                 end as type
@@ -99,14 +102,17 @@ begin
                     as booked_on
             from judged j
             where three_way and j.posted <> case when j.due then j.amount else 0 end
-        ), error (ref, date, type, difference, currency, line_ref, subject, platform_amount, channel_amount, line_id) as (
+        ), error (ref, date, type, difference, currency, line_ref, subject, platform_amount, channel_amount,
+            line_id) as (
             select j.ref, j.date, j.type,
                 case when j.type in ('channel_mismatch', 'currency_mismatch') then 0
                     else sign * (coalesce(j.line_amount, 0) - case when j.due then j.amount else 0 end) end,
-                case when j.due then j.currency else j.line_currency end, '', 'gross', j.amount, j.line_amount, j.line_id
+                case when j.due then j.currency else j.line_currency end, '', 'gross', j.amount, j.line_amount,
+                j.line_id
             from judged j where j.type <> 'pool'
             union all
-            select j.ref, j.date, 'fee_mismatch', j.fee - j.line_fee, j.fee_currency, '', 'fee', j.fee, j.line_fee, j.line_id
+            select j.ref, j.date, 'fee_mismatch', j.fee - j.line_fee, j.fee_currency, '', 'fee', j.fee, j.line_fee,
+                j.line_id
             from judged j where j.compared and j.fee_currency = j.line_fee_currency and j.fee <> j.line_fee
             union all
             select u.ref, u.booked_on, 'ledger_mismatch', sign * (u.owed - u.posted),
@@ -115,11 +121,13 @@ begin
             union all
             -- A reference that is repeated often is one error. Lines without one are told apart by their order.
             select f.ref, f.date, f.type, case f.type when 'duplicate' then sign * f.amount else 0 end, f.currency,
-                n.line_ref, case f.type when 'duplicate' then 'line:' else 'repeat:' end || n.line_ref, null, f.amount, f.id
+                n.line_ref, case f.type when 'duplicate' then 'line:' else 'repeat:' end || n.line_ref, null, f.amount,
+                f.id
             from further f, lateral (select coalesce(f.channel_ref, '#' || f.nth) as line_ref) n
             where f.type = 'duplicate' or f.nth = 2
             union all
-            select d.ref, d.date, 'dispute', d.amount, d.currency, d.line_ref, 'dispute:' || d.line_ref, null, d.amount, d.id
+            select d.ref, d.date, 'dispute', d.amount, d.currency, d.line_ref, 'dispute:' || d.line_ref, null, d.amount,
+                d.id
             from (
                 select l.*, concat(l.channel_ref, '#' || nullif(row_number() over (
                     partition by l.ref, l.channel_ref order by l.date, l.occurred_at, l.amount), 1)) as line_ref
@@ -150,7 +158,8 @@ begin
             from record r where r.paid and r.due <> (r.source_channel is not distinct from channel.name)
         ), watched as (
             select l.ref from unnest(lines) l join record r on r.ref = l.ref
-            where l.kind = 'conflict' or (l.kind <> 'dispute' and l.status <> 'failed' and l.date is distinct from r.paid_on)
+            where l.kind = 'conflict'
+                or (l.kind <> 'dispute' and l.status <> 'failed' and l.date is distinct from r.paid_on)
             union
             select u.ref from unbooked u where u.posted_on is not null and (u.paid_on = all (u.posted_on)) is not true
             union
@@ -192,8 +201,8 @@ begin
             group by a.ref, a.subject, a.currency
         ), weighed as (
             select f as finding, coalesce(f.ref, p.ref) as ref, coalesce(f.subject, p.subject) as subject,
-                coalesce(f.currency, p.currency) as currency, coalesce(f.date, p.date) as date, p.adjustments, p.dismissed,
-                coalesce(f.difference, 0) - coalesce(p.covers, 0) as remains,
+                coalesce(f.currency, p.currency) as currency, coalesce(f.date, p.date) as date, p.adjustments,
+                p.dismissed, coalesce(f.difference, 0) - coalesce(p.covers, 0) as remains,
                 f.ref is not null and e.id is null and coalesce(p.covers, 0) = 0 as stands
             from (select * from unnest(findings) f where f.target = 'error') f
             full join pot p on (p.ref, p.subject, p.currency) = (f.ref, f.subject, f.currency)
@@ -211,7 +220,8 @@ begin
             e.channel_amount, null)::payops.finding
         from unnest(adjusted) e
         where e.type = 'currency_mismatch'
-            and exists (select from payops.adjustment a where a.error_id = e.id and a.resolution = 'reclassify' offset 0)
+            and exists (select from payops.adjustment a
+                where a.error_id = e.id and a.resolution = 'reclassify' offset 0)
             and not exists (select from unnest(findings) f where (f.target, f.ref, f.type) = ('error', e.ref, e.type))
         union all
         select f from unnest(findings) f where f.target = 'bridge'
@@ -220,5 +230,6 @@ begin
             null)::payops.finding
         from unnest(facts) r
         where r.ref in (
-            select f.ref from unnest(findings) f where f.target = 'watch' union all select e.ref from unnest(adjusted) e));
+            select f.ref from unnest(findings) f where f.target = 'watch' union all select e.ref
+            from unnest(adjusted) e));
 end $$;

@@ -38,7 +38,8 @@ begin
         insert into payops.error (channel, date, kind, ref, type, line_ref, subject, platform_amount, channel_amount,
             difference, currency, line_id, ticket, opened_at)
         select channel, p.date, kind, p.ref, p.type, p.line_ref, p.subject, p.platform_amount, p.channel_amount,
-            p.difference, p.currency, p.line_id, case when run.dry is not true then payops.next_ticket(prefix) end, moment
+            p.difference, p.currency, p.line_id, case when run.dry is not true then payops.next_ticket(prefix) end,
+            moment
         from pair p where p.id is null
         order by p.ref, p.type, p.line_ref
         returning id
@@ -48,7 +49,8 @@ begin
         overriding system value
         select p.id, channel, p.date, kind, p.ref, p.type, p.line_ref, p.subject, p.platform_amount, p.channel_amount,
             p.difference, p.currency, p.line_id
-        from pair p where p.ref is not null and not p.adjusted and (p.differs or p.state = 'closed' or p.held_by is not null)
+        from pair p where p.ref is not null and not p.adjusted
+            and (p.differs or p.state = 'closed' or p.held_by is not null)
         on conflict on constraint error_pkey do update
         set (date, platform_amount, channel_amount, difference, currency, line_id, state, closed_at, held_by) = (
             excluded.date, excluded.platform_amount, excluded.channel_amount, excluded.difference, excluded.currency,
@@ -101,7 +103,8 @@ begin
     ), gone as (
         delete from payops.watch w where w.id = any (array(select p.id from pair p where p.ref is null))
     )
-    insert into payops.watch (channel, date, kind, ref) select channel, p.date, kind, p.ref from pair p where p.id is null;
+    insert into payops.watch (channel, date, kind, ref) select channel, p.date, kind, p.ref from pair p
+    where p.id is null;
 end $$;
 
 -- Judges distinct `refs` of one kind. The caller holds the channel's books. `run` is null outside a run.

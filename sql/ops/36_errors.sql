@@ -53,7 +53,8 @@ returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     perform payops.lock_books(array[channel]);
     insert into payops.conflict (channel, kind, ref, channel_ref, status, amount, currency, occurred_at)
-    select channel, kind, ref, nullif(channel_ref, ''), status, coalesce(amount, 0), coalesce(upper(currency), 'XXX'), at
+    select channel, kind, ref, nullif(channel_ref, ''), status, coalesce(amount, 0), coalesce(upper(currency), 'XXX'),
+        at
     where not exists (
         select from payops.conflict c
         where c.ref = ref and (c.channel, c.kind, c.channel_ref, c.status, c.amount)

@@ -43,7 +43,8 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     name constant text := coalesce(change ->> 'channel', change ->> 'profile');
     screen constant text := case when change ? 'channel' then 'channels' else 'profiles' end;
-    ticket constant text := payops.open_ticket('format', 'change', coalesce(nullif(reason, ''), 'The format has changed.'),
+    ticket constant text := payops.open_ticket('format', 'change',
+        coalesce(nullif(reason, ''), 'The format has changed.'),
         change || jsonb_build_object('seen', payops.reading_change(change)),
         pay_base.message('format_change', 'Change how the statements of %s are read.', name), name);
 begin
@@ -78,7 +79,8 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     lock table payops.profile in share row exclusive mode;
     if payops.reading_change(step.args) <> step.args -> 'seen' then
-        return payops.effect('stale', pay_base.message('format_changed', 'The format has changed meanwhile. Propose it again.'));
+        return payops.effect('stale',
+            pay_base.message('format_changed', 'The format has changed meanwhile. Propose it again.'));
     elsif step.args ? 'channel' then
         -- A run holds its channel, and must not be waited for by someone who may hold its books.
         perform from payops.channel c where c.name = step.args ->> 'channel' for no key update skip locked;
@@ -125,7 +127,8 @@ begin
             return payops.propose_reading(
                 jsonb_build_object('channel', name, 'profile', profile, 'currency', wanted.currency), reason);
         end if;
-        update payops.channel c set profile = profile, zone = zone, currency = wanted.currency, buffer_days = buffer_days
+        update payops.channel c
+            set profile = profile, zone = zone, currency = wanted.currency, buffer_days = buffer_days
         where c.name = name;
     end if;
     perform payops.audit_log('add', 'channels', name, reason,
@@ -152,7 +155,8 @@ begin
     if earlier = definition then
         return null;
     elsif exists (select from payops.channel c join payops.batch b on b.channel = c.name where c.profile = name) then
-        return payops.propose_reading(jsonb_build_object('profile', name, 'about', about, 'definition', definition), reason);
+        return payops.propose_reading(jsonb_build_object('profile', name, 'about', about, 'definition', definition),
+            reason);
     end if;
     perform payops.store_profile(name, about, definition, session_user::text collate "default");
     perform payops.audit_log('add', 'profiles', name, reason, to_jsonb(earlier), to_jsonb(definition));

@@ -6,12 +6,12 @@ return case kind when 'payment' then 'orders' when 'refund' then 'refunds' when 
 
 create or replace view payops.all_lines as
 select payops.line_id(l.delivery_id, l.partition, l.place) as id, p.batch_id, d.channel, d.date, l.kind,
-    l.key collate "default" as ref, l.status as state, l.amount, l.currency, l.fee, l.fee_currency, l.order_no, l.refund_no,
-    l.channel_ref collate "default" as channel_ref, l.settled_amount, l.settled_currency, l.occurred_at,
+    l.key collate "default" as ref, l.status as state, l.amount, l.currency, l.fee, l.fee_currency, l.order_no,
+    l.refund_no, l.channel_ref collate "default" as channel_ref, l.settled_amount, l.settled_currency, l.occurred_at,
     payops.screen_of(l.record_kind) as screen,
     d.file_names[l.file] as file, l.number as line,
-    (select encode(f.sha256, 'hex') from payops.statement_file f where (f.delivery_id, f.file) = (d.id, l.file)) as sha256,
-    d.loaded_by, d.loaded_at, d.fetched, d.revision, not d.is_current as replaced, p.delivery_id,
+    (select encode(f.sha256, 'hex') from payops.statement_file f where (f.delivery_id, f.file) = (d.id, l.file))
+    as sha256, d.loaded_by, d.loaded_at, d.fetched, d.revision, not d.is_current as replaced, p.delivery_id,
     p.delivery_id * 16777216 + p.partition as pack, l.place
 from payops.pack p
 cross join lateral (select * from payops.delivery d where d.id = p.delivery_id offset 0) d
@@ -25,10 +25,12 @@ cross join lateral payops.unpack(p.delivery_id, p.partition, s.place, s.fields) 
 create or replace view payops.lines as
 select * from payops.all_lines l where not l.replaced;
 
-create or replace function payops.line_address(id text, out delivery_id bigint, out partition integer, out place integer)
+create or replace function payops.line_address(id text, out delivery_id bigint, out partition integer,
+    out place integer)
 language sql immutable
 begin atomic
-    select m[1]::bigint, m[2]::integer, m[3]::integer from regexp_match(id, '^L([0-9]{1,11})\.([0-9]{1,8})\.([0-9]{1,9})$') m;
+    select m[1]::bigint, m[2]::integer, m[3]::integer
+    from regexp_match(id, '^L([0-9]{1,11})\.([0-9]{1,8})\.([0-9]{1,9})$') m;
 end;
 
 -- Finds replaced lines too.
@@ -56,7 +58,8 @@ begin
         from (
             select k.kind, r.ref from unnest(refs) r (ref), unnest('{payment,refund}'::text[]) k (kind)
             union
-            select k.kind, r.id from unnest('{payment,refund}'::text[]) k (kind), payops.source_records(k.kind, refs, true) r
+            select k.kind, r.id from unnest('{payment,refund}'::text[]) k (kind),
+                payops.source_records(k.kind, refs, true) r
             union
             select 'refund', r.id from payops.refunds_by_order_id(refs) r
         ) n, payops.lines_of(n.kind, n.ref) l

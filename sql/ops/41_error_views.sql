@@ -2,16 +2,16 @@
 
 create or replace view payops.errors as
 select e.id, e.channel, e.date, e.kind, e.ref, e.type, e.state, e.platform_amount, e.channel_amount, e.difference,
-    e.currency, e.ticket, nullif(e.line_ref, '') as line_ref, e.adjusted, e.held_by is not null as held, b.id as batch_id,
-    case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
+    e.currency, e.ticket, nullif(e.line_ref, '') as line_ref, e.adjusted, e.held_by is not null as held,
+    b.id as batch_id, case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
     case when e.type <> 'platform_missing' then payops.screen_of(e.kind) end as screen, e.opened_at, e.closed_at
 from payops.error e
 left join payops.batch b on (b.channel, b.date) = (e.channel, e.date);
 
 create or replace view payops.pool as
 select i.id, i.channel, i.date, i.kind, i.ref,
-    case i.kind when 'refund' then i.amount else -i.amount end as amount, i.currency, i.date + c.buffer_days as waits_until,
-    b.id as batch_id, payops.screen_of(i.kind) as screen
+    case i.kind when 'refund' then i.amount else -i.amount end as amount, i.currency,
+    i.date + c.buffer_days as waits_until, b.id as batch_id, payops.screen_of(i.kind) as screen
 from payops.bridge_item i
 left join payops.channel c on c.name = i.channel
 left join payops.batch b on (b.channel, b.date) = (i.channel, i.date)
@@ -72,13 +72,15 @@ begin
         return query select * from payops.account_sides(error);
         return;
     end if;
-    fact := (payops.record_facts(payops.channel_or_default(error.channel), error.kind, array[error.ref collate "default"]))[1];
+    fact := (payops.record_facts(payops.channel_or_default(error.channel), error.kind,
+        array[error.ref collate "default"]))[1];
     lines := payops.record_lines(error.channel, error.kind, array[fact]);
 
     return query values ('platform', coalesce(ltrim(fact.state, '?'), 'none'), fact.amount, fact.fee, fact.currency,
         case when error.type in ('platform_missing', 'channel_mismatch') then 'state' end,
         case when fact.state is null then pay_base.message('no_record_side', 'no record')
-            when fact.channel <> error.channel then pay_base.message('other_channel', 'names the channel %s', fact.channel)
+            when fact.channel <> error.channel then
+                pay_base.message('other_channel', 'names the channel %s', fact.channel)
             when fact.paid_on is not null then
                 pay_base.message('paid_on', 'paid on %s', payops.day_span(fact.paid_on, fact.paid_on)) end);
 
@@ -100,7 +102,8 @@ begin
 
     if payops.source_has('postings') then
         return query values ('ledger', case when fact.posted_on is null then 'none' else 'posted' end,
-            case when fact.posted_on is not null then fact.posted end, null::numeric, coalesce(fact.currency, error.currency),
+            case when fact.posted_on is not null then fact.posted end, null::numeric,
+            coalesce(fact.currency, error.currency),
             case when error.subject <> 'ledger' then null when fact.posted_on is null then 'state' else 'amount' end,
             case when cardinality(fact.posted_on) > 1 then
                 pay_base.message('postings', 'the sum of %s postings', cardinality(fact.posted_on)::text) end);

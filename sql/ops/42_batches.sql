@@ -6,7 +6,8 @@ select b.id, b.channel, b.date,
         then 'errors' else 'clean' end as state,
     (select sum(d.lines) from payops.delivery d where d.batch_id = b.id and d.is_current)::bigint as lines,
     (select count(*) from payops.error e where (e.channel, e.date, e.state) = (b.channel, b.date, 'open')) as errors,
-    (select count(*) from payops.bridge_item i where (i.channel, i.date, i.reason) = (b.channel, b.date, 'pool')) as pooled,
+    (select count(*) from payops.bridge_item i where (i.channel, i.date, i.reason) = (b.channel, b.date, 'pool'))
+        as pooled,
     array_to_string(b.kinds, ', ') as covers, case when b.three_way then 'three-way' else 'two-way' end as compared,
     b.revision, r.run_by, r.run_at
 from payops.batch b
@@ -30,7 +31,8 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
         group by 1, 2
     ), item as (
         select i.reason, i.currency, count(*) as count, sum(i.amount) as amount
-        from payops.batch b join payops.bridge_item i on (i.channel, i.date) = (b.channel, b.date) and i.kind = any (b.kinds)
+        from payops.batch b join payops.bridge_item i on (i.channel, i.date) = (b.channel, b.date)
+            and i.kind = any (b.kinds)
         where b.id = batch_bridge.batch_id
         group by 1, 2
     ), whole (position, step, count, amount, currency) as (

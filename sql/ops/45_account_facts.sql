@@ -23,7 +23,8 @@ begin
             payops.within_day(view_name, 's'))
         using null::text[], payops.day_start(day, zone), payops.day_start(day + 1, zone);
     end loop;
-    return query select distinct r.account_id from payops.reservations_by_state('{try}') r where payops.can_check_held();
+    return query select distinct r.account_id from payops.reservations_by_state('{try}') r
+    where payops.can_check_held();
 end $$;
 
 -- A row for each of `accounts` that the source has. Without balance_after, the day's ends are reckoned back from the
@@ -33,7 +34,8 @@ language plpgsql stable set search_path = pg_catalog, pg_temp set jit = off set 
 declare
     -- Given = instead, the planner may walk all flows by time in the hope of meeting one of this account.
     own constant text := ' from payops_source.flows f where f.account_id between s.id and s.id' || case
-        when payops.source_has('accounts', 'shard') and payops.source_has('flows', 'shard') then ' and f.shard = s.shard'
+        when payops.source_has('accounts', 'shard') and payops.source_has('flows', 'shard') then
+            ' and f.shard = s.shard'
         else '' end;
     starts constant text := payops.source_time('flows', 'created_at', '$2');
     ends constant text := payops.source_time('flows', 'created_at', '$3');
@@ -111,7 +113,8 @@ returns table (account text, figures payops.account_day, reported numeric, curre
 language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
 #variable_conflict use_variable
 declare
-    kept constant text[] := array(select k.account from payops.kept_accounts(channel.name, accounts) k where k.since <= day);
+    kept constant text[] := array(select k.account from payops.kept_accounts(channel.name, accounts) k
+        where k.since <= day);
 begin
     return query
     select k.id, d, r.amount, coalesce(r.currency, d.currency)

@@ -6,8 +6,8 @@
 create or replace function payops.account_finding(
     account text, day date, subject text, difference numeric, currency text, ours numeric, theirs numeric)
 returns payops.finding language sql immutable
-return row('error', account, day, 'balance_mismatch', difference, coalesce(currency, 'XXX'), subject, subject, ours, theirs,
-    null)::payops.finding;
+return row('error', account, day, 'balance_mismatch', difference, coalesce(currency, 'XXX'), subject, subject, ours,
+    theirs, null)::payops.finding;
 
 create or replace function payops.ledger_findings(zone text, day date, accounts text[], known payops.error[])
 returns payops.finding[]
@@ -25,7 +25,8 @@ begin
             select o.date, (payops.account_days(array_agg(o.account), o.date, zone)).*
             from unsettled o where starts_with(o.subject, 'flows ') and o.date <> checked group by o.date
         ), compared (account, date, subject, currency, stated, reckoned) as (
-            select f.account, f.date, 'flows ' || payops.day_span(f.date, f.date), f.currency, f.closing, f.opening + f.net
+            select f.account, f.date, 'flows ' || payops.day_span(f.date, f.date), f.currency, f.closing,
+                f.opening + f.net
             from figures f
             union all
             select f.account, f.date, 'balance', f.currency, f.balance, f.latest from figures f where f.date = checked
@@ -45,17 +46,19 @@ language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan
 #variable_conflict use_variable
 declare
     day constant date := (
-        select max(r.date) from payops.account_report r where r.channel = channel.name and r.is_current and r.has_balances);
+        select max(r.date) from payops.account_report r
+        where r.channel = channel.name and r.is_current and r.has_balances);
     ends constant timestamptz := payops.day_start(day + 1, channel.zone);
 begin
     return array(
         select payops.account_finding(b.account, day, 'closing',
-            case when b.currency <> (b.figures).currency then 0 else coalesce(b.reported, 0) - coalesce(o.closing, 0) end,
-            b.currency, o.closing, b.reported)
+            case when b.currency <> (b.figures).currency then 0
+            else coalesce(b.reported, 0) - coalesce(o.closing, 0) end, b.currency, o.closing, b.reported)
         from payops.closing_balances(channel, accounts, day) b, lateral (
             select (b.figures).closing + coalesce(sum(a.covers), 0) as closing
             from payops.adjustment a
-            where a.ref = b.account collate "C" and a.channel = channel.name and a.kind = 'account' and a.created_at >= ends
+            where a.ref = b.account collate "C" and a.channel = channel.name and a.kind = 'account'
+                and a.created_at >= ends
         ) o
         where case when (b.figures).account is null then b.reported is not null
             else coalesce(b.reported, 0) <> o.closing or b.currency <> (b.figures).currency end);
@@ -93,7 +96,8 @@ begin
             select f.account_id, f.ref, f.currency, payops.day_of(f.created_at, channel.zone), f.amount, null, false
             from payops.flows_by_ref(array(select distinct w.ref from wanted w)) f
             where not exists (
-                select from payops.adjustment a where a.ticket = f.ref and a.kind = 'account' and a.channel = channel.name
+                select from payops.adjustment a
+                where a.ticket = f.ref and a.kind = 'account' and a.channel = channel.name
                 offset 0)
         ), summed as (
             select s.account, s.ref, min(s.currency) as currency, min(s.currency) <> max(s.currency) as mixed,
@@ -104,7 +108,8 @@ begin
             group by s.account, s.ref having bool_or(s.is_wanted)
         )
         select payops.account_finding(s.account, s.date, 'ref ' || s.ref,
-            case when s.mixed then 0 else coalesce(s.theirs, 0) - coalesce(o.amount, 0) end, s.currency, o.amount, s.theirs)
+            case when s.mixed then 0 else coalesce(s.theirs, 0) - coalesce(o.amount, 0) end, s.currency, o.amount,
+            s.theirs)
         from summed s, lateral (select coalesce(s.ours, s.ours_ever)) o (amount)
         where s.date is not null and (s.mixed or (
             coalesce(s.theirs, 0) <> coalesce(o.amount, 0) and coalesce(s.theirs, 0) <> coalesce(s.ours_ever, 0))));
@@ -130,20 +135,24 @@ begin
     end if;
     return array(
         select row(f.target, f.ref, f.date, f.type, f.difference, f.currency,
-            concat('#' || (p.count + 1) || ' ', f.subject), f.subject, f.platform_amount, f.channel_amount, null)::payops.finding
+            concat('#' || (p.count + 1) || ' ', f.subject), f.subject, f.platform_amount, f.channel_amount,
+            null)::payops.finding
         from unnest(findings) f
         full join (
             select distinct on (e.ref, e.subject) e.ref, e.subject, e.difference, e.currency,
                 count(*) over (partition by e.ref, e.subject) as count,
-                exists (select from payops.adjustment a where a.error_id = e.id and a.resolution = 'dismiss') as dismissed
+                exists (select from payops.adjustment a where a.error_id = e.id and a.resolution = 'dismiss')
+                    as dismissed
             from unnest(known) e where e.adjusted order by e.ref, e.subject, e.id desc
         ) p on (p.ref, p.subject) = (f.ref, f.subject)
-        where f.ref is not null and (p.dismissed and (p.difference, p.currency) = (f.difference, f.currency)) is not true);
+        where f.ref is not null
+            and (p.dismissed and (p.difference, p.currency) = (f.difference, f.currency)) is not true);
 end $$;
 
 -- Judges distinct `accounts`. The caller holds the channel's books. What differs is read a second time, for a source
 -- that is spread over servers and so has no one snapshot.
-create or replace function payops.judge_accounts(channel payops.channel, day date, accounts text[]) returns payops.verdict
+create or replace function payops.judge_accounts(channel payops.channel, day date, accounts text[])
+returns payops.verdict
 language plpgsql set search_path = pg_catalog, pg_temp set jit = off set work_mem = '64MB' as $$
 declare
     findings payops.finding[] := payops.account_findings(channel, day, accounts);
@@ -151,7 +160,8 @@ declare
     verdict payops.verdict;
 begin
     if cardinality(findings) > 0 then
-        again := payops.account_findings(channel, day, array(select distinct f.ref collate "default" from unnest(findings) f));
+        again := payops.account_findings(channel, day,
+            array(select distinct f.ref collate "default" from unnest(findings) f));
         findings := array(
             select a from unnest(again) a
             full join unnest(findings) f on (f.ref, f.line_ref, f.difference) = (a.ref, a.line_ref, a.difference)

@@ -4,10 +4,10 @@ create or replace function payops.check_refusal(channel payops.channel, day date
 language sql stable
 return case
     when not (payops.source_has('accounts') and payops.source_has('flows')) then pay_base.message('no_accounts',
-        'Checking balances needs the views accounts and flows in payops_source. Add them, then run payops db init again.')
+        'Checking balances needs the views accounts and flows in payops_source. Add them, then run payops db init.')
     when channel.name = '' and not payops.source_has('flows', 'balance_after') and not payops.can_check_held() then
         pay_base.message('nothing_to_check',
-            'The source has neither balance_after in flows nor held in accounts, so only a channel''s report can be checked.')
+            'The source has neither balance_after nor held, so only a channel''s report can be checked.')
     when channel.name <> '' and channel.profile is null then pay_base.message('no_channel',
         'There is no channel %s. An admin registers it with payops channels add.', left(channel.name, 64))
     when (day + (channel.name <> '')::integer <= payops.day_of(pay_base.now(), channel.zone)) is not true then
@@ -36,7 +36,8 @@ begin
             payops.day_span(day, day));
     end if;
     -- Balances alone can be the same on two days; transactions cannot.
-    perform pay_base.refuse('report_elsewhere', 'This report is already loaded for %s on %s. Check the file and the date.',
+    perform pay_base.refuse('report_elsewhere',
+        'This report is already loaded for %s on %s. Check the file and the date.',
         r.channel, payops.day_span(r.date, r.date))
     from payops.account_report r where r.digest = digest and r.is_current and r.has_transactions;
 
@@ -48,8 +49,8 @@ begin
     select report, channel, day, s.fields[1], s.fields[2], s.fields[3]::numeric, s.fields[4]
     from (select string_to_array(l, e'\t', '') as fields from string_to_table(lines, e'\n') l where l <> '' offset 0) s;
 
-    perform pay_base.refuse('balance_twice', 'The report gives the account %s more than one balance. Load one day at a time.',
-        r.account)
+    perform pay_base.refuse('balance_twice',
+        'The report gives the account %s more than one balance. Load one day at a time.', r.account)
     from payops.reported r where r.report_id = report and r.ref is null group by r.account having count(*) > 1;
     update payops.account_report a set (has_balances, has_transactions) = (
         select count(*) > count(r.ref), count(r.ref) > 0 from payops.reported r where r.report_id = report)
@@ -74,7 +75,8 @@ begin
         where b.account = any (array(select unnest(accounts) except select f.id from figures f))
             and b.date = day and b.channel = channel.name
     )
-    insert into payops.balance as b (date, channel, account, state, currency, opening, flows, net, closing, reported, held,
+    insert into payops.balance
+        as b (date, channel, account, state, currency, opening, flows, net, closing, reported, held,
         reserved, checked_at)
     select day, channel.name, f.id,
         case when f.closing <> f.reported or f.closing <> f.opening + f.net and channel.name = '' or exists (
@@ -122,7 +124,8 @@ begin
             union
             select b.account from payops.balance b where b.channel = '' and b.date = day
             union
-            select e.ref collate "default" from payops.error e where e.state = 'open' and e.channel = '' order by 1 desc);
+            select e.ref collate "default" from payops.error e where e.state = 'open' and e.channel = ''
+            order by 1 desc);
     else
         action := payops.store_report(books.name, day, files, lines, replace);
         select concat_ws(', ', case when r.has_balances then 'balances' end,
@@ -149,4 +152,5 @@ begin
     return next;
 end $$;
 
-grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text) to payops_operator, payops_worker;
+grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text) to payops_operator,
+    payops_worker;

@@ -4,8 +4,8 @@ do $$
 begin
     if payops.source_has('accounts') and payops.source_has('flows') then
         create or replace view payops.balances as
-        select b.id, b.date, b.account as account_id, b.channel, b.state, b.opening, b.flows, b.net, b.closing, b.reported,
-            b.currency, b.held, b.reserved, b.checked_by, b.checked_at
+        select b.id, b.date, b.account as account_id, b.channel, b.state, b.opening, b.flows, b.net, b.closing,
+            b.reported, b.currency, b.held, b.reserved, b.checked_by, b.checked_at
         from payops.balance b;
         grant select on payops.balances to payops_viewer;
     end if;
@@ -44,7 +44,8 @@ begin
             case when error.platform_amount is null then 'state' end,
             case when currency_kept is null then pay_base.message('no_account_side', 'no such account') else ours end),
         (case error.channel when '' then 'ledger' else 'channel' end,
-            case when error.channel_amount is null then 'none' else 'posted' end, error.channel_amount, null, error.currency,
+            case when error.channel_amount is null then 'none' else 'posted' end, error.channel_amount, null,
+            error.currency,
             case when error.channel_amount is null then 'state' when error.platform_amount is null then null
                 when error.difference = 0 then 'currency' else 'amount' end, theirs);
 end $$;

@@ -75,15 +75,17 @@ static gboolean read_word(Reader *reader, const Formula *formulas, LineField fie
     return field_blame(reader, field_column(reader, &formulas[field]), error);
 }
 
-static gboolean read_id(Reader *reader, const Formula *formula, Span *id, GError **error)
+static gboolean read_id(Reader *reader, const Formula *formulas, LineField field, Span *id, GError **error)
 {
+    const Formula *formula = &formulas[field];
+
     *id = SPAN_NONE;
     for (const Term *term = formula->terms; id->length == 0 && term < formula->terms + formula->count; term++) {
         *id = reader->cells[term->column];
         for (char **none = reader->profile->no_id; none && *none; none++)
             if (span_equal(*id, span_of(*none)))
                 *id = SPAN_NONE;
-        if (id->length > 0 && !span_read_id(id, reader->profile->any_id, error))
+        if (id->length > 0 && !span_read_id(id, reader->profile->any_id, reader->ids[field - FIELD_ORDER_NO], error))
             return field_blame(reader, term->column, error);
     }
     return TRUE;
@@ -91,9 +93,9 @@ static gboolean read_id(Reader *reader, const Formula *formula, Span *id, GError
 
 static gboolean read_ids(Reader *reader, const Formula *formulas, StatementLine *line, GError **error)
 {
-    if (!read_id(reader, &formulas[FIELD_ORDER_NO], &line->order_no, error) ||
-        !read_id(reader, &formulas[FIELD_REFUND_NO], &line->refund_no, error) ||
-        !read_id(reader, &formulas[FIELD_CHANNEL_REF], &line->channel_ref, error))
+    if (!read_id(reader, formulas, FIELD_ORDER_NO, &line->order_no, error) ||
+        !read_id(reader, formulas, FIELD_REFUND_NO, &line->refund_no, error) ||
+        !read_id(reader, formulas, FIELD_CHANNEL_REF, &line->channel_ref, error))
         return FALSE;
     if (reader->profile->distinct_refund_no && span_equal(line->refund_no, line->order_no))
         line->refund_no = SPAN_NONE;

@@ -51,6 +51,8 @@ typedef struct {
     Formula formulas[KIND_COUNT][FIELD_COUNT];
     guint lacking[KIND_COUNT]; /* a bit for each field that the kind needs and the file has no column for */
 
+    char ids[FIELD_CHANNEL_REF - FIELD_ORDER_NO + 1][LINE_MAX_ID]; /* those that are not as their cells spell them */
+
     NumberStyle numbers;
     StampStyle stamps;
     Clock clock;

@@ -108,7 +108,20 @@ static gboolean was_a_number(Span id)
     return *rest == '\0';
 }
 
-gboolean span_read_id(Span *id, gboolean allow_numbers, GError **error)
+/* Mail and web pages turn spaces into ones that don't break, and look the same. */
+static Span with_plain_spaces(Span id, char room[LINE_MAX_ID])
+{
+    gsize length = 0;
+
+    for (const char *at = id.text; at < id.text + id.length; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+
+        length += (gsize)g_unichar_to_utf8(c == 0xA0 || c == 0x202F ? ' ' : c, room + length);
+    }
+    return (Span){room, length};
+}
+
+gboolean span_read_id(Span *id, gboolean allow_numbers, char room[LINE_MAX_ID], GError **error)
 {
     if (id->length > LINE_MAX_ID)
         return error_set(error, PAYOPS_ERROR_INPUT, _("An id may be at most %d bytes long."), LINE_MAX_ID);
@@ -117,6 +130,7 @@ gboolean span_read_id(Span *id, gboolean allow_numbers, GError **error)
     for (const char *at = id->text; at < id->text + id->length; at = g_utf8_next_char(at))
         if ((gint8)*at < ' ' || *at == 0x7F ? g_unichar_iscntrl(g_utf8_get_char(at)) : FALSE)
             return error_set(error, PAYOPS_ERROR_INPUT, _("An id cannot hold a control character. Remove it."));
+    *id = with_plain_spaces(*id, room);
     if (id->length > 1 && id->text[0] == '\'' && strchr("0123456789=+-@", id->text[1]))
         *id = span_after(*id, 1);
     if (!allow_numbers && was_a_number(*id))

@@ -47,7 +47,7 @@ char *span_fold(Span cell);
 gboolean span_narrow(Span cell, char narrow[SPAN_NARROW_SIZE]);
 
 /* Checks that a cell can be an id, and drops the apostrophe that marks it as text. */
-gboolean span_read_id(Span *id, gboolean allow_numbers, GError **error);
+gboolean span_read_id(Span *id, gboolean allow_numbers, char room[LINE_MAX_ID], GError **error);
 
 gboolean span_has_digit(Span cell);
 
