@@ -27,7 +27,7 @@ static const Column columns[] = {
     {"fetched", N_("Fetched"), COLUMN_FLAG},
     {"revision", N_("Revision"), COLUMN_NUMBER},
     {"replaced", N_("Replaced"), COLUMN_FLAG},
-    {"delivery_id", N_("Delivery"), COLUMN_WORD, .finder = "payops.lines_by_delivery"},
+    {"delivery_id", N_("Delivery"), COLUMN_WORD, RANK_MORE, .finder = "payops.lines_by_delivery"},
     {0},
 };
 

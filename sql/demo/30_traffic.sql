@@ -59,7 +59,8 @@ language sql set search_path = pg_catalog, pg_temp as $$
         case c.course when 'transfer' then 'AA 聚餐' else p.subject end,
         demo.channel_for(s.number, p.currency), a.amount,
         case when c.course = 'paid from the wallet' then a.amount when c.wallet then round(least(a.amount / 4, 28))
-        else 0 end, p.currency, true
+            else 0 end,
+        p.currency, true
     from generate_series(0, last_day - first_day) day
     cross join lateral (select 34 + demo.pick(day, 8, 12)) d (sales)
     cross join generate_series(0, d.sales - 1) place

@@ -29,7 +29,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         || E'商品名称,商户数据包,手续费,费率,订单金额,申请退款金额,费率备注\r\n'
         || coalesce(string_agg(demo.wechat_row(
             to_char(l.at, 'YYYY-MM-DD HH24:MI:SS'), 'wx0000000000000de0', '1900000001', '0', '', l.order_ref,
-                l.order_no,
+            l.order_no,
             'o' || left(md5(l.order_no), 27), 'JSAPI', case when k.refund then 'REFUND' else 'SUCCESS' end, 'OTHERS',
             l.currency, a.paid::text, '0.00', case when k.refund then l.channel_ref else '0' end,
             coalesce(l.refund_no, '0'), a.refunded::text, '0.00', case when k.refund then 'ORIGINAL' end,

@@ -102,9 +102,8 @@ begin
     truncate demo.past_sale;
     insert into demo.past_sale (
         number, id, shard, status, version, created_at, updated_at, ended_at, paid_at, amount, charged, currency,
-            channel,
-        channel_ref, fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant, merchant_order_no,
-        subject, trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at)
+        channel, channel_ref, fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant,
+        merchant_order_no, subject, trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at)
     with drawn as materialized (
         select n as number, p.merchant, p.currency, p.subject, demo.price(n, p.price) as amount,
             demo.channel_for(n, p.currency) as channel, demo.pick(n, 9, customers) as customer,
@@ -163,8 +162,8 @@ begin
     from demo.past_sale s
     cross join lateral (values
         (s.created_at, 'orders', s.id, 'created', null),
-        (case when s.status <> 'closed' then s.created_at end, 'orders', s.id, 'pending → processing', 'routed to '
-            || s.channel),
+        (case when s.status <> 'closed' then s.created_at end, 'orders', s.id, 'pending → processing',
+            'routed to ' || s.channel),
         (s.paid_at, 'orders', s.id, 'processing → succeeded', s.channel || ' ' || s.channel_ref),
         (case s.status when 'failed' then s.ended_at end, 'orders', s.id, 'processing → failed', null),
         (case s.status when 'closed' then s.ended_at end, 'orders', s.id, 'pending → closed', null),
@@ -197,8 +196,8 @@ begin
     insert into pay.posting (posted_at, journal_id, shard, ref, kind, channel, currency, amount)
     select p.at, first_journal + 3 * s.number + p.journal, s.shard, p.ref, p.kind, s.channel, s.currency, s.amount
     from demo.past_sale s
-    cross join lateral (values (s.paid_at, 0, s.id, 'payment'), (s.refunded_at, 2, s.refund_id, 'refund')) p (at,
-        journal, ref, kind)
+    cross join lateral (values (s.paid_at, 0, s.id, 'payment'), (s.refunded_at, 2, s.refund_id, 'refund'))
+        p (at, journal, ref, kind)
     where p.at is not null;
 
     truncate demo.past_leg;

@@ -56,8 +56,8 @@ begin
                 (l.channel_ref = r.channel_ref) is not true, l.date, l.occurred_at, l.channel_ref, l.amount, l.currency,
                 l.fee)
         ), further as (
-            select c.*, case when c.channel_ref is not null and c.nth > 1 then 'repeated_line'
-                else 'duplicate' end as type
+            select c.*,
+                case when c.channel_ref is not null and c.nth > 1 then 'repeated_line' else 'duplicate' end as type
             from (
                 select c.*, row_number() over (partition by c.ref, c.channel_ref order by c.rank) as nth
                 from claim c
@@ -74,8 +74,9 @@ begin
             select r.*, coalesce(o.id, d.id) as line_id, coalesce(o.date, d.date, r.paid_on) as date,
                 o.amount as line_amount, o.currency as line_currency, o.fee as line_fee,
                 o.fee_currency as line_fee_currency,
-                o.status = 'success' and not o.conflict as listed, o.conflict, o.currency = r.currency
-                and r.due as compared, case
+                o.status = 'success' and not o.conflict as listed, o.conflict,
+                o.currency = r.currency and r.due as compared,
+                case
                     when o.id is not null then case
                         when r.state is null then 'platform_missing'
                         when r.channel <> channel.name or (r.paid and not r.due) then 'channel_mismatch'
@@ -230,6 +231,7 @@ begin
             null)::payops.finding
         from unnest(facts) r
         where r.ref in (
-            select f.ref from unnest(findings) f where f.target = 'watch' union all select e.ref
-            from unnest(adjusted) e));
+            select f.ref from unnest(findings) f where f.target = 'watch'
+            union all
+            select e.ref from unnest(adjusted) e));
 end $$;

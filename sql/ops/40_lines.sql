@@ -11,7 +11,8 @@ select payops.line_id(l.delivery_id, l.partition, l.place) as id, p.batch_id, d.
     payops.screen_of(l.record_kind) as screen,
     d.file_names[l.file] as file, l.number as line,
     (select encode(f.sha256, 'hex') from payops.statement_file f where (f.delivery_id, f.file) = (d.id, l.file))
-    as sha256, d.loaded_by, d.loaded_at, d.fetched, d.revision, not d.is_current as replaced, p.delivery_id,
+        as sha256,
+    d.loaded_by, d.loaded_at, d.fetched, d.revision, not d.is_current as replaced, p.delivery_id,
     p.delivery_id * 16777216 + p.partition as pack, l.place
 from payops.pack p
 cross join lateral (select * from payops.delivery d where d.id = p.delivery_id offset 0) d

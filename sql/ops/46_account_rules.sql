@@ -53,7 +53,8 @@ begin
     return array(
         select payops.account_finding(b.account, day, 'closing',
             case when b.currency <> (b.figures).currency then 0
-            else coalesce(b.reported, 0) - coalesce(o.closing, 0) end, b.currency, o.closing, b.reported)
+                else coalesce(b.reported, 0) - coalesce(o.closing, 0) end,
+            b.currency, o.closing, b.reported)
         from payops.closing_balances(channel, accounts, day) b, lateral (
             select (b.figures).closing + coalesce(sum(a.covers), 0) as closing
             from payops.adjustment a

@@ -75,8 +75,7 @@ begin
         where b.account = any (array(select unnest(accounts) except select f.id from figures f))
             and b.date = day and b.channel = channel.name
     )
-    insert into payops.balance
-        as b (date, channel, account, state, currency, opening, flows, net, closing, reported, held,
+    insert into payops.balance (date, channel, account, state, currency, opening, flows, net, closing, reported, held,
         reserved, checked_at)
     select day, channel.name, f.id,
         case when f.closing <> f.reported or f.closing <> f.opening + f.net and channel.name = '' or exists (
@@ -152,5 +151,5 @@ begin
     return next;
 end $$;
 
-grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text) to payops_operator,
-    payops_worker;
+grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text)
+    to payops_operator, payops_worker;

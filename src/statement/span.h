@@ -46,7 +46,7 @@ char *span_fold(Span cell);
 /* Copies a cell with full-width forms, odd spaces and the minus sign as ASCII. FALSE if it is too long. */
 gboolean span_narrow(Span cell, char narrow[SPAN_NARROW_SIZE]);
 
-/* Checks that a cell can be an id, and drops the apostrophe that marks it as text. */
+/* Checks that a cell can be an id, and drops the apostrophe that marks it as text. `id` may move into `room`. */
 gboolean span_read_id(Span *id, gboolean allow_numbers, char room[LINE_MAX_ID], GError **error);
 
 gboolean span_has_digit(Span cell);

@@ -75,7 +75,7 @@ def test_every_type_of_error_is_open(shared_demo):
 
 def test_only_the_planted_charge_upsets_a_balance(shared_demo):
     errors = shared_demo.list("errors", "type:balance_mismatch")
-    assert sorted((e["line_ref"], e["difference"]) for e in errors) == [("closing", "-15.00"), ("ref ANNUAL-FEE", "-15.00")]
+    assert {e["line_ref"]: e["difference"] for e in errors} == {"closing": "-15.00", "ref ANNUAL-FEE": "-15.00"}
     assert {(row["channel"], row["state"]) for row in shared_demo.list("balances")} == {
         ("", "clean"), ("alipay", "clean"), ("alipay", "errors"),
     }  # fmt: skip
@@ -121,8 +121,8 @@ def test_history_is_what_the_core_would_have_written(with_history):
     trail = """
         select array(select h.event from pay.history h where h.ref in (o.id, r.id) order by h.id),
             array(select m.topic || ' ' || m.status from pay.message m where m.ref in (o.id, r.id) order by 1),
-            array(select f.kind || ' ' || a.kind || ' ' || f.debit from pay.flow f join pay.account a on a.id = f.account_id
-                  where f.ref in (o.id, r.id) order by 1),
+            array(select f.kind || ' ' || a.kind || ' ' || f.debit from pay.flow f
+                  join pay.account a on a.id = f.account_id where f.ref in (o.id, r.id) order by 1),
             array(select p.kind from pay.posting p where p.ref in (o.id, r.id) order by 1), o.version, r.version
         from pay.order o join pay.refund r on r.order_id = o.id
         where o.status = 'refunded' and o.channel = 'wechat' and o.charged = o.amount

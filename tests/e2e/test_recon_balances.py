@@ -1,5 +1,6 @@
 """Account reconciliation, on the bundled core and on a team's own tables. Days are numbers in March 2024, in UTC."""
 
+import gzip
 import random
 import threading
 from contextlib import closing
@@ -8,6 +9,7 @@ import pytest
 
 from support import program
 from support.books import day
+from support.races import race
 
 
 class Ledger:
@@ -34,7 +36,7 @@ class Ledger:
         words = ["balances", "check", "--date", day(on), *flags]
         if rows:
             path = self.folder / "report.csv"
-            lines = (f"{'transaction' if ref else 'balance'},{account},{''.join(ref)},{amount}\n" for account, *ref, amount in rows)
+            lines = (f"{'transaction' if ref else 'balance'},{who},{''.join(ref)},{n}\n" for who, *ref, n in rows)
             path.write_text("kind,account,ref,amount\n" + "".join(lines))
             words += ["--channel", "bank", path]
         return words
@@ -61,8 +63,8 @@ class Ledger:
 
     def resolve(self, about, resolution):
         ticket = self.ticket(about)
-        for done in self.act("propose", ticket, "--resolution", resolution), self.act("approve", ticket, user="finance"):
-            assert done.returncode == 0, done.stderr
+        assert self.act("propose", ticket, "--resolution", resolution).returncode == 0
+        assert self.act("approve", ticket, user="finance").returncode == 0
         return ticket
 
 
@@ -86,7 +88,8 @@ def test_a_sound_day_keeps_each_accounts_figures(ledger):
 @pytest.mark.parametrize(
     ("damage", "about", "difference"),
     [
-        ("update pay.flow set amount = amount + {0} where account_id = '{1}' and kind = 'transfer'", "flows 2024-03-10", "-2.00"),
+        ("update pay.flow set amount = amount + {0} where account_id = '{1}' and kind = 'transfer'",
+         "flows 2024-03-10", "-2.00"),
         ("update pay.account set balance = balance + {0} where id = '{1}'", "balance", "2.00"),
         ("update pay.account set held = held + {0} where id = '{1}'", "held", "2.00"),
     ],
@@ -135,12 +138,14 @@ def test_a_report_is_compared_both_ways(ledger):
         (c, "closing"): "-100.00", ("stranger", "closing"): "5.00",
     }  # fmt: skip
     for error in ledger.db.list("errors"):
-        assert [side["side"] for side in ledger.db.json("errors", "show", error["id"])["sides"]] == ["platform", "channel"]
+        sides = ledger.db.json("errors", "show", error["id"])["sides"]
+        assert [side["side"] for side in sides] == ["platform", "channel"]
         if error["ref"] != b:
             assert ledger.act("propose", error["ticket"], "--resolution", "correct_balance").returncode == 1
 
     mended = [(a, 93), (b, 107), (c, 100)]
-    mended += [(who, ref, sign * n) for who, sign in ((a, -1), (b, 1)) for ref, n in ((same, 1), (other, 2), (unreported, 4))]
+    for ref, amount in (same, 1), (other, 2), (unreported, 4):
+        mended += [(a, ref, -amount), (b, ref, amount)]
     assert "--replace" in ledger.refusal(10, *mended)
     assert ledger.check(10, *mended, flags=["--replace"])["closed"] == 6
     assert ledger.check(10, *mended)["action"] == ledger.check(10, flags=["--channel", "bank"])["action"] == "rechecked"
@@ -201,11 +206,28 @@ def test_a_wrong_report_is_refused(ledger, tmp_path):
     assert "no report" in ledger.refusal(11, flags=["--channel", "bank"])
     assert "no channel" in ledger.refusal(11, flags=["--channel", "other"])
     assert "payops_operator" in ledger.refusal(11, user="finance")
+    rows = (b"transaction," + b"A" * 250 + b",T1,1\n") * 4000
+    (tmp_path / "huge").write_bytes(gzip.compress(b"kind,account,ref,amount\n") + gzip.compress(rows) * 70)
+    assert "64 MiB" in ledger.refusal(11, flags=["--channel", "bank", tmp_path / "huge"])
     for text, message in ("", "no balance"), ("balance,A,1,2024-03-10\n", "not of 2024-03-11"):
         (tmp_path / "dated.csv").write_text("kind,account,amount,occurred_at\n" + text)
         assert message in ledger.refusal(11, flags=["--channel", "bank", tmp_path / "dated.csv"])
     ledger.db.sql(f"alter database {ledger.db.name} set payops_test.now = '{day(11)} 09:00+00'")
     assert "has not ended" in ledger.refusal(11, ("A", 1)) and "has not ended" in ledger.refusal(12)
+
+
+def test_two_checks_take_turns(ledger):
+    ledger.db.sql("update pay.account set held = 2 where id = %s", ledger.wallet())
+    check = ("select opened from payops.check_balances(%s)", day(9))
+    assert race(ledger.db, check, check) == (1, 0)
+
+
+def test_a_balance_in_another_currency_has_nothing_to_correct(ledger, tmp_path):
+    a = ledger.wallet()
+    (tmp_path / "dollars.csv").write_text(f"kind,account,amount,currency\nbalance,{a},100,USD\n")
+    ledger.check(10, flags=["--channel", "bank", tmp_path / "dollars.csv"])
+    assert ledger.errors() == {(a, "closing"): "0.00"}
+    assert ledger.act("propose", ledger.ticket("closing"), "--resolution", "correct_balance").returncode == 1
 
 
 def test_payments_during_checks_cause_no_error(ledger):
@@ -216,8 +238,9 @@ def test_payments_during_checks_cause_no_error(ledger):
         with closing(ledger.db.connect("app")) as app, app.cursor() as cursor:
             cursor.execute("set payops_test.now = %s", [f"{day(10)} 12:00+00"])
             while not stop.wait(0.001):
+                xid = f"x{len(paid)}"
                 cursor.execute("select pay.transfer(gen_random_uuid(), %s, %s, 0.01, 'CNY')", (a, b))
-                cursor.execute("select pay.tcc_try(gen_random_uuid(), %s, 'b', %s, %s, 0.01, 'CNY')", (f"x{len(paid)}", b, a))
+                cursor.execute("select pay.tcc_try(gen_random_uuid(), %s, 'b', %s, %s, 0.01, 'CNY')", (xid, b, a))
                 paid.append(1)
 
     payer = threading.Thread(target=pay)
@@ -258,7 +281,8 @@ def own_tables(db, folder, last_column):
 def test_a_day_reads_its_own_flows_and_no_history(bare_db, tmp_path):
     own_tables(bare_db, tmp_path, "balance_after")
     rows_read = """select sum(pg_stat_get_xact_tuples_returned(oid)) from pg_class
-                   where oid = 'entry'::regclass or oid in (select indexrelid from pg_index where indrelid = 'entry'::regclass)"""
+                   where oid = 'entry'::regclass
+                       or oid in (select indexrelid from pg_index where indrelid = 'entry'::regclass)"""
     for arguments in "", ", 'bank', '{}', e'1\\t\\t15\\tCNY\\n2\\t\\t29989\\tCNY'":
         check = f"create temp table done as select * from payops.check_balances('2024-03-10'{arguments})"
         ((errors, read),) = bare_db.sql(f"{check}; select errors, ({rows_read}) from done")
@@ -274,6 +298,6 @@ def test_a_source_without_running_balances_is_only_compared_with_reports(bare_db
     assert ledger.errors() == {("1", "closing"): "-1.00", ("A7", "closing"): "3.00"}
 
 
-@pytest.mark.parametrize("words", [[], ["--date", "30.12."], ["--date", day(1), "a.csv"], ["--date", day(1), "--replace"]])
+@pytest.mark.parametrize("words", [[], ["30.12."], [day(1), "a.csv"], [day(1), "--replace"]])
 def test_wrong_usage_is_told_before_connecting(words):
-    assert program.run("balances", "check", *words).returncode == 2
+    assert program.run("balances", "check", "--date", *words).returncode == 2

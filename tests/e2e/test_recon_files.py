@@ -171,7 +171,8 @@ def test_the_workers_replacement_needs_no_approver_and_the_old_revision_stays(bo
 
 
 def test_every_field_of_every_line_is_kept(books):
-    columns = "kind order_no refund_no channel_ref status amount currency fee fee_currency settled_amount settled_currency"
+    columns = "kind order_no refund_no channel_ref status amount currency fee fee_currency"
+    columns += " settled_amount settled_currency"
     rows = [
         "payment|订单 'a'\\\"{,}|||success|1200|JPY|0.35|USD|7.91|USD",
         "payment|||only-theirs|failed|0.001|KWD||||",
@@ -217,7 +218,8 @@ def test_a_day_of_many_packs_is_listed_and_rechecked_whole(books):
     listed = books.db.list("lines", f"batch:{batch['id']}")
     assert sorted(x["line"] for x in listed) == list(range(2, count + 2))
 
-    books.db.sql("update record set amount = 11 where id like 'P%00'; update posting set amount = 11 where ref like 'P%00'")
+    books.db.sql("update record set amount = 11 where id like 'P%00'")
+    books.db.sql("update posting set amount = 11 where ref like 'P%00'")
     assert books.reconcile(10)["errors"] == count // 100
     assert books.bridge(10) == {"platform": count * 10 + 250, "platform_amount_high": -250, "channel": count * 10}
 
@@ -292,7 +294,8 @@ def test_a_channel_with_batches_keeps_its_days(books):
 
 
 @pytest.mark.parametrize(
-    "words", [["--date", "2024-02-30"], ["--date", "2024-03-02..2024-03-01"], ["--date", ""], ["--date", day(1), "--add"],
+    "words", [["--date", "2024-02-30"], ["--date", "2024-03-02..2024-03-01"], ["--date", ""],
+              ["--date", day(1), "--add"],
               ["--date", day(1), "--add", "--replace", "x"], ["--date", day(1), "--currency", "yuan"], []]
 )  # fmt: skip
 def test_wrong_usage_is_told_before_connecting(words):

@@ -66,14 +66,15 @@ def invent_line(rng, story, minute):
     channel_ref = mostly(rng, f"c-{story.ref}", f"a-{story.ref}", f"z-{story.ref}", "")
     quoted = mostly(rng, True, False) or not channel_ref
     on = mostly(rng, story.day, *DAYS)
-    return Line(on, minute, kind, status, channel_ref, cents, mostly(rng, 6, 7, None), mostly(rng, "CNY", "CNY", "USD"), quoted)
+    fee, currency = mostly(rng, 6, 7, None), mostly(rng, "CNY", "CNY", "USD")
+    return Line(on, minute, kind, status, channel_ref, cents, fee, currency, quoted)
 
 
 def invent(rng, number):
     kind = mostly(rng, "payment", "refund")
     status = mostly(rng, "succeeded", None, "failed", "processing", "refunded" if kind == "payment" else "succeeded")
-    story = Story(kind, f"订单{number}", status, mostly(rng, "bank", "bank", "other"), rng.choice(DAYS), mostly(rng, 12, 0, 23),
-                  rng.randrange(100, 90_000), mostly(rng, 6, None))  # fmt: skip
+    story = Story(kind, f"订单{number}", status, mostly(rng, "bank", "bank", "other"), rng.choice(DAYS),
+                  mostly(rng, 12, 0, 23), rng.randrange(100, 90_000), mostly(rng, 6, None))  # fmt: skip
     booked = [(story.day, story.cents)]
     odd = ([], booked * 2, [(rng.choice(DAYS), story.cents)], [(story.day, 1), (rng.choice(DAYS), story.cents - 1)])
     story.postings = mostly(rng, booked, *odd) if is_paid(story) else mostly(rng, [], booked, [])
@@ -118,7 +119,8 @@ def expect(story, reconciled):
     pending = [x for x in pending if not any(f.channel_ref == x.channel_ref and f.day > x.day for f in failed)]
     good = standing(lines, story.kind)
     candidates = good or pending
-    own = next((x for x in candidates if story.status and x.channel_ref == f"c-{story.ref}"), next(iter(candidates), None))
+    named = [x for x in candidates if story.status and x.channel_ref == f"c-{story.ref}"]
+    own = next(iter(named or candidates), None)
     due = is_paid(story) and story.channel == "bank"
     errors, pooled = [("dispute", x.cents) for x in lines if x.kind == "dispute" and x.status == "success"], False
 
@@ -174,7 +176,8 @@ def fill_platform(db, stories):
 
 def statement(rng, books, stories, days, kinds):
     rows = [
-        {"kind": x.kind, "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted, "channel_ref": x.channel_ref,
+        {"kind": x.kind, "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted,
+         "channel_ref": x.channel_ref,
          "status": x.status, "amount": money(x.cents), "fee": money(x.fee), "currency": x.currency,
          "occurred_at": f"{day(x.day)} 09:0{x.minute}:00"}
         for s in stories if s.kind in kinds for x in s.lines if x.day in days

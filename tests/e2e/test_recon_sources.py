@@ -35,13 +35,16 @@ def conflicts(bare_db, tmp_path):
 
 def test_integer_ids_enums_and_zoneless_times_without_a_ledger(native):
     native.db.sql(
-        """insert into sale values (1, 'PAID', 1000, 'bank', '2024-03-09 11:00'), (2, 'PAID', 1000, 'bank', '2024-03-09 10:59'),
+        """insert into sale values (1, 'PAID', 1000, 'bank', '2024-03-09 11:00'),
+           (2, 'PAID', 1000, 'bank', '2024-03-09 10:59'),
                (3, 'PAID', 1000, 'bank', '2024-03-10 11:59'), (4, 'NEW', 1000, 'bank', null),
                (7, 'PAID', 1000, 'bank', '2024-03-10 12:00')"""
     )
     said = native.db.payops(*native.arguments(10, native.file(line("1"), line("4"), line("007"), line("9" * 30))))
     assert "Two-way" in said
-    assert native.errors() == ["007 platform_missing 10.00", "4 status_mismatch 10.00", "9" * 30 + " platform_missing 10.00"]
+    assert native.errors() == [
+        "007 platform_missing 10.00", "4 status_mismatch 10.00", "9" * 30 + " platform_missing 10.00",
+    ]  # fmt: skip
     assert native.pool() == ["3"]
     (error,) = native.db.list("errors", "ref:4")
     assert [side["side"] for side in native.db.json("errors", "show", error["id"])["sides"]] == ["platform", "channel"]
@@ -64,7 +67,8 @@ def test_odd_amounts_on_the_platform_are_compared_exactly(books):
     books.paid("P3", "0")
     books.paid("P4", currency="CNYX1")
     books.load(10, line("P1"), line("P2"), line("P4"))
-    wrong = ["P1 platform_amount_high -0.00001", "P2 platform_amount_high -9999999999999990.00", "P4 currency_mismatch 0"]
+    wrong = ["P1 platform_amount_high -0.00001", "P2 platform_amount_high -9999999999999990.00"]
+    wrong += ["P4 currency_mismatch 0"]
     assert (books.errors(), books.pool()) == (wrong, [])
     books.paid("P5", "NaN")
     assert "P5 is paid, but has no amount" in books.refusal(10)
@@ -83,7 +87,8 @@ def test_a_conflict_and_the_statement_that_follows_are_one_error(conflicts):
     conflicts.paid("P1", status="closed", paid_at=None, posted=False)
     conflicts.paid("P2")
     conflicts.paid("P3")
-    conflicts.db.sql("insert into conflict (ref, channel_ref, amount) values ('P1', 'c-P1', 10), ('P2', 'twice', 10), ('P3', null, 0)")
+    conflicts.db.sql("""insert into conflict (ref, channel_ref, amount)
+                        values ('P1', 'c-P1', 10), ('P2', 'twice', 10), ('P3', null, 0)""")
     assert conflicts.db.value("select payops.raise_conflicts()", user="worker") == 3
     assert conflicts.db.value("select payops.raise_conflicts()", user="worker") == 0
     assert conflicts.errors() == ["P1 status_mismatch 10.00", "P2 duplicate 10.00", "P3 status_mismatch -10.00"]
@@ -122,7 +127,8 @@ def test_a_reclassified_currency_that_the_channel_corrects_is_a_recovery(books):
     books.load(10, line("P1", currency="USD"))
     ticket = books.db.list("errors")[0]["ticket"]
     for user, verb, *words in (
-        ("ops", "propose", "--resolution", "reclassify"), ("finance", "approve"), ("ops", "record_done", "--reference", "1"),
+        ("ops", "propose", "--resolution", "reclassify"), ("finance", "approve"),
+        ("ops", "record_done", "--reference", "1"),
     ):  # fmt: skip
         books.db.payops("tickets", verb, ticket, *words, "--reason", "why", "--yes", user=user)
     books.reconcile(10)

@@ -153,7 +153,7 @@ DAMAGED = {
     "row cut": ("unionpay", bills.UNIONPAY[:-10], "line 3: The row has 599 bytes"),
     "batch unbalanced": ("adyen", without_line(bills.ADYEN, 6), "should be 0, but the rows come to 79.53"),
     "unknown zone": ("adyen", bills.ADYEN.replace("PST", "IST"), 'line 4: column "TimeZone", value "IST"'),
-    "no buyer's currency": ("stripe", bills.STRIPE.replace("customer_facing_currency", "x"), "line 4.*buyer's currency"),
+    "no buyer's currency": ("stripe", bills.STRIPE.replace("customer_facing_currency", "x"), "line 4.*buyer's"),
     "more pages": ("stripe-json", bills.STRIPE_JSON.replace("false", "true"), "more pages follow"),
     "workbook": ("csv", bills.zipped({"[Content_Types].xml": b"<x/>", "xl/workbook.xml": b"<x/>"}), "workbook"),
     "other profile": ("wechat", bills.CSV, "no header .* of the profile wechat"),

@@ -13,7 +13,7 @@ static void every_builtin_loads(UNUSED_STATE)
     g_auto(GStrv) names = profile_builtin_names();
     g_autofree char *list = g_strjoinv(" ", names);
 
-    assert_string_equal(list, "adyen alipay csv stripe stripe-json unionpay wechat");
+    assert_string_equal(list, "adyen alipay balances csv stripe stripe-json unionpay wechat");
     for (char **name = names; *name; name++) {
         g_autoptr(Profile) profile = profile_load(*name, NULL);
 

@@ -202,6 +202,7 @@ static void ids(UNUSED_STATE)
         {"'00123", "00123"},
         {"12\" pizza", "12\" pizza"},
         {"订单-2026.03.04/7", "订单-2026.03.04/7"},
+        {"INV\u00A02026\u202F7", "INV 2026 7"},
         {"4E27", "4E27"},
         {"1001.1", "1001.1"},
         {"4.2E+27", "refused*line 2: column \"order_no\", value \"4.2E+27\": A spreadsheet*"},
