@@ -98,8 +98,8 @@ begin
     return account;
 end $$;
 
--- Posts one journal. Accounts are locked in the order of (currency, id) and are the last rows that a transaction locks,
--- so call this once, and last.
+-- Posts one journal. Accounts are locked in the order of their ids, and are the last rows that a transaction locks, so
+-- call this once, and last.
 --
 -- A flow is numbered under its account's lock and never dated before the account's last one, so that (created_at, id)
 -- is also the order in which the balances follow each other.
@@ -111,13 +111,14 @@ declare
     home smallint;
     account pay.account;
     unbalanced numeric := 0;
+    mixed boolean := false;
 begin
     for leg in
         select l.account_id, l.currency, l.credit, l.hold, l.kind, l.ref, l.needs
         from unnest(legs) with ordinality l
-        order by l.currency, l.account_id, l.ordinality
+        order by l.account_id, l.ordinality
     loop
-        exit when unbalanced <> 0 and leg.currency <> account.currency;
+        mixed := mixed or leg.currency <> legs[1].currency;
         home := pay.account_shard(leg.account_id);
         loop
             update pay.account a
@@ -144,9 +145,12 @@ begin
             case when account.debit_normal then -leg.credit else leg.credit end, account.balance, memo
         );
     end loop;
+    if mixed then
+        select max(abs(c.total)) into unbalanced
+        from (select sum(l.credit) as total from unnest(legs) l group by l.currency) c;
+    end if;
     if unbalanced <> 0 then
-        raise exception 'journal % does not balance in %', journal_id, account.currency
-            using errcode = 'check_violation';
+        raise exception 'journal % does not balance', journal_id using errcode = 'check_violation';
     end if;
 end $$;
 

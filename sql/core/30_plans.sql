@@ -195,14 +195,14 @@ begin
         update pay.order o
         set status = payment.status, channel = payment.channel, channel_ref = payment.channel_ref, fee = payment.fee,
             paid_at = payment.paid_at, refunded = payment.refunded, clawed_back = payment.clawed_back,
-            version = o.version + 1, updated_at = at
+            adjusted = payment.adjusted, version = o.version + 1, updated_at = at
         where o.id = payment.id and o.shard = payment.shard and o.version = payment.version;
         perform pay.require_unchanged(found, payment.id);
     end if;
     if refund.id is not null then
         update pay.refund r
         set status = refund.status, channel_ref = refund.channel_ref, fee = refund.fee,
-            refunded_at = refund.refunded_at, version = r.version + 1, updated_at = at
+            refunded_at = refund.refunded_at, adjusted = refund.adjusted, version = r.version + 1, updated_at = at
         where r.id = refund.id and r.shard = refund.shard and r.version = refund.version;
         perform pay.require_unchanged(found, refund.id);
     end if;

@@ -87,6 +87,25 @@ begin
     end if;
 end $$;
 
+-- A record that was settled without the channel's reference takes the first that comes, so that a second payment is
+-- not mistaken for the first one again.
+create or replace function pay.keep_channel_ref(entity text, id text, channel_ref text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
+declare
+    home smallint := pay.shard_of(id);
+    at timestamptz := pay_base.now();
+begin
+    if entity = 'orders' then
+        update pay.order r set channel_ref = channel_ref, version = r.version + 1, updated_at = at
+        where r.id = id and r.shard = home;
+    else
+        update pay.refund r set channel_ref = channel_ref, version = r.version + 1, updated_at = at
+        where r.id = id and r.shard = home;
+    end if;
+    perform pay.note(entity, id, 'channel_ref', channel_ref);
+end $$;
+
 -- Returns `done`, `already` or `conflict`. All three are final: the channel may be told that we have its notice.
 create or replace function pay.report_success(
     request_id uuid, kind text, ref text, channel text, channel_ref text, amount numeric, currency text,
@@ -107,11 +126,19 @@ begin
     perform pay.lock_record(entity, pay.checked_text(ref, 'ref', 200));
     begin
         plan := pay.plan_success(plan, entity, ref, result);
+        -- Only here: payops knows which money each of its adjustments was for, and judges its own actions by that.
+        if not pay.is_empty(plan)
+            and (case kind when 'payment' then (plan.payment).adjusted else (plan.refund).adjusted end) >= amount then
+            perform pay_base.refuse('already_adjusted', 'A ticket has already booked the money of %s.', ref);
+        end if;
     exception when sqlstate 'PY001' then
         perform pay.keep_conflict(kind, ref, 'success', result, sqlerrm);
         return pay.answer(request_id, 'conflict');
     end;
     if pay.is_empty(plan) then
+        if (pay.own_result(plan)).channel_ref is null and result.channel_ref is not null then
+            perform pay.keep_channel_ref(entity, ref, result.channel_ref);
+        end if;
         return pay.answer(request_id, 'already');
     end if;
     perform pay.apply(plan);

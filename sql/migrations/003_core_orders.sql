@@ -68,6 +68,7 @@ create table pay.order (
     subject text,
     trace_id text collate "C",
     xid text collate "C",
+    adjusted numeric,
     primary key (id, shard),
     constraint order_amount check (amount > 0 and amount < 'Infinity' and charged between 0 and amount),
     constraint order_refund_cap check (refunded >= 0 and clawed_back >= 0 and refunded + clawed_back <= amount)
@@ -75,6 +76,7 @@ create table pay.order (
 comment on column pay.order.charged is 'The part that goes through the channel. The payer''s wallet pays the rest.';
 comment on column pay.order.refunded is 'The sum of the refunds that succeeded or are under way.';
 comment on column pay.order.xid is 'The global transaction that holds the wallet''s part, if there is one.';
+comment on column pay.order.adjusted is 'What tickets booked as received from a channel while the order was unpaid.';
 create index order_newest on pay.order (created_at, id);
 create index order_by_status on pay.order (status, created_at, id);
 create index order_by_channel on pay.order (channel, created_at, id);
@@ -113,10 +115,12 @@ create table pay.refund (
     payer text collate "C" not null,
     payee text collate "C" not null,
     reason text,
+    adjusted numeric,
     primary key (id, shard),
     foreign key (order_id, shard) references pay.order,
     constraint refund_amount check (amount > 0 and amount < 'Infinity' and charged between 0 and amount)
 );
+comment on column pay.refund.adjusted is 'What tickets booked as paid out by a channel while the refund was unpaid.';
 create index refund_newest on pay.refund (created_at, id);
 create index refund_by_status on pay.refund (status, created_at, id);
 create index refund_by_channel on pay.refund (channel, created_at, id);

@@ -42,21 +42,33 @@ begin
         from jsonb_each(debited) d
     );
     plan.payment := null;
+    plan.refund := null;
     return plan;
 end $$;
 
--- What is taken back from the receivables can no longer be refunded; the mirror journal gives the room back.
-create or replace function pay.plan_claw_back(plan pay.plan, currency text, debited jsonb) returns pay.plan
+-- Notes on the plan's record that a journal adds `received` to the receivables, and drops a record that this leaves as
+-- it is. What is clawed back can no longer be refunded. What is booked for an unpaid record is not booked again by its
+-- callback. The mirror journal undoes either.
+create or replace function pay.plan_adjusted(plan pay.plan, kind text, currency text, received numeric)
+returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    taken numeric := (select -coalesce(sum(d.value::numeric), 0) from jsonb_each(debited) d);
+    payment pay.order := plan.payment;
+    refund pay.refund := plan.refund;
 begin
-    if (plan.payment).currency is distinct from currency then
-        plan.payment := null;
-        return plan;
+    if payment.currency = currency and received <> 0 then
+        if kind = 'claw_back' then
+            perform pay.require_refund_room(payment, -received);
+            plan.payment.clawed_back := greatest(payment.clawed_back - received, received * 0);
+        end if;
+        if payment.paid_at is null then
+            plan.payment.adjusted := coalesce(payment.adjusted, 0) + received;
+        elsif refund.status <> 'succeeded' then
+            plan.refund.adjusted := coalesce(refund.adjusted, 0) - received;
+        end if;
     end if;
-    perform pay.require_refund_room(plan.payment, taken);
-    plan.payment.clawed_back := greatest((plan.payment).clawed_back + taken, taken * 0);
+    plan.payment := nullif(plan.payment, payment);
+    plan.refund := nullif(plan.refund, refund);
     return plan;
 end $$;
 
@@ -75,7 +87,6 @@ begin
         plan.payment := pay.find_order(id, needed => false);
     elsif entity = 'refunds' then
         plan := pay.plan_for_refund(plan, id, needed => false);
-        plan.refund := null;
     end if;
     if jsonb_typeof(args -> 'legs') is distinct from 'array' or jsonb_array_length(args -> 'legs') < 2 then
         perform pay_base.refuse('legs_missing', 'A journal needs at least two legs.');
@@ -98,9 +109,6 @@ begin
     plan.memo := nullif(id, '');
     if kind = 'repost' then
         return pay.plan_repost(plan, entity, id, currency, debited);
-    elsif kind = 'claw_back' then
-        return pay.plan_claw_back(plan, currency, debited);
     end if;
-    plan.payment := null;
-    return plan;
+    return pay.plan_adjusted(plan, kind, currency, (select sum(d.value::numeric) from jsonb_each(debited) d));
 end $$;

@@ -101,6 +101,15 @@ select pay.transfer(t.r(), :'ming', :'ada', 1, 'CNY') as late \gset
 select ref as newest from payops_source.flows where account_id = :'ming' order by created_at desc, id desc limit 1 \gset
 select is(:'newest'::text, :'late', 'a transaction that began earlier but posted later is still the newest flow');
 
+-- A flow is numbered under its account's lock, so the numbers show the order of the locks.
+select t.account('Sue', currency => 'USD') as sue, t.account('Li', 1) as li \gset
+select pay.tcc_try(t.r(), 'two', 'a', :'joe', :'sue', 1, 'USD') as first,
+    pay.tcc_try(t.r(), 'two', 'b', :'li', :'ming', 1, 'CNY') as second \gset
+select is(t.act('confirm', 'reservations', :'first'), 'done', 'one journal may have two currencies');
+select is(array_agg(account_id order by id), array_agg(account_id order by account_id),
+    'and locks its accounts by id alone, as does a call that mistakes their currency')
+from payops_source.flows where ref in (:'first', :'second');
+
 select throws_ok(format($$select pay.post_journal(0, array[(%L, 'CNY', 1, 0, 'x', 'x', null)::pay.leg,
     (%L, 'USD', -1, 0, 'x', 'x', null)::pay.leg])$$, :'ming', :'joe'), '23514', null,
     'a journal must balance in each currency');
