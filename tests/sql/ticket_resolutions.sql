@@ -169,8 +169,9 @@ select is(t.state(t.ticket(:'id')) || coalesce(t.posted(t.ticket(:'id')), ''), '
 
 select t.line(t.unpaid(45), 45) as id \gset
 select t.resolve(t.ticket(:'id'), 'credit_account', '{"account": "payee"}');
-select t.succeed(:'id', 45), t.judge(:'id');
-select is(t.errors(:'id'), 'recovery -45.00', 'a callback that pays a credited surplus again is a recovery');
+select is(t.succeed(:'id', 45), 'conflict', 'the core does not let a callback pay a credited surplus again');
+select t.act('succeed', 'orders', :'id', t.said(45) - 'channel_ref'), t.judge(:'id');
+select is(t.errors(:'id'), 'recovery -45.00', 'where a source does pay it again, that is a recovery');
 select is(t.resolve(t.ticket(:'id'), 'reverse'), 'debit Shop 45.00, credit wechat receivable 45.00',
     'which takes the credit back');
 
