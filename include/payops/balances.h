@@ -6,6 +6,6 @@
 /*
  * Checks the day `first` of `request`, whose mode is not RECON_ADD. Without a channel the ledger is checked against
  * itself. `db` must be outside a transaction. Returns one row of `date`, `channel`, `action`, `compared`, `accounts`,
- * `errors`, `opened` and `closed`.
+ * `errors`, `opened`, `closed`, and the `ticket` that holds what a replacement would close.
  */
 Rows *balances_check(Db *db, const ReconRequest *request, const Progress *progress, GError **error);

@@ -13,7 +13,7 @@ begin
     loop
         perform payops.judge_records(books.channel, books.kinds, books.refs);
         if books.accounts is not null then
-            perform payops.judge_accounts(payops.channel_or_default(books.channel), null, books.accounts);
+            perform payops.judge_accounts(payops.channel_or_default(books.channel), null, books.accounts, null);
         end if;
     end loop;
 end $$;

@@ -151,8 +151,8 @@ begin
 end $$;
 
 -- Judges distinct `accounts`. The caller holds the channel's books. What differs is read a second time, for a source
--- that is spread over servers and so has no one snapshot.
-create or replace function payops.judge_accounts(channel payops.channel, day date, accounts text[])
+-- that is spread over servers and so has no one snapshot. `run` is null unless a report is being replaced.
+create or replace function payops.judge_accounts(channel payops.channel, day date, accounts text[], run payops.run)
 returns payops.verdict
 language plpgsql set search_path = pg_catalog, pg_temp set jit = off set work_mem = '64MB' as $$
 declare
@@ -168,7 +168,7 @@ begin
             full join unnest(findings) f on (f.ref, f.line_ref, f.difference) = (a.ref, a.line_ref, a.difference)
             where num_nonnulls(a.ref, f.ref) = 2);
     end if;
-    verdict := payops.store_errors(channel.name, 'account', accounts, findings, null);
+    verdict := payops.store_errors(channel.name, 'account', accounts, findings, run);
     perform payops.tickets_follow_errors(verdict.opened || verdict.closed || verdict.changed);
     return verdict;
 end $$;

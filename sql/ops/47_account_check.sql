@@ -98,13 +98,14 @@ end $$;
 create or replace function payops.check_balances(
     day date, channel text default null, files jsonb default null, lines text default null,
     replace boolean default false, reason text default null)
-returns table (action text, compared text, accounts integer, errors bigint, opened integer, closed integer)
+returns table (action text, compared text, accounts integer, errors bigint, opened integer, closed integer, ticket text)
 language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 #variable_conflict use_variable
 declare
     chunk constant integer := 10000;
     books constant payops.channel := payops.channel_or_default(coalesce(channel, ''));
     ids text[];
+    run payops.run;
     verdict payops.verdict;
 begin
     perform payops.require_role('operator', 'worker');
@@ -133,23 +134,45 @@ begin
         ids := array(select a from payops.reported_accounts(books.name) a order by 1 desc);
     end if;
 
+    -- What a person's replacement would close is held for an approver, as with a statement.
+    if action = 'replaced' then
+        insert into payops.run (channel, first_date, last_date, mode, dry, reason, run_at, finished)
+        values (books.name, day, day, 'replace', false, nullif(reason, ''), pay_base.now(), true) returning * into run;
+    end if;
     opened := 0;
     closed := 0;
     for start in 1..cardinality(ids) by chunk loop
-        verdict := payops.judge_accounts(books, day, ids[start:start + chunk - 1]);
+        verdict := payops.judge_accounts(books, day, ids[start:start + chunk - 1], run);
         perform payops.store_balances(books, day, ids[start:start + chunk - 1]);
         opened := opened + coalesce(cardinality(verdict.opened), 0);
         closed := closed + coalesce(cardinality(verdict.closed), 0);
     end loop;
+    if exists (select from payops.error e where e.held_by = run.id) then
+        ticket := payops.open_ticket('report', 'accept', coalesce(run.reason, 'The report was replaced.'),
+            jsonb_build_object('run', run.id), payops.held_summary(run), null, array[books.name],
+            payops.held_totals(run.id));
+    end if;
     accounts := (select count(*) from payops.balance b where b.channel = books.name and b.date = day);
     errors := (
         select count(*) from payops.error e
         where e.channel = books.name and e.date = day and e.state = 'open' and e.kind = 'account');
     perform payops.audit_log('check', 'balances', null, reason, null, jsonb_strip_nulls(jsonb_build_object(
         'channel', channel, 'date', day, 'action', action, 'files', files, 'accounts', accounts, 'errors', errors,
-        'opened', opened, 'closed', closed)));
+        'opened', opened, 'closed', closed, 'ticket', ticket)));
     return next;
 end $$;
+
+create or replace function payops.preview_report(step payops.step) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    select payops.preview_replacement(step) || jsonb_build_object('evidence', (
+        select jsonb_agg(jsonb_build_object('at', a.loaded_at, 'source', a.loaded_by, 'says',
+            pay_base.message('report_file', '%s, SHA-256 %s', f.value, f.key)) order by a.id, f.value)
+        from payops.run r join payops.account_report a on (a.channel, a.date) = (r.channel, r.first_date),
+            jsonb_each_text(a.files) f
+        where r.id = (step.args ->> 'run')::bigint))
+$$;
+
+call payops.register_ticket_type('report', 'payops.preview_report', 'payops.accept_replacement');
 
 grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text)
     to payops_operator, payops_worker;

@@ -3,15 +3,11 @@
 #include "payops/error.h"
 
 static const Column columns[] = {
-    {"date", N_("Date"), COLUMN_DATE, 1},
-    {"channel", N_("Channel"), COLUMN_WORD, 2},
-    {"action", N_("Action"), COLUMN_CODE, 2},
-    {"compared", N_("Compared"), COLUMN_CODE, 1},
-    {"accounts", N_("Accounts"), COLUMN_NUMBER, 1},
-    {"errors", N_("Errors"), COLUMN_NUMBER, 1},
-    {"opened", N_("Opened"), COLUMN_NUMBER, 2},
-    {"closed", N_("Closed"), COLUMN_NUMBER, 2},
-    {0},
+    {"date", N_("Date"), COLUMN_DATE, 1},           {"channel", N_("Channel"), COLUMN_WORD, 2},
+    {"action", N_("Action"), COLUMN_CODE, 2},       {"compared", N_("Compared"), COLUMN_CODE, 1},
+    {"accounts", N_("Accounts"), COLUMN_NUMBER, 1}, {"errors", N_("Errors"), COLUMN_NUMBER, 1},
+    {"opened", N_("Opened"), COLUMN_NUMBER, 2},     {"closed", N_("Closed"), COLUMN_NUMBER, 2},
+    {"ticket", N_("Ticket"), COLUMN_WORD, 1},       {0},
 };
 
 static gboolean read_request(const Cli *cli, ReconRequest *request, GError **error)
@@ -59,7 +55,7 @@ const Command command_balances_check = {
             {"currency", "CODE", N_("The currency of lines that name none, if not the channel's")},
             {"replace", NULL, N_("Replace the day's report, and keep the old one")},
             {"dry-run", NULL, N_("Print the outcome and store nothing")},
-            {"reason", "TEXT", N_("Why, for the audit log")},
+            {"reason", "TEXT", N_("Why, for the audit log and a replacement's ticket")},
             {0},
         },
     .run = run,
