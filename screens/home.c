@@ -1,8 +1,54 @@
+/* Its sections are what JSON shows; src/format/home.c draws them. */
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"count", "", COLUMN_NUMBER, 1},
-    {"what", "", COLUMN_MESSAGE, 1, .link = "@screen"},
+    {"screen", N_("Among"), COLUMN_CODE, 1},
+    {"label", N_("Group"), COLUMN_CODE, 1},
+    {"count", N_("Count"), COLUMN_NUMBER, 1},
+    {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {"capped", N_("Or more"), COLUMN_FLAG, 2},
+    {"filter", N_("Filter"), COLUMN_TEXT, 2},
+    {0},
+};
+
+static const Column period[] = {
+    {"since", "", COLUMN_TIME},         {"bar_hours", "", COLUMN_NUMBER}, {"counted_at", "", COLUMN_TIME},
+    {"age_seconds", "", COLUMN_NUMBER}, {"complete", "", COLUMN_FLAG},    {0},
+};
+
+static const Column channels[] = {
+    {"channel", "", COLUMN_WORD},
+    {"orders", "", COLUMN_NUMBER},
+    {"paid", "", COLUMN_NUMBER},
+    {"failed", "", COLUMN_NUMBER},
+    {"success_rate", "", COLUMN_DECIMAL},
+    {"paid_amounts", "", COLUMN_JSON},
+    {"orders_by_bar", "", COLUMN_JSON},
+    {"paid_by_bar", "", COLUMN_JSON},
+    {"failed_by_bar", "", COLUMN_JSON},
+    {0},
+};
+
+static const Column batches[] = {
+    {"channel", "", COLUMN_WORD},  {"date", "", COLUMN_DATE},     {"state", "", COLUMN_STATE},
+    {"errors", "", COLUMN_NUMBER}, {"batch_id", "", COLUMN_WORD}, {0},
+};
+
+static const Column statements[] = {
+    {"channel", "", COLUMN_WORD},
+    {"date", "", COLUMN_DATE},
+    {"days", "", COLUMN_NUMBER},
+    {0},
+};
+
+static const Section sections[] = {
+    {"waiting", NULL, "select * from payops.home order by screen, place, id", columns},
+    {"statements", NULL, "select * from payops.home_statements order by date desc nulls last, channel", statements},
+    {"volume", NULL, "select * from payops.home_period", period},
+    {"channels", NULL, "select * from payops.home_channels order by channel", channels},
+    {"batches", NULL, "select * from payops.home_batches order by channel, date", batches},
+    {"orders", N_("Latest orders"), .screen = "orders"},
     {0},
 };
 
@@ -12,14 +58,9 @@ const Screen screen_home = {
     .help = N_("What is wrong, and what waits for you"),
     .relation = "payops.home",
     .columns = columns,
-    .keys = WORDS("id"),
+    .keys = WORDS("screen", "place", "id"),
     .ascending = TRUE,
     .is_overview = TRUE,
     .loads_statements = TRUE,
-    .sections =
-        (const Section[]){
-            {"waiting", N_("Waiting"), "select * from payops.home order by id", columns},
-            {"orders", N_("Latest orders"), .screen = "orders"},
-            {0},
-        },
+    .sections = sections,
 };

@@ -54,5 +54,6 @@ declare
     week demo.week := (select w from demo.week w);
 begin
     call demo.play_until(week.until);
+    perform demo.set_clock(week.until), payops.count_volume('1 minute');
     execute week.real_clock;
 end $$;

@@ -5,10 +5,12 @@
 #include "payops/error.h"
 #include "payops/export.h"
 #include "payops/filter.h"
+#include "payops/home.h"
 #include "payops/page.h"
 #include "payops/record.h"
 
 #define DEFAULT_LIMIT 50
+#define COUNT_BUDGET_MS 1000
 
 /* To ask for more rows than this is to export, in any format. */
 #define MOST_UNAUDITED 1000
@@ -77,11 +79,31 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
     return TRUE;
 }
 
+/* Home is worth printing even if its orders cannot be counted, as it shows their age. */
+static void count_for_home(Cli *cli)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Rows) outcome = cli_flag(cli, "read-only") ? NULL : home_count(cli->db, COUNT_BUDGET_MS, &failure);
+    if (failure)
+        cli_say(_("The latest orders could not be counted. %s"), failure->message);
+}
+
+static gboolean print_home(Cli *cli, const Document *document, GError **error)
+{
+    Look look = cli_look(cli, stdout);
+    g_autoptr(GPtrArray) lines = home_layout(document, &look, 0, LOAD_BY_COMMAND);
+    return write_lines(stdout, lines, error);
+}
+
 gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, GError **error)
 {
     if (g_strv_length((GStrv)words) != !screen->is_overview)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Name one record: payops %s show ID"), screen->name);
     const Listing *listing = open_listing(cli, screen, error);
+    if (listing && screen->is_overview)
+        count_for_home(cli);
     g_autoptr(Document) document = listing ? record_load(cli->db, cli->catalog, listing, *words, error) : NULL;
+    if (document && screen->is_overview && cli->format == FORMAT_TABLE)
+        return print_home(cli, document, error);
     return document && cli_print_document(cli, document, error);
 }

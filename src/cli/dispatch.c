@@ -66,6 +66,8 @@ static gboolean run_screen(Cli *cli, const Screen *screen, const char *const *wo
         return options_check(cli, list_options, NULL, error) && browse_list(cli, screen, words + 1, error);
     if (*words && g_str_equal(*words, "show"))
         return options_check(cli, NULL, NULL, error) && browse_show(cli, screen, words + 1, error);
+    if (!*words && screen->is_overview && (cli_option(cli, "format") || !stream_width(stdout)))
+        return options_check(cli, NULL, NULL, error) && browse_show(cli, screen, words, error);
     /* The workflow may have steps that no descriptor names. */
     if (*words && (action_find(screen, *words) || cli_flag(cli, "reason") || cli_flag(cli, "dry-run")))
         return check_writable(cli, error) && act_run(cli, screen, *words, words + 1, error);

@@ -61,7 +61,7 @@ void writer_spool_in(Writer *writer, const char *folder)
     writer->spool = folder;
 }
 
-static void write_lines(FILE *stream, const GPtrArray *lines)
+static void put_lines(FILE *stream, const GPtrArray *lines)
 {
     for (guint i = 0; i < lines->len; i++) {
         g_autofree char *text = line_text(lines->pdata[i]);
@@ -82,7 +82,7 @@ static void write_table(Writer *writer, const Rows *rows)
     }
     for (guint row = 0; row < rows_count(rows); row++)
         table_add_row(writer->table, rows, row, FALSE, lines);
-    write_lines(writer->stream, lines);
+    put_lines(writer->stream, lines);
 }
 
 static void append_csv_header(GString *out, const Column *columns)
@@ -139,6 +139,12 @@ static gboolean check_stream(FILE *stream, GError **error)
            error_set(error, PAYOPS_ERROR_FAILED, _("Cannot write the output: %s."), g_strerror(errno));
 }
 
+gboolean write_lines(FILE *stream, const GPtrArray *lines, GError **error)
+{
+    put_lines(stream, lines);
+    return check_stream(stream, error);
+}
+
 gboolean writer_add(Writer *writer, const Rows *rows, GError **error)
 {
     if (writer->format == FORMAT_XLSX)
@@ -193,7 +199,7 @@ gboolean write_document(FILE *stream, Format format, const Document *document, c
         write_document_json(stream, document, look);
     } else if (format == FORMAT_TABLE) {
         g_autoptr(GPtrArray) lines = layout_document(document, look);
-        write_lines(stream, lines);
+        put_lines(stream, lines);
     }
     for (guint i = 0; (format == FORMAT_CSV || format == FORMAT_XLSX) && i < document->len; i++) {
         const Block *block = document->pdata[i];

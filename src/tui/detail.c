@@ -1,18 +1,55 @@
 /* The screen of one record, or of an overview such as home. */
 #include "lookup.h"
 #include "payops/error.h"
+#include "payops/home.h"
 #include "sheet.h"
+
+#define COUNT_BUDGET_MS 500
+#define COUNT_RETRY (60 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     View view;
     const Listing *listing;
     char *id;
     Sheet sheet;
+    Job *counting;       /* home's orders */
+    gint64 count_after;  /* monotonic */
+    gboolean is_counted; /* the load under way shows a finished count, and so starts no other */
 } Detail;
 
 static Area inside(Area area)
 {
     return (Area){area.top + 1, area.left + 1, area.height - 1, area.width - 2};
+}
+
+static void reload(View *view);
+
+static void *count(const Worksite *site, void *input G_GNUC_UNUSED, GError **error)
+{
+    return home_count(site->db, COUNT_BUDGET_MS, error);
+}
+
+/* A count that fails leaves the figures as they are, and their age on the screen says so. */
+static void counted(void *owner, void *input G_GNUC_UNUSED, void *result, const GError *error)
+{
+    Detail *detail = owner;
+    g_autoptr(Rows) outcome = result;
+    if (error) {
+        detail->count_after = g_get_monotonic_time() + COUNT_RETRY;
+    } else if (rows_is_true(outcome, 0, "changed")) {
+        reload(&detail->view);
+        detail->is_counted = !rows_is_true(outcome, 0, "behind");
+    }
+}
+
+/* Home is shown first and counted after, so that it never waits for the source. */
+static void start_counting(Detail *detail)
+{
+    static const JobKind kind = {count, counted, NULL, (GDestroyNotify)rows_unref};
+    Console *console = detail->view.console;
+    gboolean is_due = !detail->is_counted && !detail->counting && g_get_monotonic_time() >= detail->count_after;
+    if (detail->sheet.is_home && is_due && !console->options.read_only)
+        job_start(&detail->counting, console->session, &kind, detail, NULL);
 }
 
 static void loaded(void *owner, void *input G_GNUC_UNUSED, void *document, const GError *error)
@@ -28,12 +65,14 @@ static void loaded(void *owner, void *input G_GNUC_UNUSED, void *document, const
             console_notify(console, STYLE_PLAIN, "%s", error->message);
     } else if (view_loaded(&detail->view, error)) {
         sheet_set(&detail->sheet, console, document, inside(console->body).width);
+        start_counting(detail);
     }
 }
 
 static void reload(View *view)
 {
     static const JobKind kind = {lookup_run, loaded, lookup_free, (GDestroyNotify)document_free};
+    ((Detail *)view)->is_counted = FALSE;
     view_load(view, &kind, lookup_new(((Detail *)view)->listing, ((Detail *)view)->id));
 }
 
@@ -104,6 +143,7 @@ static gboolean move(View *view, Key key)
 
 static void clear(View *view)
 {
+    job_drop(&((Detail *)view)->counting);
     sheet_clear(&((Detail *)view)->sheet);
     g_free(((Detail *)view)->id);
 }
@@ -123,5 +163,6 @@ void detail_open(Console *console, const Listing *listing, const char *id)
     Detail *detail = view_open(console, &kind, sizeof *detail, name ? name : _(listing->screen->title));
     detail->listing = listing;
     detail->id = g_strdup(id);
+    detail->sheet.is_home = listing->screen->is_overview;
     reload(&detail->view);
 }

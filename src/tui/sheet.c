@@ -1,5 +1,6 @@
 #include "sheet.h"
 
+#include "payops/home.h"
 #include "payops/text.h"
 
 void sheet_clear(Sheet *sheet)
@@ -63,7 +64,9 @@ static void lay_out(Sheet *sheet, const Console *console, int width)
     const Piece *chosen = link_at(sheet, sheet->line, sheet->piece);
     g_autoptr(GPtrArray) former = sheet->lines;
     Look look = console_look(console, width);
-    sheet->lines = layout_document(sheet->document, &look);
+    LoadWay way = console->options.read_only || console_catalog(console)->is_read_only ? LOAD_NOT : LOAD_BY_KEY;
+    sheet->lines = sheet->is_home ? home_layout(sheet->document, &look, sheet->height, way)
+                                  : layout_document(sheet->document, &look);
     sheet->width = width;
     if (is_same_link(link_at(sheet, sheet->line, sheet->piece), chosen))
         return;
@@ -101,9 +104,10 @@ static void scroll_to(Sheet *sheet, int top)
 
 void sheet_draw(Sheet *sheet, const Console *console, Area area)
 {
-    if (sheet->document && sheet->width != area.width)
-        lay_out(sheet, console, area.width);
+    gboolean is_resized = sheet->width != area.width || sheet->height != area.height;
     sheet->height = area.height;
+    if (sheet->document && is_resized)
+        lay_out(sheet, console, area.width);
     scroll_to(sheet, sheet->top);
     for (int line = sheet->top; is_on_screen(sheet, line); line++)
         canvas_line(area, line - sheet->top, sheet->lines->pdata[line],

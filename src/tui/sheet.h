@@ -6,6 +6,7 @@
 /* Zeroed, it is empty. */
 typedef struct {
     Document *document;
+    gboolean is_home; /* it is drawn as panels, which also fit themselves to `height` */
     GPtrArray *lines; /* laid out for `width` */
     int width;
     int height;

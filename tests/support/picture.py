@@ -5,6 +5,7 @@ from itertools import groupby
 
 WIDTH, HEIGHT, MARGIN = 9, 19, 12
 THEMES = {"dark": ("#14171c", "#d8dce3"), "light": ("#ffffff", "#1f2328")}
+BARS = "▁▂▃▄▅▆▇█"
 FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'WenQuanYi Micro Hei Mono', monospace"
 
 
@@ -15,6 +16,13 @@ def rgb(index):
     else:
         levels = [step and 55 + 40 * step for step in ((index - 16) // 36, (index - 16) // 6 % 6, (index - 16) % 6)]
     return "#{:02x}{:02x}{:02x}".format(*levels)
+
+
+def bar(column, y, block, colour):
+    """A font's own blocks would leave seams."""
+    height = HEIGHT * (BARS.index(block) + 1) / 8
+    place = f'x="{MARGIN + column * WIDTH}" y="{y + HEIGHT - height}" width="{WIDTH}" height="{height}"'
+    return f'<rect {place} fill="{colour}" shape-rendering="crispEdges"/>'
 
 
 def svg(terminal, theme="dark"):
@@ -36,7 +44,9 @@ def svg(terminal, theme="dark"):
             # Each word is placed by itself, so that columns line up in any font.
             for is_space, word in groupby(cells, key=lambda each: each[1].text == " "):
                 letters = list(word)
-                if not is_space:
+                if all(cell.text and cell.text in BARS for _, cell in letters):
+                    parts += [bar(column, y, cell.text, colour) for column, cell in letters]
+                elif not is_space:
                     text = escape("".join(cell.text for _, cell in letters))
                     x = MARGIN + letters[0][0] * WIDTH
                     parts.append(f'<text x="{x}" textLength="{len(letters) * WIDTH}" {style}>{text}</text>')

@@ -1,0 +1,77 @@
+#include "panel.h"
+
+#include "payops/money.h"
+#include "payops/text.h"
+
+Line *panel_line(GPtrArray *lines)
+{
+    g_ptr_array_add(lines, line_new());
+    return lines->pdata[lines->len - 1];
+}
+
+int panel_width(const Line *line)
+{
+    int width = 0;
+    for (guint i = 0; i < line->len; i++)
+        width += text_width(g_array_index(line, Piece, i).text);
+    return width;
+}
+
+void panel_pad(Line *line, int column)
+{
+    g_autofree char *spaces = g_strnfill(MAX(column - panel_width(line), 0), ' ');
+    line_add(line, spaces, STYLE_PLAIN);
+}
+
+void panel_rule(Line *line, int column)
+{
+    g_autoptr(GString) rule = g_string_new(NULL);
+    int room = column - panel_width(line);
+    for (int i = 0; i < room; i++)
+        g_string_append(rule, i == 0 || i == room - 1 ? " " : "─");
+    line_add(line, rule->str, STYLE_FAINT);
+}
+
+Piece *panel_right(Line *line, int column, const char *text, Style style)
+{
+    panel_pad(line, column - text_width(text));
+    return line_add(line, text, style);
+}
+
+void panel_link(Piece *piece, const char *screen, const char *filter)
+{
+    piece->screen = g_strdup(screen);
+    piece->filter = g_strdup(filter);
+}
+
+Line *panel_title(GPtrArray *lines, const char *title, const char *screen, const char *filter)
+{
+    Line *line = panel_line(lines);
+    panel_link(line_add(line, title, STYLE_STRONG), screen, filter);
+    return line;
+}
+
+void panel_beside(GPtrArray *left, int column, GPtrArray *right)
+{
+    for (guint i = 0; i < right->len; i++) {
+        Line *line = i < left->len ? left->pdata[i] : panel_line(left);
+        gsize count = 0;
+        g_autofree Piece *pieces = g_array_steal(right->pdata[i], &count);
+        panel_pad(line, column);
+        g_array_append_vals(line, pieces, count);
+    }
+    g_ptr_array_unref(right);
+}
+
+char *panel_count(gint64 count, gboolean capped)
+{
+    g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, count);
+    g_autofree char *grouped = money_restyle(digits, NULL, TRUE);
+    return g_strconcat(grouped, capped ? "+" : "", NULL);
+}
+
+char *panel_name(const char *name, int width)
+{
+    g_autofree char *visible = text_visible(name);
+    return text_fit(visible, MIN(text_width(visible), width), FALSE);
+}
