@@ -54,6 +54,7 @@ declare
     week demo.week := (select w from demo.week w);
 begin
     call demo.play_until(week.until);
-    perform demo.set_clock(week.until), payops.count_volume('1 minute');
+    perform demo.set_clock(week.until);
+    perform payops.count_volume('1 minute');
     execute week.real_clock;
 end $$;
