@@ -35,6 +35,9 @@ typedef struct {
     GTimeZone *source_zone;
     gint64 clock_ahead; /* seconds by which the database's clock leads ours */
     GPtrArray *listings;
+    GPtrArray *customs; /* of Screen: those among the listings that are made from a team's views */
+    GHashTable *denied; /* the name of each custom screen that the login may not read, to its view */
+    Rows *saved;        /* the login's saved filters, as they were at loading */
     GStringChunk *strings;
 } Catalog;
 
@@ -45,7 +48,7 @@ Catalog *catalog_ref(Catalog *catalog);
 void catalog_unref(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_unref)
 
-/* `error` may be NULL. */
+/* A custom screen also goes by its name without the prefix, unless one of ours does. `error` may be NULL. */
 const Listing *catalog_find(const Catalog *catalog, const char *screen, GError **error);
 
 /* The database's time, in Unix seconds. */

@@ -27,7 +27,7 @@ char *filter_short_name(const char *column);
 /* The column that a filter's field name stands for, or NULL. */
 const Column *filter_field(const Listing *listing, const char *name);
 
-/* Whether `word` begins with a field of this screen and an operator. */
+/* Whether `word` begins with a field of this screen and an operator, or names a saved filter. */
 gboolean filter_is_term(const Listing *listing, const char *word);
 
 /* `field:value`, quoted as need be. The caller frees it, and what the functions below return. */

@@ -16,6 +16,9 @@
 /* A link that is followed by searching for the id. */
 #define LINK_ANYWHERE "*"
 
+/* Begins the name of each screen that is made from a view in payops_custom. */
+#define CUSTOM_PREFIX "custom."
+
 typedef enum {
     COLUMN_TEXT,    /* free text: the first to be cut or wrapped */
     COLUMN_WORD,    /* an id or a name, shown whole and never translated */

@@ -44,6 +44,7 @@ $$;
 create schema if not exists pay_base authorization payops_owner;
 create schema if not exists payops authorization payops_owner;
 create schema if not exists payops_source authorization payops_owner;
+create schema if not exists payops_custom authorization payops_owner;
 
-grant usage on schema pay_base, payops, payops_source to payops_viewer;
+grant usage on schema pay_base, payops, payops_source, payops_custom to payops_viewer;
 grant usage on schema pay_base to pay_owner, pay_app;

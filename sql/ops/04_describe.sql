@@ -4,6 +4,7 @@ create or replace function payops.describe_columns(relation regclass) returns js
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select jsonb_agg(jsonb_build_object(
         'name', a.attname,
+        'type', t.typname,
         'kind', case
             when t.typname in ('int2', 'int4', 'int8') then 'integer'
             when t.typname in ('json', 'jsonb') then 'json'

@@ -111,7 +111,7 @@ declare
     progress payops.volume_progress;
     period tstzrange;
     stretch tstzrange;
-    stride interval := '1 hour';
+    stride interval := interval '1 hour';
     seen bigint := 0;
     step record;
 begin

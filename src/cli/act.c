@@ -5,6 +5,7 @@
 #include "payops/filter.h"
 #include "payops/message.h"
 #include "payops/page.h"
+#include "payops/saved.h"
 
 /* The ids that `words` are, or that they find as a filter. */
 static GStrv choose_records(Cli *cli, const Listing *listing, const char *const *words, GError **error)
@@ -15,7 +16,9 @@ static GStrv choose_records(Cli *cli, const Listing *listing, const char *const 
     if (!is_filter)
         return g_strdupv((GStrv)words);
 
-    g_autofree char *filter = filter_join(listing, words);
+    g_autofree char *filter = saved_expand_words(cli->catalog, listing, words, error);
+    if (!filter)
+        return NULL;
     g_auto(GStrv) ids =
         page_ids(cli->db, cli->catalog, &(Page){listing, filter, .limit = ACTION_MAX_RECORDS + 1}, error);
     if (!ids)

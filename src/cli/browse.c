@@ -4,10 +4,10 @@
 #include "invocation.h"
 #include "payops/error.h"
 #include "payops/export.h"
-#include "payops/filter.h"
 #include "payops/home.h"
 #include "payops/page.h"
 #include "payops/record.h"
+#include "payops/saved.h"
 
 #define DEFAULT_LIMIT 50
 #define COUNT_BUDGET_MS 1000
@@ -68,7 +68,9 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
         cli_number(cli, "limit", 0, G_MAXINT32, &limit, error) ? open_listing(cli, screen, error) : NULL;
     if (!listing)
         return FALSE;
-    g_autofree char *filter = filter_join(listing, words);
+    g_autofree char *filter = saved_expand_words(cli->catalog, listing, words, error);
+    if (!filter)
+        return FALSE;
     Export list = {{listing, filter, .limit = limit}, format, cli_look(cli, stdout)};
     list.look.width = path ? 0 : list.look.width;
     gboolean is_export = path || format == FORMAT_CSV || format == FORMAT_XLSX || !limit || limit > MOST_UNAUDITED;

@@ -30,9 +30,11 @@ static const Command *find_command(const char *const *words, guint *used)
     return NULL;
 }
 
-static gboolean refuse_command(const char *word, GError **error)
+static gboolean refuse_command(const Cli *cli, const char *word, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; cli->catalog && i < cli->catalog->customs->len; i++)
+        g_ptr_array_add(names, (char *)((Screen *)cli->catalog->customs->pdata[i])->name + strlen(CUSTOM_PREFIX));
     for (const Screen *const *screen = screen_all(); *screen; screen++)
         g_ptr_array_add(names, (char *)(*screen)->name);
     for (const Command *const *command = commands; *command; command++)
@@ -43,6 +45,20 @@ static gboolean refuse_command(const char *word, GError **error)
         return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no command or screen. Did you mean %s?"), word,
                          nearest);
     return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no command or screen. Try `payops --help`."), word);
+}
+
+/* A word that the program does not know may be one of the database's own screens. */
+static const Screen *find_custom(Cli *cli, const char *word, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    const Listing *listing = cli_open(cli, &failure) ? catalog_find(cli->catalog, word, &failure) : NULL;
+    if (listing)
+        return listing->screen;
+    if (g_str_has_prefix(word, CUSTOM_PREFIX) || (cli->catalog && error_is(failure, PAYOPS_ERROR_DENIED)))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    else
+        refuse_command(cli, word, error);
+    return NULL;
 }
 
 static gboolean check_writable(const Cli *cli, GError **error)
@@ -82,7 +98,10 @@ static gboolean dispatch(Cli *cli, GError **error)
     guint used = 0;
     const Command *command = find_command(words, &used);
     const Screen *screen = *words ? screen_find(*words) : NULL;
-    if (help_word || cli_flag(cli, "help")) {
+    gboolean wants_help = help_word || cli_flag(cli, "help");
+    if (*words && !command && !screen && !(screen = find_custom(cli, *words, wants_help ? NULL : error)) && !wants_help)
+        return FALSE;
+    if (wants_help) {
         if (command)
             help_command(command);
         else if (screen)
@@ -96,7 +115,7 @@ static gboolean dispatch(Cli *cli, GError **error)
                command->run(cli, words + used, error);
     if (screen)
         return run_screen(cli, screen, words + 1, error);
-    return *words ? refuse_command(*words, error) : open_console(cli, NULL, NULL, error);
+    return open_console(cli, NULL, NULL, error);
 }
 
 int cli_main(int argc G_GNUC_UNUSED, char **argv)

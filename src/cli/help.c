@@ -7,7 +7,8 @@
 
 static void print_entry(const char *term, const char *help)
 {
-    g_auto(GStrv) lines = text_wrap(help ? _(help) : "", PAGE_WIDTH - TERM_WIDTH - 4);
+    g_autofree char *visible = text_visible(help ? _(help) : "");
+    g_auto(GStrv) lines = text_wrap(visible, PAGE_WIDTH - TERM_WIDTH - 4);
     if (text_width(term) > TERM_WIDTH) {
         printf("  %s\n", term);
         term = "";
@@ -77,8 +78,9 @@ static char *listed_values(const Column *column)
 
 void help_screen(const Screen *screen)
 {
+    g_autofree char *about = text_visible(_(screen->help));
     printf("payops %s [list [FILTER…] | show ID%s]\n\n%s\n\n%s\n", screen->name, screen->actions ? " | ACTION …" : "",
-           _(screen->help), _("Fields, for filters such as state:a,b amount>=100 created:today age>30m -channel:c"));
+           about, _("Fields, for filters such as state:a,b amount>=100 created:today age>30m -channel:c"));
     for (const Column *column = screen->columns; column->name; column++) {
         g_autofree char *values = column->values ? listed_values(column) : NULL;
         print_entry(column->name, values ? values : *column->title ? column->title : NULL);

@@ -1,7 +1,9 @@
 #include "payops/catalog.h"
 
+#include "custom.h"
 #include "payops/error.h"
 #include "payops/install.h"
+#include "payops/saved.h"
 #include "payops/time.h"
 
 #define VERSION_QUERY "select version from payops.installation_state"
@@ -28,6 +30,9 @@ static void catalog_clear(void *data)
     g_clear_pointer(&catalog->zone, g_time_zone_unref);
     g_clear_pointer(&catalog->source_zone, g_time_zone_unref);
     g_ptr_array_unref(catalog->listings);
+    g_ptr_array_unref(catalog->customs);
+    g_hash_table_unref(catalog->denied);
+    rows_unref(catalog->saved);
     g_string_chunk_free(catalog->strings);
 }
 
@@ -124,6 +129,8 @@ static Catalog *catalog_new(json_t *found, GError **error)
     g_autoptr(Catalog) catalog = g_atomic_rc_box_new0(Catalog);
     catalog->strings = g_string_chunk_new(4096);
     catalog->listings = g_ptr_array_new_with_free_func(listing_free);
+    catalog->customs = g_ptr_array_new_with_free_func((GDestroyNotify)custom_free);
+    catalog->denied = g_hash_table_new(g_str_hash, g_str_equal);
     catalog->login = keep(catalog, found, "login");
     catalog->database = keep(catalog, found, "database");
     catalog->environment = keep(catalog, found, "environment");
@@ -145,6 +152,24 @@ static Catalog *catalog_new(json_t *found, GError **error)
             listing_free(listing);
     }
     return g_steal_pointer(&catalog);
+}
+
+/* Names are given to all views, oldest first, so that they are the same for every login and outlast a newer view. */
+static void add_customs(Catalog *catalog, const char *described)
+{
+    g_autoptr(json_t) views = json_loads(described, 0, NULL);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (gsize i = 0; i < json_array_size(views); i++) {
+        json_t *view = json_array_get(views, i);
+        const char *name = custom_name(catalog->strings, taken, view);
+        if (json_is_true(json_object_get(view, "readable"))) {
+            Screen *screen = custom_new(catalog->strings, name, view);
+            g_ptr_array_add(catalog->customs, screen);
+            g_ptr_array_add(catalog->listings, merge(catalog, screen, view));
+        } else {
+            g_hash_table_insert(catalog->denied, (char *)name, (char *)keep(catalog, view, "relation"));
+        }
+    }
 }
 
 /* The description failed, perhaps because the schema is not ours to read. Says why, if that is so. */
@@ -171,7 +196,8 @@ Catalog *catalog_load(Db *db, GError **error)
     g_autoptr(GPtrArray) relations = g_ptr_array_new();
     for (const Screen *const *screen = screen_all(); *screen; screen++)
         g_ptr_array_add(relations, (char *)(*screen)->relation);
-    Sql *sql = sql_new("select (" VERSION_QUERY "), payops.describe($1)");
+    Sql *sql = sql_new("select (" VERSION_QUERY "), payops.describe($1), payops.custom_views(),"
+                       " (select json_agg(f) from (" SAVED_QUERY ") f) as saved");
     sql_bind_array(sql, (const char *const *)relations->pdata, relations->len);
 
     g_autoptr(GError) failure = NULL;
@@ -184,19 +210,34 @@ Catalog *catalog_load(Db *db, GError **error)
     if (!install_check_version((int)rows_number(found, 0, "version"), error))
         return NULL;
     g_autoptr(json_t) description = json_loads(rows_get(found, 0, "describe"), 0, NULL);
-    return catalog_new(description, error);
+    Catalog *catalog = catalog_new(description, error);
+    if (catalog) {
+        g_autoptr(json_t) saved = rows_get(found, 0, "saved") ? json_loads(rows_get(found, 0, "saved"), 0, NULL) : NULL;
+        catalog->saved = rows_from_json(saved);
+        add_customs(catalog, rows_get(found, 0, "custom_views"));
+    }
+    return catalog;
 }
 
 const Listing *catalog_find(const Catalog *catalog, const char *screen, GError **error)
 {
+    const Screen *known = screen_find(screen);
+    g_autofree char *name = g_strconcat(known || g_str_has_prefix(screen, CUSTOM_PREFIX) ? "" : CUSTOM_PREFIX, screen, NULL);
     for (guint i = 0; i < catalog->listings->len; i++) {
         const Listing *listing = catalog->listings->pdata[i];
-        if (g_str_equal(listing->screen->name, screen))
+        if (g_str_equal(listing->screen->name, name))
             return listing;
     }
-    const Screen *known = screen_find(screen);
-    error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s, as it lacks the view %s, or its id."),
-              screen, known ? known->relation : screen);
+    const char *view = g_hash_table_lookup(catalog->denied, name);
+    if (view)
+        error_set(error, PAYOPS_ERROR_DENIED,
+                  _("You may not read %s. Its owner can allow it: grant select on %s to %s"), name, view,
+                  "payops_viewer");
+    else if (known)
+        error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s, as it lacks the view %s, or its id."),
+                  screen, known->relation);
+    else
+        error_set(error, PAYOPS_ERROR_MISSING, _("This database has no screen %s."), screen);
     return NULL;
 }
 

@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "payops/error.h"
+#include "payops/saved.h"
 #include "payops/sort.h"
 #include "payops/text.h"
-
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 /* What the keys : and , give under a Chinese input method. */
 #define WIDE_COLON "："
@@ -54,11 +53,19 @@ static GStrv field_names(const Listing *listing)
     return g_strv_builder_end(names);
 }
 
+/* A team's own columns may be named in any script. */
+static gboolean is_in_name(const char *byte)
+{
+    return g_ascii_isalnum(*byte) || *byte == '_' || ((guchar)*byte >= 0x80 && !g_str_has_prefix(byte, WIDE_COLON));
+}
+
 /* The field name that `word` begins with, if an operator follows it; `rest` is then that operator. */
 static char *leading_name(const char *word, const char **rest)
 {
     word += *word == '-';
-    gsize length = g_ascii_isdigit(*word) ? 0 : strspn(word, NAME_LETTERS);
+    gsize length = 0;
+    while (!g_ascii_isdigit(*word) && is_in_name(word + length))
+        length++;
     *rest = word + length;
     return length && **rest && (strchr(":=<>", **rest) || g_str_has_prefix(*rest, WIDE_COLON)) ? g_strndup(word, length)
                                                                                                : NULL;
@@ -68,7 +75,7 @@ gboolean filter_is_term(const Listing *listing, const char *word)
 {
     const char *rest = NULL;
     g_autofree char *name = leading_name(word, &rest);
-    return name && filter_field(listing, name);
+    return *word == SAVED_SIGN || (name && filter_field(listing, name));
 }
 
 /* Reads values up to the end of the word. Quotes protect spaces, commas and ".."; inside them, "" is a quote. */

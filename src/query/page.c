@@ -211,8 +211,30 @@ GStrv page_cursor(const Rows *rows, guint row)
     return cursor;
 }
 
+/* Nothing vouches for the keys of a team's view, and it may be computed whole for each query, so it is read just once. */
+static gboolean each_by_cursor(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data,
+                               GError **error)
+{
+    Page page = *all;
+    page.limit = all->limit ? all->limit : G_MAXUINT;
+    g_autoptr(Sql) sql = page_sql(catalog, &page, error);
+    if (!sql || !db_begin(db, "read only", error))
+        return FALSE;
+    g_string_prepend(sql->text, "declare found no scroll cursor for ");
+    gboolean going = db_call(db, g_steal_pointer(&sql), error);
+    for (guint count = STREAM_PAGE; going && count == STREAM_PAGE;) {
+        g_autoptr(Rows) rows = db_query(db, sql_new("fetch " G_STRINGIFY(STREAM_PAGE) " from found"), error);
+        going = rows && receive(rows, data, error);
+        count = rows_count(rows);
+    }
+    db_rollback(db);
+    return going;
+}
+
 gboolean page_each(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data, GError **error)
 {
+    if (g_str_has_prefix(all->listing->screen->name, CUSTOM_PREFIX))
+        return each_by_cursor(db, catalog, all, receive, data, error);
     g_auto(GStrv) cursor = NULL;
     Page page = *all;
     for (guint64 left = all->limit ? all->limit : G_MAXUINT64; left; left -= page.limit) {

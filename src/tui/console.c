@@ -5,8 +5,8 @@
 #include <signal.h>
 
 #include "payops/error.h"
-#include "payops/filter.h"
 #include "payops/page.h"
+#include "payops/saved.h"
 
 #define RELOAD_SECONDS 5
 #define SLOW_LOAD (1000 * G_TIME_SPAN_MILLISECOND)
@@ -160,6 +160,9 @@ void console_switch(Console *console, Session *session)
 {
     g_clear_pointer(&console->session, session_unref);
     console->session = session;
+    job_drop(&console->saving);
+    rows_unref(console->saved);
+    console->saved = rows_ref(session_catalog(session)->saved);
     g_ptr_array_add(console->catalogs, catalog_ref(session_catalog(session)));
 }
 
@@ -232,6 +235,7 @@ static void cancel(View *view)
 
 const Binding console_bindings[] = {
     {{':', u'：'}, ":", N_("go to"), N_("Go to a screen or to any id; :login NAME; :quit"), open_goto},
+    {{'f'}, "f", NULL, N_("Your saved filters; :@NAME opens one, and :forget NAME deletes it"), saved_open},
     {{'r'}, "r", NULL, N_("Refresh now; screens also refresh by themselves"), reload},
     {{CONTROL('c')}, "Ctrl-C", NULL, N_("Cancel the query that is running"), cancel},
     {{'?', u'？'}, "?", N_("help"), N_("This help"), help_open},
@@ -319,7 +323,10 @@ static gboolean open_first_screen(Console *console, GError **error)
     const Listing *listing = catalog_find(console_catalog(console), options->screen ? options->screen : "home", error);
     if (!listing)
         return FALSE;
-    g_autofree char *filter = options->filter ? filter_join(listing, options->filter) : g_strdup("");
+    g_autofree char *filter = 
+        options->filter ? saved_expand_words(console_catalog(console), listing, options->filter, error) : g_strdup("");
+    if (!filter)
+        return FALSE;
     if (*filter) {
         g_autoptr(Sql) sql = page_sql(console_catalog(console), &(Page){listing, filter}, error);
         if (!sql)
@@ -335,6 +342,7 @@ static void console_clear(Console *console)
         view_close(console_top(console));
     job_drop(&console->counting);
     job_drop(&console->errand);
+    job_drop(&console->saving);
     g_clear_handle_id(&console->drawing, g_source_remove);
     g_ptr_array_unref(console->closed);
     jobs_stop();
@@ -342,6 +350,8 @@ static void console_clear(Console *console)
     g_ptr_array_unref(console->catalogs);
     g_ptr_array_unref(console->filter_history);
     g_ptr_array_unref(console->command_history);
+    g_ptr_array_unref(console->name_history);
+    rows_unref(console->saved);
     session_unref(console->session);
     rows_unref(console->counts);
     g_free(console->notice);
@@ -362,6 +372,7 @@ gboolean tui_run(Db *db, const TuiOptions *options, GError **error)
         .closed = g_ptr_array_new_with_free_func(view_free),
         .filter_history = g_ptr_array_new_with_free_func(g_free),
         .command_history = g_ptr_array_new_with_free_func(g_free),
+        .name_history = g_ptr_array_new_with_free_func(g_free),
         .loop = g_main_loop_new(NULL, FALSE),
     };
     console_switch(&console, session_new(db_move(db), catalog));

@@ -52,6 +52,9 @@ struct Console {
     GPtrArray *closed; /* freed once the event that closed them has been handled */
     GPtrArray *filter_history;
     GPtrArray *command_history;
+    GPtrArray *name_history;
+    Rows *saved; /* the login's saved filters */
+    Job *saving;
     char *notice;
     Style notice_style;
     Rows *counts; /* for the top line */
@@ -110,6 +113,15 @@ void goto_find(Console *console, const char *id);
 void login_start(Console *console, const char *name);
 void load_open(View *screen);
 void export_open(View *screen); /* on a list */
+
+/* saved.c: saved filters. The two that can fail refuse at once what they can, and tell the rest as a notice. */
+void saved_open(View *screen);
+gboolean saved_can_save(const View *screen);
+void saved_ask_name(View *screen);
+gboolean saved_save_as(View *screen, const char *name, GError **error);
+gboolean saved_drop(Console *console, const char *name, GError **error);
+void saved_add_names(const Console *console, const char *before, GStrvBuilder *lines);
+void saved_describe(const Console *console, const char *title, Document *document);
 
 /* report.c: a scrolling box. It takes `document`. */
 void report_open(Console *console, const char *title, Document *document);

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "payops/error.h"
-#include "payops/filter.h"
 #include "payops/page.h"
 #include "payops/record.h"
+#include "payops/saved.h"
 #include "payops/text.h"
 #include "prompt.h"
 
@@ -14,7 +14,22 @@ static GStrv known_words(const Console *console)
     const GPtrArray *listings = console_catalog(console)->listings;
     for (guint i = 0; i < listings->len; i++)
         g_strv_builder_add(words, ((Listing *)listings->pdata[i])->screen->name);
-    g_strv_builder_add_many(words, "load", "login", "help", "quit", NULL);
+    g_strv_builder_add_many(words, "load", "login", "filters", "save", "forget", "help", "quit", NULL);
+    saved_add_names(console, "@", words);
+    return g_strv_builder_end(words);
+}
+
+/* Beside those, what is offered only once something is typed: custom screens' short names, and filters to forget. */
+static GStrv first_words(const Console *console, const char *text)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) known = known_words(console);
+    g_strv_builder_addv(words, (const char **)known);
+    for (GStrv word = known; *word && *text; word++)
+        if (g_str_has_prefix(*word, CUSTOM_PREFIX) && !g_strv_contains((const char *const *)known, *word + strlen(CUSTOM_PREFIX)))
+            g_strv_builder_add(words, *word + strlen(CUSTOM_PREFIX));
+    if (g_str_has_prefix(text, "forget "))
+        saved_add_names(console, "forget ", words);
     return g_strv_builder_end(words);
 }
 
@@ -22,7 +37,7 @@ static GStrv complete(View *screen, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, " ", 2);
     const Listing *listing = *parts && parts[1] ? catalog_find(console_catalog(screen->console), *parts, NULL) : NULL;
-    g_auto(GStrv) choices = listing ? filter_complete(listing, parts[1]) : known_words(screen->console);
+    g_auto(GStrv) choices = listing ? saved_complete(screen->console->saved, listing, parts[1]) : first_words(screen->console, text);
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     for (GStrv choice = choices; *choice; choice++) {
         g_autofree char *line = listing ? g_strconcat(*parts, " ", *choice, NULL) : g_strdup(*choice);
@@ -73,18 +88,26 @@ void goto_find(Console *console, const char *id)
 }
 
 /* A screen asked for by name starts a new trail, from the first screen. */
-static gboolean open_screen(Console *console, const char *name, const char *filter, GError **error)
+static gboolean open_screen(Console *console, const char *name, const char *typed, GError **error)
 {
     const Listing *listing = catalog_find(console_catalog(console), name, error);
+    g_autofree char *filter = listing ? saved_expand(console->saved, listing, typed, error) : NULL;
     g_autoptr(Sql) checked =
-        listing && *filter ? page_sql(console_catalog(console), &(Page){listing, filter}, error) : NULL;
-    if (!listing || (*filter && !checked))
+        filter && *filter ? page_sql(console_catalog(console), &(Page){listing, filter}, error) : NULL;
+    if (!filter || (*filter && !checked))
         return FALSE;
     guint kept = listing->screen->is_overview ? 0 : 1;
     while (console->views->len > kept)
         view_close(console_top(console));
     console_go(console, name, NULL, filter);
     return TRUE;
+}
+
+static gboolean is_custom(const Console *console, const char *word)
+{
+    g_autoptr(GError) error = NULL;
+    return catalog_find(console_catalog(console), word, &error) || error_is(error, PAYOPS_ERROR_DENIED) ||
+           g_str_has_prefix(word, CUSTOM_PREFIX);
 }
 
 static gboolean accept_line(View *screen, const char *text, GError **error)
@@ -94,6 +117,14 @@ static gboolean accept_line(View *screen, const char *text, GError **error)
     const char *rest = text + strlen(word) + strspn(text + strlen(word), " ");
     if (screen_find(word))
         return open_screen(console, word, rest, error);
+    if (*word == SAVED_SIGN) {
+        int row = saved_find(console->saved, word, error);
+        return row >= 0 && open_screen(console, rows_get(console->saved, row, "screen"), text, error);
+    }
+    if (g_str_equal(word, "save"))
+        return saved_save_as(screen, rest, error);
+    if (g_str_equal(word, "forget"))
+        return saved_drop(console, rest, error);
     if (g_str_equal(word, "login") && !*rest)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Say as whom: login NAME. The screen access lists the logins."));
     if (g_str_equal(word, "login"))
@@ -104,6 +135,10 @@ static gboolean accept_line(View *screen, const char *text, GError **error)
         help_open(screen);
     else if (g_str_equal(text, "load"))
         load_open(screen);
+    else if (g_str_equal(text, "filters"))
+        saved_open(screen);
+    else if (*text && is_custom(console, word))
+        return open_screen(console, word, rest, error);
     else if (*text)
         goto_find(console, text);
     return TRUE;

@@ -16,6 +16,7 @@ static const char *const filter_examples[][2] = {
     {"age>30m", N_("Older than; in s, m, h, d or w")},
     {"-channel:wechat", N_("All but these")},
     {"name:\"Lin *\"", N_("Quotes keep spaces; * stands for any text")},
+    {"@NAME", N_("A filter that you saved with S")},
     {"sort:-amount", N_("Largest first; Tab lists the orders that a screen offers")},
 };
 
@@ -46,6 +47,7 @@ void help_open(View *about)
     Document *document = document_new();
     document_add(document, BLOCK_TABLE, "keys", N_("Keys"), key_columns, keys);
     document_add(document, BLOCK_TABLE, "filters", N_("Filters, after /"), key_columns, filters);
+    saved_describe(about->console, N_("Saved filters"), document);
     document_add(document, BLOCK_TABLE, "screens", N_("Screens, after :"), screen_columns, screens);
     report_open(about->console, _("Help"), document);
 }

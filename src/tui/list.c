@@ -1,8 +1,8 @@
 #include "list.h"
 
 #include "lookup.h"
-#include "payops/filter.h"
 #include "payops/page.h"
+#include "payops/saved.h"
 #include "payops/sort.h"
 #include "prompt.h"
 
@@ -122,11 +122,14 @@ static void set_filter(List *list, const char *filter)
 
 static GStrv complete_filter(View *view, const char *text)
 {
-    return filter_complete(((List *)view)->listing, text);
+    return saved_complete(view->console->saved, ((List *)view)->listing, text);
 }
 
-static gboolean accept_filter(View *view, const char *text, GError **error)
+static gboolean accept_filter(View *view, const char *typed, GError **error)
 {
+    g_autofree char *text = saved_expand(view->console->saved, ((List *)view)->listing, typed, error);
+    if (!text)
+        return FALSE;
     g_autoptr(Sql) checked = page_sql(console_catalog(view->console), &(Page){((List *)view)->listing, text}, error);
     if (checked)
         set_filter((List *)view, text);
@@ -268,6 +271,7 @@ void list_open(Console *console, const Listing *listing, const char *filter)
         {{'l'}, "l", N_("load statement"), N_("Load a statement and reconcile it"), load_open, can_load},
         {{'a'}, "a", N_("act"), N_("The actions for this row or the marked ones, and why not"), marks_act, has_actions},
         {{'/'}, "/", N_("filter"), N_("Filter the list"), open_filter},
+        {{'S'}, "S", N_("save"), N_("Save this filter under a name"), saved_ask_name, saved_can_save},
         {{' '}, "Space", N_("mark"), N_("Mark the row"), mark, can_mark},
         {{'*'}, "*", NULL, N_("Mark all that the filter finds, or clear the marks"), marks_toggle_all, can_mark},
         {{'e'}, "e", N_("export"), N_("Export all that the filter finds, as xlsx, csv or json"), export_open},

@@ -55,9 +55,10 @@ def test_every_count_opens_as_many_rows(shared_demo):
         def place():
             return [(y, x) for y in range(2, t.rows) for x, cell in enumerate(t.cells(y)) if cell.inverse]
 
-        while not t.line_with("100.0%") or t.chosen() != "100.0%":
+        figure = ""
+        while not figure.endswith("%"):
             figure, before = t.chosen(), place()
-            t.send(ENTER).wait_for("Home ›")
+            t.send(ENTER).wait_for(" › ")
             if re.fullmatch(r"(\D+ )?\d+", figure):
                 count = figure.split()[-1]
                 t.wait_until(lambda: re.search(rf" {count} rows? ·", t.lines()[1]), f"{figure} opened another number")
@@ -65,7 +66,7 @@ def test_every_count_opens_as_many_rows(shared_demo):
             else:
                 t.wait_until(lambda: any(t.lines()[2:-1]) and "Loading" not in t.text(), f"{figure} opened nothing")
                 assert "The database answered" not in t.text() and " is not " not in t.text()
-            t.send(ESC).wait_until(lambda: "Home ›" not in t.text() and place() == before, "the cursor moved")
+            t.send(ESC).wait_until(lambda: " › " not in t.text() and place() == before, "the cursor moved")
             t.send(TAB).wait_until(lambda: place() != before, "the cursor stayed")
     assert opened.keys() == {"Tickets", "Stuck", "Errors", "Orders"}
 
@@ -201,5 +202,4 @@ def test_a_bad_day_and_odd_names_keep_the_layout(shop):
     with shop.console() as t:
         t.wait_for("Open errors 1,000+", " 0.0%")
         assert t.line_with("0-1d").endswith("…") and re.search(r"\d\.\d\d\+", t.line_with("0-1d"))
-        t.send("G").choose("0.0%").wait_until(lambda: t.chosen() == "0.0%" or not t.send(TAB), "no rate")
-        t.send(ENTER).wait_for("3 rows")
+        t.choose("100.0%").send(TAB, TAB, ENTER).wait_for("3 rows", "Orders channel:")

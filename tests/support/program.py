@@ -20,6 +20,8 @@ def environment(**extra):
         kept.pop(name, None)
     options = f"exitcode={SANITIZER_EXIT}"
     fixed = {"LANG": "C.UTF-8", "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options, "G_SLICE": "always-malloc"}
+    # Even a mistyped command asks a database for its screens, and must not reach one that the host runs.
+    fixed["PGHOST"] = str(ROOT / "build/no-server")
     return kept | fixed | {"G_DEBUG": "fatal-warnings"} | extra
 
 
