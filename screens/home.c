@@ -2,14 +2,10 @@
 #include "payops/screen.h"
 
 static const Column columns[] = {
-    {"screen", N_("Among"), COLUMN_CODE, 1},
-    {"label", N_("Group"), COLUMN_CODE, 1},
-    {"count", N_("Count"), COLUMN_NUMBER, 1},
-    {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
-    {"currency", N_("Currency"), COLUMN_WORD},
-    {"capped", N_("Or more"), COLUMN_FLAG, 2},
-    {"filter", N_("Filter"), COLUMN_TEXT, 2},
-    {0},
+    {"screen", N_("Among"), COLUMN_CODE, 1},   {"label", N_("Group"), COLUMN_CODE, 1},
+    {"count", N_("Count"), COLUMN_NUMBER, 1},  {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
+    {"currency", N_("Currency"), COLUMN_WORD}, {"capped", N_("Or more"), COLUMN_FLAG, 2},
+    {"filter", N_("Filter"), COLUMN_TEXT, 2},  {0},
 };
 
 static const Column period[] = {
@@ -18,16 +14,11 @@ static const Column period[] = {
 };
 
 static const Column channels[] = {
-    {"channel", "", COLUMN_WORD},
-    {"orders", "", COLUMN_NUMBER},
-    {"paid", "", COLUMN_NUMBER},
-    {"failed", "", COLUMN_NUMBER},
-    {"success_rate", "", COLUMN_DECIMAL},
-    {"paid_amounts", "", COLUMN_JSON},
-    {"orders_by_bar", "", COLUMN_JSON},
-    {"paid_by_bar", "", COLUMN_JSON},
-    {"failed_by_bar", "", COLUMN_JSON},
-    {0},
+    {"channel", "", COLUMN_WORD},         {"orders", "", COLUMN_NUMBER},
+    {"paid", "", COLUMN_NUMBER},          {"failed", "", COLUMN_NUMBER},
+    {"success_rate", "", COLUMN_DECIMAL}, {"paid_amounts", "", COLUMN_JSON},
+    {"orders_by_bar", "", COLUMN_JSON},   {"paid_by_bar", "", COLUMN_JSON},
+    {"failed_by_bar", "", COLUMN_JSON},   {0},
 };
 
 static const Column batches[] = {

@@ -32,6 +32,12 @@ void panel_rule(Line *line, int column)
     line_add(line, rule->str, STYLE_FAINT);
 }
 
+void panel_rule_out(Line *line, int width)
+{
+    panel_rule(line, width + 1);
+    g_strchomp(g_array_index(line, Piece, line->len - 1).text);
+}
+
 Piece *panel_right(Line *line, int column, const char *text, Style style)
 {
     panel_pad(line, column - text_width(text));

@@ -12,6 +12,9 @@ int panel_width(const Line *line);
 void panel_pad(Line *line, int column);
 void panel_rule(Line *line, int column);
 
+/* Ends a title's line with a rule that reaches `width`. */
+void panel_rule_out(Line *line, int width);
+
 /* Adds safe text so that it ends at `column`. */
 Piece *panel_right(Line *line, int column, const char *text, Style style);
 

@@ -37,12 +37,13 @@ static void add_legend(GPtrArray *lines, int width)
 {
     const char *legend = _("✓ clean  ? missing  N open errors");
     Line *head = lines->pdata[0];
-    gboolean fits = panel_width(head) + CELL + text_width(legend) <= width;
-    panel_rule(head, fits ? width - text_width(legend) : width + 1);
-    if (fits)
+    if (panel_width(head) + CELL + text_width(legend) <= width) {
+        panel_rule(head, width - text_width(legend));
         line_add(head, legend, STYLE_FAINT);
-    else
+    } else {
+        panel_rule_out(head, width);
         lines_add_paragraph(lines, legend, STYLE_FAINT, width);
+    }
 }
 
 GPtrArray *panel_batches(const Rows *batches, const Rows *statements, int width)
@@ -69,7 +70,7 @@ GPtrArray *panel_batches(const Rows *batches, const Rows *statements, int width)
         panel_right(head, end - back * cell, label, STYLE_FAINT);
     }
     if (!days)
-        panel_rule(head, width + 1);
+        panel_rule_out(head, width);
 
     Line *line = NULL;
     for (guint row = 0; row < rows_count(batches); row++) {

@@ -164,8 +164,7 @@ GPtrArray *panel_tally(const Tally *tally, const Rows *waiting, int width)
         panel_rule(head, money->end - text_width(code));
         line_add(head, code, STYLE_FAINT);
     }
-    if (panel_width(head) < width)
-        panel_rule(head, width + 1);
+    panel_rule_out(head, width);
     for (guint i = 0; i < groups->len; i++)
         add_group(&sums, &g_array_index(groups, Group, i), count_end, width, panel_line(lines));
     if (!groups->len)

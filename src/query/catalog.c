@@ -222,7 +222,8 @@ Catalog *catalog_load(Db *db, GError **error)
 const Listing *catalog_find(const Catalog *catalog, const char *screen, GError **error)
 {
     const Screen *known = screen_find(screen);
-    g_autofree char *name = g_strconcat(known || g_str_has_prefix(screen, CUSTOM_PREFIX) ? "" : CUSTOM_PREFIX, screen, NULL);
+    g_autofree char *name =
+        g_strconcat(known || g_str_has_prefix(screen, CUSTOM_PREFIX) ? "" : CUSTOM_PREFIX, screen, NULL);
     for (guint i = 0; i < catalog->listings->len; i++) {
         const Listing *listing = catalog->listings->pdata[i];
         if (g_str_equal(listing->screen->name, name))

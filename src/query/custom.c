@@ -1,4 +1,5 @@
-/* The screen reads the view through a subquery, which gives it names that can be typed, types that can be tested, an id. */
+/* The screen reads the view through a subquery, which gives it names that can be typed, types that can be tested, an
+ * id. */
 #include "custom.h"
 
 #include <string.h>
@@ -95,7 +96,8 @@ static void find_amounts(Column *columns)
         const char *last_word = strrchr(column->name, '_') ? strrchr(column->name, '_') + 1 : column->name;
         g_autofree char *own = g_strconcat(column->name, "_currency", NULL);
         Column *currency = (Column *)column_find(columns, own);
-        if (!currency && is_among(last_word, WORDS("amount", "balance", "charged", "difference", "fee", "fees", "held")))
+        if (!currency &&
+            is_among(last_word, WORDS("amount", "balance", "charged", "difference", "fee", "fees", "held")))
             currency = (Column *)column_find(columns, "currency");
         if (column->type != COLUMN_DECIMAL || !currency)
             continue;

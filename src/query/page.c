@@ -211,7 +211,8 @@ GStrv page_cursor(const Rows *rows, guint row)
     return cursor;
 }
 
-/* Nothing vouches for the keys of a team's view, and it may be computed whole for each query, so it is read just once. */
+/* Nothing vouches for the keys of a team's view, and it may be computed whole for each query, so it is read just once.
+ */
 static gboolean each_by_cursor(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data,
                                GError **error)
 {

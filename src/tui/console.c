@@ -323,7 +323,7 @@ static gboolean open_first_screen(Console *console, GError **error)
     const Listing *listing = catalog_find(console_catalog(console), options->screen ? options->screen : "home", error);
     if (!listing)
         return FALSE;
-    g_autofree char *filter = 
+    g_autofree char *filter =
         options->filter ? saved_expand_words(console_catalog(console), listing, options->filter, error) : g_strdup("");
     if (!filter)
         return FALSE;

@@ -26,7 +26,8 @@ static GStrv first_words(const Console *console, const char *text)
     g_auto(GStrv) known = known_words(console);
     g_strv_builder_addv(words, (const char **)known);
     for (GStrv word = known; *word && *text; word++)
-        if (g_str_has_prefix(*word, CUSTOM_PREFIX) && !g_strv_contains((const char *const *)known, *word + strlen(CUSTOM_PREFIX)))
+        if (g_str_has_prefix(*word, CUSTOM_PREFIX) &&
+            !g_strv_contains((const char *const *)known, *word + strlen(CUSTOM_PREFIX)))
             g_strv_builder_add(words, *word + strlen(CUSTOM_PREFIX));
     if (g_str_has_prefix(text, "forget "))
         saved_add_names(console, "forget ", words);
@@ -37,7 +38,8 @@ static GStrv complete(View *screen, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, " ", 2);
     const Listing *listing = *parts && parts[1] ? catalog_find(console_catalog(screen->console), *parts, NULL) : NULL;
-    g_auto(GStrv) choices = listing ? saved_complete(screen->console->saved, listing, parts[1]) : first_words(screen->console, text);
+    g_auto(GStrv) choices =
+        listing ? saved_complete(screen->console->saved, listing, parts[1]) : first_words(screen->console, text);
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     for (GStrv choice = choices; *choice; choice++) {
         g_autofree char *line = listing ? g_strconcat(*parts, " ", *choice, NULL) : g_strdup(*choice);

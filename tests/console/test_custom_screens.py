@@ -43,14 +43,14 @@ def test_an_export_has_every_row_whatever_the_id(shop, id):
     create(shop.db, "many", f"select {id} as id, n from generate_series(1, 10000) n", kind="materialized view")
     rows = csv.DictReader(io.StringIO(shop.db.payops("many", "list", "--limit", "0", "--format", "csv")))
     assert sorted(int(row["n"]) for row in rows) == list(range(1, 10001))
-    assert shop.db.sql("select screen, fields ->> 'rows' from payops.audit where action = 'export'") == [("custom.many", "10000")]
+    assert shop.db.sql("select screen, after ->> 'rows' from payops.audit where action = 'export'") == [("custom.many", "10000")]
 
 
 def test_any_type_and_any_name(shop):
     create(shop.db, '''"Odd ""名"" view;\x1b[2J"''', """select 1.50 as "Net Total", 2.5::float8 as "net-total", 'NaN'::numeric as nan,
         '{1,2}'::int[] as "1st", interval '90 minutes' as "等待", point(1, 2) as "key 0", '{"a": 1}'::json as "?",
         true as sort, 'PAID'::shop.phase as status, timestamp '2026-12-31 09:00' as at, 5::numeric as fee,
-        'jpy' as fee_currency, '6222020200112233445' as card_no, E'=1\\e[2J' as differs""")  # fmt: skip
+        'jpy' as fee_currency, '6222020200112233445' as card_no, '=1\x1b[2J' as differs""")  # fmt: skip
     name = "custom.odd_名_view_2j"
     assert shop.db.list(name, "等待:01:30:00", "_1st:*2}", "net_total>1", "sort_2:yes", "status:PAID") == [{
         "id": 1, "net_total": "1.50", "net_total_2": "2.5", "nan": "NaN", "_1st": "{1,2}", "等待": "01:30:00",

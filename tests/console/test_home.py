@@ -84,6 +84,7 @@ def test_a_newcomer_is_led_to_the_statement(core):
 def test_only_those_who_can_load_are_told_to(shop, options, user):
     with shop.console(*options, user=user) as t:
         assert "Press l" not in t.wait_for("bank has no statement yet.", "none yet").text()
+        assert "…" not in t.text()
 
 
 def test_it_fits_every_size_and_a_vt100(shared_demo):

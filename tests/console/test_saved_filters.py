@@ -5,7 +5,7 @@ from support.terminal import ENTER, ESC, TAB
 
 def test_save_use_list_and_forget_in_the_console(shop):
     with shop.console() as t:
-        t.send("f").wait_for("You have none yet").send(ESC).wait_gone("none yet")
+        t.send("f").wait_for("You have none yet").send(ESC).wait_gone("You have")
         t.go("orders amount>14.4", "11 rows", "S save").send("S大额", ENTER).wait_for("Saved as @大额.")
         t.go("orders state:processing", "1 row ").go("save slow", "Saved as @slow.")
     with shop.console() as t:
@@ -29,7 +29,7 @@ def test_on_the_command_line(shop):
     assert [order["id"] for order in db.list("orders", "@late")] == ["2000"]
     assert db.list("orders", 'payer_name:"a @big"') == db.list("orders", '"@big"') == []
     db.payops("orders", "list", "@big", "--format", "csv")
-    assert db.value("select fields ->> 'filter' from payops.audit where action = 'export' order by id desc") == "amount>14.4 -state:failed"
+    assert db.value("select after ->> 'filter' from payops.audit where action = 'export' order by id desc") == "amount>14.4 -state:failed"
     with shop.console("orders", "@late") as t:
         t.wait_for("1 row ")
     db.payops("filters", "forget", "big")
