@@ -49,3 +49,23 @@ create table payops.job_run (
     error text,
     primary key (job, turn)
 );
+
+-- When a daily job's days fall due, as the config last said. It is stored so that a day is missed even with no worker.
+create table payops.schedule (
+    job text collate "C" primary key references payops.job on delete cascade,
+    kind text not null check (kind in ('statements', 'bills', 'balances')),
+    channel text not null, -- empty for the ledger's own check
+    lag interval not null check (lag between '1 day' and '32 days'), -- from the day's start, on the channel's clock
+    since date not null check (isfinite(since)),
+    catch_up integer not null check (catch_up between 1 and 366),
+    patience interval not null
+);
+
+create table payops.schedule_day (
+    job text collate "C" not null references payops.schedule on delete cascade,
+    date date not null,
+    attempts integer not null,
+    tried_at timestamptz not null,
+    error text, -- null once it is done
+    primary key (job, date)
+);

@@ -33,6 +33,9 @@ create or replace function payops.renew_worker(
 returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
 begin
+    -- A new worker may bring a new config, so its jobs do not wait for the times that the old one set.
+    perform payops.wake_job(n) from unnest(jobs) n
+    where not once and not exists (select from payops.worker w where w.id = worker);
     insert into payops.worker as w (id, host, pid, once, jobs, started_at, seen_at, leased_till)
     values (worker, left(host, 200), pid, once, jobs, now(), now(), now() + lease)
     on conflict on constraint worker_pkey do update set seen_at = excluded.seen_at, leased_till = excluded.leased_till;
@@ -111,8 +114,8 @@ begin
         insert into payops.job_run
         values (job, turn, held.started_at, now() - held.started_at,
             (select w.host from payops.worker w where w.id = held.held_by), result, error);
-        delete from payops.job_run r where r.job = job
-            and r.turn <= (select o.turn from payops.job_run o where o.job = job order by o.turn desc offset kept limit 1);
+        delete from payops.job_run r where r.job = job and r.turn <= (
+            select o.turn from payops.job_run o where o.job = job order by o.turn desc offset kept limit 1);
     end if;
 end $$;
 

@@ -8,6 +8,8 @@
 #include "payops/error.h"
 #include "payops/i18n.h"
 
+#define UNFINISHED ".part"
+
 enum { MOST_REDIRECTS = 3, FTP_NO_FILE = 550 };
 
 typedef struct {
@@ -15,6 +17,7 @@ typedef struct {
     HttpCall *call;
     CURL *handle; /* while it is under way */
     struct curl_slist *headers;
+    struct curl_slist *renaming; /* the commands that give an upload its name */
     char *url;
     gint64 began;
     gint64 received;
@@ -91,6 +94,7 @@ static void send_request(Transfer *transfer)
     if (call->upload && fstat(fileno(call->upload), &status) == 0) {
         rewind(call->upload);
         curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(handle, CURLOPT_POSTQUOTE, transfer->renaming);
         curl_easy_setopt(handle, CURLOPT_READDATA, call->upload);
         curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)status.st_size);
     } else if (call->body) {
@@ -106,11 +110,51 @@ static void release(Transfer *transfer)
     g_clear_pointer(&transfer->handle, curl_easy_cleanup);
 }
 
+/* The path of the transfer's URL, unescaped. */
+static char *path_of(const Transfer *transfer)
+{
+    const char *path = strchr(strstr(transfer->url, "://") + strlen("://"), '/');
+    char *plain = g_uri_unescape_string(path, NULL);
+    return plain ? plain : g_strdup("");
+}
+
+/* Only HTTP stores a file all at once. Elsewhere it goes up under another name, so that nobody reads half of it. */
+static gboolean upload_aside(Transfer *transfer, GError **error)
+{
+    g_autofree char *path = path_of(transfer);
+    g_autoptr(GString) commands = g_string_new(NULL);
+    if (!*path || strpbrk(path, "\"\\\r\n"))
+        return error_set(error, PAYOPS_ERROR_INPUT, _("An upload's path cannot hold a quote or a backslash."));
+    if (transfer->endpoint->protocol == PROTOCOL_SFTP) {
+        const char *name = g_str_has_prefix(path, "/~/") ? path + strlen("/~/") : path;
+        g_string_printf(commands, "*rm \"%s\"\nrename \"%s" UNFINISHED "\" \"%s\"", name, name, name);
+    } else if (transfer->endpoint->protocol == PROTOCOL_FTPS) {
+        const char *name = strrchr(path, '/') + 1;
+        g_string_printf(commands, "*DELE %s\nRNFR %s" UNFINISHED "\nRNTO %s", name, name, name);
+    }
+    g_auto(GStrv) lines = g_strsplit(commands->str, "\n", -1);
+    for (GStrv line = lines; *line; line++)
+        transfer->renaming = curl_slist_append(transfer->renaming, *line);
+    g_autofree char *url = transfer->url;
+    transfer->url = g_strconcat(url, UNFINISHED, NULL);
+    return TRUE;
+}
+
+static CURLcode rename_local_upload(const Transfer *transfer)
+{
+    g_autofree char *path = path_of(transfer);
+    g_autofree char *name = g_strndup(path, strlen(path) - strlen(UNFINISHED));
+    return rename(path, name) == 0 ? CURLE_OK : CURLE_UPLOAD_FAILED;
+}
+
 static gboolean begin(Transfer *transfer)
 {
     transfer->began = g_get_monotonic_time();
     transfer->url = endpoint_url(transfer->endpoint, transfer->call->values, &transfer->call->error);
     if (!transfer->url || !add_headers(transfer, &transfer->call->error))
+        return FALSE;
+    if (transfer->call->upload && transfer->endpoint->protocol != PROTOCOL_HTTP &&
+        !upload_aside(transfer, &transfer->call->error))
         return FALSE;
     send_request(transfer);
     return TRUE;
@@ -170,6 +214,10 @@ static void explain(const Transfer *transfer, CURLcode code, GError **error)
 
 static gboolean is_missing(const Transfer *transfer, CURLcode code, long status)
 {
+    if (code == CURLE_FILE_COULDNT_READ_FILE) {
+        g_autofree char *path = path_of(transfer);
+        return access(path, F_OK) != 0 && errno == ENOENT;
+    }
     /* FTP answers the same for a folder that is not there, such as a month's before its first file. */
     return !transfer->call->upload &&
            (code == CURLE_REMOTE_FILE_NOT_FOUND || (code == CURLE_REMOTE_ACCESS_DENIED && status == FTP_NO_FILE));
@@ -183,6 +231,8 @@ static gboolean conclude(Transfer *transfer, CURLcode code)
     curl_off_t seconds = 0;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &seconds);
+    if (code == CURLE_OK && call->upload && transfer->endpoint->protocol == PROTOCOL_FILE)
+        code = rename_local_upload(transfer);
     if (is_missing(transfer, code, status))
         call->status = 404;
     else if (code != CURLE_OK)
@@ -242,6 +292,7 @@ void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint paral
             error_set(&calls[i].error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
         release(&transfers[i]);
         curl_slist_free_all(transfers[i].headers);
+        curl_slist_free_all(transfers[i].renaming);
         g_free(transfers[i].url);
     }
 }
