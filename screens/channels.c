@@ -2,14 +2,23 @@
 
 static const Column columns[] = {
     {"id", N_("Channel"), COLUMN_WORD, 1},
-    {"profile", N_("Profile"), COLUMN_WORD, 1},
-    {"zone", N_("Zone"), COLUMN_WORD, 1},
-    {"currency", N_("Currency"), COLUMN_WORD, 2},
-    {"buffer_days", N_("Buffer"), COLUMN_NUMBER, 2},
+    {"breaker", N_("Breaker"), COLUMN_STATE, 1, .values = WORDS("closed", "open", "half_open")},
+    {"since", N_("Since"), .type = COLUMN_TIME},
+    {"pinned_until", N_("Pinned until"), COLUMN_TIME, 2},
+    {"calls", N_("Calls"), COLUMN_NUMBER, 4},
+    {"failed", N_("Fail %"), COLUMN_NUMBER, 1},
+    {"latency_ms", N_("ms"), COLUMN_NUMBER, 2},
+    {"weight", N_("Weight"), COLUMN_NUMBER, 4},
+    {"share", N_("Share %"), COLUMN_NUMBER, 2},
+    {"currencies", N_("Routes"), COLUMN_WORD, 4},
+    {"profile", N_("Profile"), COLUMN_WORD, 3},
+    {"zone", N_("Zone"), COLUMN_WORD, 3},
+    {"currency", N_("Currency"), COLUMN_WORD, 5},
+    {"buffer_days", N_("Buffer"), COLUMN_NUMBER, 5},
     {"last_batch", N_("Last day"), COLUMN_DATE, 1},
     {"missing_days", N_("Missing"), COLUMN_NUMBER, 1},
-    {"added_by", N_("Added by"), COLUMN_WORD, 3},
-    {"added_at", N_("Added"), COLUMN_TIME, 3},
+    {"added_by", N_("Added by"), COLUMN_WORD, 6},
+    {"added_at", N_("Added"), COLUMN_TIME, 6},
     {0},
 };
 
@@ -21,15 +30,36 @@ static const Section sections[] = {
     {0},
 };
 
+static const Field pin[] = {
+    {"to", N_("Breaker"), .values = WORDS("open", "closed")},
+    {"for", N_("How long")},
+    {0},
+};
+
+static const Field route[] = {
+    {"weight", N_("Weight")},
+    {"currencies", N_("Currencies"), TRUE},
+    {0},
+};
+
+static const Action actions[] = {
+    {"pin", N_("Pin"), 'p', N_("Hold the breaker open or closed for a time, such as 30m"), pin},
+    {"unpin", N_("Unpin"), 'u', N_("Let the calls decide again")},
+    {"route", N_("Route"), 'r', N_("Open a ticket to set its weight and currencies"), route},
+    {"unroute", N_("Remove route"), 'x', N_("Open a ticket to remove its route and breaker")},
+    {0},
+};
+
 const Screen screen_channels = {
     .name = "channels",
     .title = N_("Channels"),
-    .help = N_("Whose statements are reconciled, in which format and time zone"),
+    .help = N_("Each channel's health and route, and how its statements are read"),
     .place = 40,
-    .relation = "payops.channels",
+    .relation = "payops.channels_shown",
     .columns = columns,
     .keys = WORDS("id"),
     .ascending = TRUE,
     .empty = N_("No channels. An admin registers one with payops channels add."),
     .sections = sections,
+    .actions = actions,
 };

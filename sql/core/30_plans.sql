@@ -1,8 +1,9 @@
 -- Plans. Whatever changes a status is first planned, by a function that writes nothing and refuses what may not be;
 -- the plan is then either applied or shown. So a preview cannot differ from the act.
 --
--- Rows are locked in this order: request, order, global transaction, message, accounts. The lock on an order also
--- covers its refunds and its global transaction, and that on a global transaction covers its reservations.
+-- Rows are locked in this order: request, user, order, breaker, global transaction, message, accounts. The lock on an
+-- order also covers its refunds and its global transaction, and that on a global transaction covers its
+-- reservations.
 
 create or replace function pay.refuse_unknown(entity text, id text) returns void
 language sql stable

@@ -115,22 +115,25 @@ begin
 end $$;
 
 -- `wallet_amount` is held on the payer's account, and the channel is charged the rest. An order whose payer is also
--- its payee tops that account up.
+-- its payee tops that account up. Returns the order's id, or `rejected` if a risk rule says so.
 create or replace function pay.create_order(
     request_id uuid, payer text, payee text, amount numeric, currency text, merchant_order_no text,
-    channel text default null, wallet_amount numeric default 0, subject text default null, trace_id text default null
+    channel text default null, wallet_amount numeric default 0, subject text default null, trace_id text default null,
+    device text default null, ip text default null
 ) returns text
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     home smallint := pay.shard_of(payer);
     at timestamptz := pay_base.now();
     order_id text := pay.dated_id('P', home, nextval('pay.order_number'), at);
-    -- A retry is traced afresh, so the trace id is no part of the payload.
+    -- A retry is traced afresh and may come another way, so trace id, device and IP are no part of the payload.
     earlier text := pay.claim(request_id, array['create_order', payer, payee, pay.canonical(amount), currency,
         merchant_order_no, channel, pay.canonical(wallet_amount), subject], order_id);
     buyer pay.account;
     seller pay.account;
     global_id text;
+    address inet;
+    draft pay.order;
 begin
     if earlier is not null then
         return earlier;
@@ -151,7 +154,20 @@ begin
     trace_id := pay.checked_text(trace_id, 'trace_id', 200, false);
     buyer := pay.usable_account(payer, currency, 'pay');
     seller := pay.usable_account(payee, currency, 'active');
-    perform pay.claim_order_no(seller.owner, pay.checked_text(merchant_order_no, 'merchant_order_no', 200), order_id);
+    merchant_order_no := pay.checked_text(merchant_order_no, 'merchant_order_no', 200);
+    if device is not null or ip is not null then
+        device := pay.checked_text(btrim(device), 'device', 200, false);
+        address := host(pay.checked_address(ip))::inet;
+    end if;
+    if exists (select from pay.risk_rule) then
+        select order_id, home, at, amount, amount - wallet_amount, currency, channel, payer, payee, merchant_order_no
+        into draft.id, draft.shard, draft.created_at, draft.amount, draft.charged, draft.currency, draft.channel,
+            draft.payer, draft.payee, draft.merchant_order_no;
+        if pay.judge_risk(draft, buyer.owner, device, address) = 'reject' then
+            return pay.answer(request_id, 'rejected');
+        end if;
+    end if;
+    perform pay.claim_order_no(seller.owner, merchant_order_no, order_id);
 
     insert into pay.order (
         id, shard, status, amount, charged, currency, channel, refunded, clawed_back, payer, payee, payer_name,
@@ -193,7 +209,9 @@ begin
     end if;
     channel := pay.checked_text(coalesce(channel, payment.channel), 'channel', 100);
     plan.payment.channel := channel;
-    perform pay.apply(pay.plan_order_status(plan, 'processing', 'routed to ' || channel));
+    plan := pay.plan_order_status(plan, 'processing', 'routed to ' || channel);
+    perform pay.admit_order(payment, channel);
+    perform pay.apply(plan);
     return 'processing';
 end $$;
 

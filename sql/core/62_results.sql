@@ -140,6 +140,8 @@ begin
             perform pay.keep_channel_ref(entity, ref, result.channel_ref);
         end if;
         return pay.answer(request_id, 'already');
+    elsif kind = 'payment' then
+        perform pay.end_call(plan.payment, true);
     end if;
     perform pay.apply(plan);
     return 'done';
@@ -170,6 +172,8 @@ begin
     plan := pay.plan_failure(plan, entity, ref, reason);
     if pay.is_empty(plan) then
         return pay.answer(request_id, 'already');
+    elsif kind = 'payment' then
+        perform pay.end_call(plan.payment, false);
     end if;
     perform pay.apply(plan);
     return 'done';

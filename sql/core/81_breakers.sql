@@ -31,11 +31,17 @@ declare
 begin
     select * into setting from pay.setting;
     lapsed := at - setting.breaker_pause;
-    update pay.breaker b
-    set trials = case when b.trials_since <= lapsed then 1 else b.trials + 1 end,
-        trials_since = case when b.trials_since <= lapsed then at else b.trials_since end
+    -- An order that waited for one breaker while it held another could deadlock.
+    perform from pay.breaker b
     where b.channel = channel and (not b.is_open
-        or b.since <= lapsed and (b.trials < setting.breaker_trials or b.trials_since <= lapsed));
+        or b.since <= lapsed and (b.trials < setting.breaker_trials or b.trials_since <= lapsed))
+    for no key update skip locked;
+    if found then
+        update pay.breaker b
+        set trials = case when b.trials_since <= lapsed then 1 else b.trials + 1 end,
+            trials_since = case when b.trials_since <= lapsed then at else b.trials_since end
+        where b.channel = channel;
+    end if;
     return found;
 end $$;
 

@@ -43,6 +43,7 @@ begin
     call demo.add_logins();
     call demo.add_channels();
     call demo.open_accounts();
+    call demo.open_rules();
     if further > 0 then
         call demo.open_history(further, first_day - history_days, history_days);
     end if;
@@ -56,5 +57,6 @@ begin
     call demo.play_until(week.until);
     perform demo.set_clock(week.until);
     perform payops.count_volume('1 minute');
+    call demo.close_rules();
     execute week.real_clock;
 end $$;

@@ -37,7 +37,7 @@ create table payops.rule_fault (
     last_ref text not null
 );
 
-create table payops.finding (
+create table payops.rule_finding (
     id bigint generated always as identity primary key,
     created_at timestamptz not null,
     reviewed_at timestamptz,
@@ -55,13 +55,13 @@ create table payops.finding (
     facts jsonb not null,
     reviewed_by text,
     review text,
-    constraint finding_once unique (ref, kind, rule)
+    constraint rule_finding_once unique (ref, kind, rule)
 );
-create index finding_time on payops.finding (created_at, id);
-create index finding_rule on payops.finding (rule, created_at, id);
-create index finding_state on payops.finding (state, created_at, id);
-create index finding_order on payops.finding (order_id);
-create index finding_alerting on payops.finding (rule, id) where action = 'alert' and state = 'open';
+create index rule_finding_time on payops.rule_finding (created_at, id);
+create index rule_finding_rule on payops.rule_finding (rule, created_at, id);
+create index rule_finding_state on payops.rule_finding (state, created_at, id);
+create index rule_finding_order on payops.rule_finding (order_id);
+create index rule_finding_alerting on payops.rule_finding (rule, id) where action = 'alert' and state = 'open';
 
 -- Its row lock lets one pass run at a time. `running` has the transactions that the last pass saw, each with the
 -- earliest time at which it can have begun.

@@ -54,6 +54,8 @@ begin
     from payops.error e
     where e.ref = story_of_record.id and e.kind = story_of_record.kind
     union all
+    select * from payops.story_of_rules(story_of_record.kind, story_of_record.id)
+    union all
     select a.created_at, 80, 'audit',
            pay_base.message('story_audit', '%s by %s, %s: %s', a.action, a.actor, a.outcome, a.reason),
            'audit', a.id::text

@@ -61,7 +61,11 @@ return '{"amount": 128.00, "charged": 100.00, "currency": "CNY", "channel": "ban
 create or replace function payops.check_condition(condition text, fields jsonb) returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    quoted constant text := '"(?:[^"\\]|\\.)*"';
+    inside constant text := '(?:[^"\\]|\\.)*'; -- of a string
+    starts constant text := '(?:^|[(]|&& |[|] )';
+    field constant text := '[$@]\.(\w+)';
+    compared constant text := ' (?:[=!<>]=?|starts with|like_regex) ';
+    literal constant text := '(""|-?\d[\d.]*|true|false)';
     path jsonpath;
     bare text; -- as PostgreSQL spells it, with every string emptied and field names unquoted
     wrong text;
@@ -71,28 +75,30 @@ begin
         perform pay_base.refuse('too_long', 'A condition is limited to 2,000 characters. Split the rule.');
     end if;
     path := condition::jsonpath;
-    select string_agg(case when m[1] is not null then '.' || regexp_replace(btrim(m[1], '"'), '\W', '_', 'g')
-        when m[2] is not null then '""' else m[3] end, '' order by n)
-    into bare
-    from regexp_matches(path::text, format('\.(%s)|(%s)|(.)', quoted, quoted), 'g') with ordinality t (m, n);
+    select string_agg(case when m[1] is not null then '.' || m[1] when m[2] is not null then '""' else m[3] end, ''
+            order by n),
+        min(m[1]) filter (where not fields ? m[1])
+    into bare, wrong
+    from regexp_matches(path::text, format('\."(%1$s)"|("%1$s")|(.)', inside), 'g') with ordinality t (m, n);
 
     -- Each of these can multiply the work, and a record has no lists to need them for.
-    if bare ~ '\[|\.\*|keyvalue|\$"' or path::text ~ 'like_regex "(?:[^"\\]|\\.)*\\\\[1-9]' then
+    if bare ~ '\[|\.\*|keyvalue|\$"' or path::text ~ ('like_regex "' || inside || '\\\\[1-9]') then
         perform pay_base.refuse('condition_unsafe',
             'A condition takes no wildcard, subscript, variable, keyvalue() or back reference. Name each field.');
     end if;
-    select m[1] into wrong from regexp_matches(bare, '\.([[:alpha:]_]\w*|\d+[[:alpha:]_]\w*)\M(?!\()', 'g') m
-    where not fields ? m[1];
+    wrong := coalesce(wrong, substring(bare from '[$@]\.(\w+\.\w+)\M(?!\()'));
     if wrong is not null then
         perform pay_base.refuse('condition_field', 'There is no field %s. This rule has: %s.', wrong,
             (select string_agg(k, ', ' order by k) from jsonb_object_keys(fields) k));
     end if;
     -- The sample below would not reach a comparison behind && or ||.
-    select m[1] into wrong
-    from regexp_matches(bare, '(?:^|[(]|&& |[|] )[$@]\.(\w+) (?:[=!<>]=?|starts with|like_regex) (""|-?\d|true|false)',
-        'g') m
-    where jsonb_typeof(fields -> m[1])
-        <> case when m[2] = '""' then 'string' when m[2] ~ '\d' then 'number' else 'boolean' end;
+    select c.name into wrong from (
+        select m[1], m[2] from regexp_matches(bare, starts || field || compared || literal, 'g') m
+        union all
+        select m[2], m[1] from regexp_matches(bare, starts || literal || compared || field || '(?:$|[)]| &&| [|])', 'g') m
+    ) c (name, value)
+    where jsonb_typeof(fields -> c.name)
+        <> case when c.value = '""' then 'string' when c.value ~ '\d' then 'number' else 'boolean' end;
     if wrong is not null then
         perform pay_base.refuse('condition_type', 'The field %s is compared with another type. It holds values like %s.',
             wrong, (fields -> wrong)::text);

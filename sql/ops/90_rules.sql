@@ -124,13 +124,13 @@ create or replace view payops.findings as
 select f.id, f.created_at, f.rule, f."group", f.action, f.state, f.kind, f.ref, f.order_id, f.amount, f.currency,
     f.channel, payops.facts_used(f.condition, f.facts) as seen, f.condition, f.facts, f.reviewed_by, f.reviewed_at,
     f.review, case f.kind when 'payment' then 'orders' else 'refunds' end as screen
-from payops.finding f;
+from payops.rule_finding f;
 
-create or replace function payops.finding_named(id text) returns payops.finding
+create or replace function payops.finding_named(id text) returns payops.rule_finding
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     number constant bigint := case when id ~ '^[0-9]{1,18}$' then id::bigint end;
-    finding payops.finding := (select f from payops.finding f where f.id = number);
+    finding payops.rule_finding := (select f from payops.rule_finding f where f.id = number);
 begin
     if finding.id is null then
         perform pay_base.refuse('not_found', 'There is no "%s" among the %s.', id, 'findings');
@@ -138,7 +138,7 @@ begin
     return finding;
 end $$;
 
-create or replace function payops.preview_review(step payops.step) returns jsonb
+create or replace function payops.preview_finding(step payops.step) returns jsonb
 language sql stable
 return (
     select jsonb_build_object('expected', f.state,
@@ -148,12 +148,12 @@ return (
             jsonb_build_object('entity', 'findings', 'id', f.id::text, 'from', f.state, 'to', 'reviewed')))
     from payops.finding_named(step.id) f);
 
-create or replace function payops.perform_review(step payops.step) returns payops.effect
+create or replace function payops.perform_finding(step payops.step) returns payops.effect
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-    finding payops.finding := payops.finding_named(step.id);
+    finding payops.rule_finding := payops.finding_named(step.id);
 begin
-    update payops.finding f
+    update payops.rule_finding f
     set state = 'reviewed', reviewed_by = session_user, reviewed_at = pay_base.now(), review = step.reason
     where f.id = finding.id and f.state = 'open';
     if not found then
@@ -172,15 +172,15 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     where story_of_rules.kind = 'payment' and d ->> 'decision' = 'flag'
     union all
     select l.at, 65, 'finding', l.event, 'findings', f.id::text
-    from payops.finding f, lateral (values
+    from payops.rule_finding f, lateral (values
         (f.created_at, to_jsonb(concat_ws(': ', f.rule, payops.facts_used(f.condition, f.facts)))),
         (f.reviewed_at, pay_base.message('story_review', '%s reviewed by %s: %s', f.rule, f.reviewed_by, f.review))
     ) l (at, event)
     where f.ref = story_of_rules.id and f.kind = story_of_rules.kind and l.at is not null
 $$;
 
-call payops.register_action('findings', 'review', '{operator,oncall,approver}', 'payops.preview_review',
-    'payops.perform_review');
+call payops.register_action('findings', 'review', '{operator,oncall,approver}', 'payops.preview_finding',
+    'payops.perform_finding');
 
 grant select on payops.rules, payops.findings to payops_viewer;
 grant execute on function payops.rule_trial(text) to payops_viewer;

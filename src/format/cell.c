@@ -124,13 +124,13 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
         return STYLE_BAD;
     if (column->type != COLUMN_STATE || !value)
         return STYLE_PLAIN;
-    if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active"),
+    if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active", "on"),
                         value))
         return STYLE_GOOD;
-    if (g_strv_contains(WORDS("failed", "dead", "open", "errors", "missing", "rejected", "refused", "stale", "frozen"),
+    if (g_strv_contains(WORDS("failed", "dead", "open", "errors", "missing", "rejected", "refused", "stale", "frozen", "reject"),
                         value))
         return STYLE_BAD;
-    if (g_strv_contains(WORDS("pending", "processing", "refund_pending", "try", "in_review", "executing", "queued"),
+    if (g_strv_contains(WORDS("pending", "processing", "refund_pending", "try", "in_review", "executing", "queued", "half_open", "flag"),
                         value))
         return STYLE_WARNING;
     return STYLE_PLAIN;

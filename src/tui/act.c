@@ -191,6 +191,9 @@ static void add_field(Dialog *dialog, const Field *field, json_t *offered)
 {
     Input *input = dialog_add(dialog, field->name, _(field->title));
     input->holds_codes = field_holds_codes(field);
+    const char *present = json_string_value(json_object_get(offered, field->name));
+    if (present)
+        input_set(input, present);
     g_autoptr(Rows) choices = rows_from_json(json_object_get(offered, field->name));
     if (field->optional && (rows_count(choices) || field->values))
         input_add_choice(input, "", NULL);
