@@ -33,6 +33,6 @@ const Screen screen_findings = {
     .keys = WORDS("created_at", "id"),
     .other_id = "ref",
     .empty = N_("No findings."),
-    .actions = (const Action[]){{"review", N_("Review"), 'r', N_("Note that it was looked into, and what came of it")},
-                                {0}},
+    .actions =
+        (const Action[]){{"review", N_("Review"), 'r', N_("Note that it was looked into, and what came of it")}, {0}},
 };

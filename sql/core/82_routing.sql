@@ -9,7 +9,7 @@ declare
 begin
     select coalesce(array_agg(c.channel), '{}') into failed from pay.channel_call c
     where c.order_id = payment.id and c.shard = payment.shard and not c.ok;
-    return array(select payment.channel where payment.channel <> all (failed)) || array(
+    return array(select payment.channel where payment.channel is not null and payment.channel <> all (failed)) || array(
         select h.channel from pay.route_health h
         where payment.currency = any (h.currencies) and h.score > 0 and h.channel <> all (failed)
             and h.channel is distinct from payment.channel

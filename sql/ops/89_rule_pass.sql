@@ -8,7 +8,7 @@
 create or replace function payops.rule_horizon(pass payops.rule_pass) returns timestamptz
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-    patience constant interval := '30 seconds';
+    patience constant interval := interval '30 seconds';
     at constant timestamptz := pay_base.now();
     delay constant interval := payops.setting('rule_delay')::interval;
     previous constant timestamptz := coalesce(pass.passed_at, (select min(s.read_until) from payops.rule_stream s));

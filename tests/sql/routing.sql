@@ -1,5 +1,6 @@
 -- Routes, breakers, fallback and pins.
 \ir include/rules.sql
+select no_plan();
 
 create function t.route(channel text, weight integer) returns text language sql
 return t.approved(t.steer('admin', 'channels', 'route', channel,
@@ -97,3 +98,5 @@ select is((select array_agg(ok) from pay.channel_call where order_id = :'id'), '
 select t.approved(t.steer('admin', 'channels', 'unroute', 'wechat'));
 select is(concat(t.breaker(), t.share()::integer), '0', 'a route can be removed');
 select is(t.broken(), null, 'the books and the chain are sound');
+
+select finish();

@@ -1,5 +1,6 @@
 -- The passes of the format and audit rules.
 \ir include/rules.sql
+select no_plan();
 
 select t.order(10) as plain, t.order(10000) as large, t.order(20) as twice, t.order(30) as refunded,
     t.sent(payer, shop, 20000) as slow from t.party \gset
@@ -65,3 +66,5 @@ select is((select state || ' ' || reviewed_by from payops.findings where id = :f
 select is((select behind from payops.rule_progress) <= '35 seconds', true, 'the rules are not behind');
 select t.wait('1 hour');
 select is((select behind from payops.rule_progress) > '1 hour', true, 'unless no pass runs');
+
+select finish();

@@ -1,5 +1,6 @@
 -- Saving rules, and which changes wait for an approver.
 \ir include/rules.sql
+select no_plan();
 
 create function t.rule_is(code text) returns text language sql
 return (select concat_ws(' ', state, action, priority, condition) from payops.rules where id = code);
@@ -78,3 +79,5 @@ select t.rule('soft', 'risk', '$.amount > 0');
 select t.steer('admin', 'rules', 'edit', 'soft', '{"action": "reject"}');
 select isnt(t.create(1), 'rejected', 'nor can one admin turn a flag into a rejection');
 select is(t.broken(), null, 'the books and the chain are sound');
+
+select finish();

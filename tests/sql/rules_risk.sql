@@ -1,5 +1,6 @@
 -- Risk rules in create_order, and the blacklist.
 \ir include/rules.sql
+select no_plan();
 
 create function t.decided(id text) returns text language plpgsql as $$
 begin
@@ -66,3 +67,5 @@ select is((select array_agg(k order by k) from payops.risk_samples(1) s, jsonb_o
         where s.created_at = pay_base.now() and not s.ref in (select id from payops_source.risk_decisions where decision = 'reject')),
     (select array_agg(k order by k) from jsonb_object_keys(payops.rule_fields('risk', 'payment')) k),
     'the core gives exactly the fields that a condition may name');
+
+select finish();
