@@ -148,7 +148,8 @@ def test_who_may_take_each_action(db):
 FIELDS = {
     "propose": "--resolution dismiss", "override": "--to fail", "set": "--value 1", "record_done": "--reference 1",
     "adjust": "--debit a --credit b --amount 1 --currency ZZZ", "threshold": "--currency ZZZ --amount 1",
-    "add": "--from a --action b --to c --role d",
+    "add": "--from a --action b --to c --role d", "pin": "--to open --for 1m", "route": "--weight 1",
+    "rules add": "--code a --group audit --condition broken", "blacklist add": "--kind ip --value x",
 }  # fmt: skip
 
 
@@ -156,7 +157,7 @@ FIELDS = {
 def test_the_program_refuses_and_audits_each_action_that_a_role_lacks(db, login):
     refused = set()
     for screen, action, on_row in db.sql("select screen, action, on_row from payops.action"):
-        words = ["1"] * on_row + FIELDS.get(action, "").split()
+        words = ["1"] * on_row + FIELDS.get(f"{screen} {action}", FIELDS.get(action, "")).split()
         done = db.run(screen, action, *words, "--reason", "walk", "--yes", user=login)
         assert done.returncode == 1, (screen, action, done.stderr)
         if f"which {login} does not have" in done.stderr:
