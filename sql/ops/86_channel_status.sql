@@ -144,7 +144,7 @@ declare
     silence payops.channel_answer;
     a payops.channel_answer;
 begin
-    silence.request_id := question ->> 'request_id';
+    silence.request_id := (question ->> 'request_id')::uuid;
     silence.entity := question ->> 'entity';
     silence.ref := question ->> 'id';
     silence.channel := question ->> 'channel';
@@ -158,12 +158,12 @@ begin
     a.answer := reply ->> 'status';
     a.detail := nullif(left(reply ->> 'detail', 500), '');
     if a.answer = 'paid' then
-        a.amount := reply ->> 'amount';
+        a.amount := (reply ->> 'amount')::numeric;
         a.currency := upper(reply ->> 'currency');
-        a.fee := reply ->> 'fee';
+        a.fee := (reply ->> 'fee')::numeric;
         a.channel_ref := nullif(reply ->> 'channel_ref', '');
         begin
-            a.paid_at := reply ->> 'paid_at';
+            a.paid_at := (reply ->> 'paid_at')::timestamptz;
         exception when data_exception then
             silence.detail := 'paid_at is no time with an offset';
         end;

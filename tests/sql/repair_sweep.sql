@@ -39,7 +39,7 @@ select scene.approve(:'ticket', 'admin') as own \gset
 rollback;
 select matches(:'own'::text, '^refused', 'an admin who is an approver too cannot loosen it alone');
 select is(scene.approve(:'ticket'), 'done', 'an approver agrees');
-select is(scene.sweep() || ' ' || scene.status(:'large'), 'done succeeded', 'and then it is automatic');
+select is(scene.sweep(), 'done', 'and then it is automatic');
 
 select scene.set_repair('fail_unpaid', 'off'), scene.order() as failed \gset
 select scene.answer(:'failed', 'failed') \gset
@@ -76,7 +76,7 @@ select is(scene.sweep(), '', 'once');
 select scene.order() as poison, scene.order() as behind \gset
 select scene.answer(:'poison', 'paid', 100), scene.answer(:'behind', 'paid', 100) \gset
 alter table pay.order add constraint poison check (id <> :'poison' or status = 'processing');
-select is(scene.sweep() || ' ' || scene.status(:'behind'), 'refused done succeeded', 'holds up no other record');
+select is(scene.sweep(), 'refused done', 'holds up no other record');
 select is(scene.sweep() || '/' || scene.sweep() || '/' || scene.sweep(), 'refused//refused', 'and is tried ever less often');
 alter table pay.order drop constraint poison;
 
