@@ -32,6 +32,9 @@ Demo *demo_open(const DemoOptions *options, const Progress *progress, GError **e
 /* Leaves the server running until demo_stop(). */
 gboolean demo_keep(const Demo *demo, GError **error);
 
+/* Runs a worker, a simulated channel and a trickle of payments until demo_close(). */
+void demo_go_live(Demo *demo);
+
 /* Stops the server, unless it is kept or another process has it open. A process that dies has closed it too. */
 void demo_close(Demo *demo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demo, demo_close)

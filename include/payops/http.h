@@ -53,5 +53,14 @@ gboolean http_call(Endpoint *endpoint, HttpCall *call, GCancellable *cancellable
 /* Makes the calls in order, up to `parallel` at a time. Each gets its own answer or error. */
 void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint parallel, GCancellable *cancellable);
 
+/* Calls one by one. `call` stays where it is until one of the next two returns it. `parallel` connections are kept. */
+void http_start(Endpoint *endpoint, HttpCall *call, guint parallel);
+
+/* A started call that has ended. NULL if none is left, none ends within `milliseconds`, or on cancelling. */
+HttpCall *http_next(Endpoint *endpoint, gint64 milliseconds, GCancellable *cancellable);
+
+/* Any started call, cancelled unless it has ended; NULL if none is left. */
+HttpCall *http_abandon(Endpoint *endpoint);
+
 /* An error that names the status, unless it is 2xx. */
 gboolean http_succeeded(const HttpCall *call, GError **error);

@@ -1,14 +1,12 @@
 -- The sweep: the worker takes the action that `stuck` recommends to on-call, through the same function, where
 -- payops.repair lets it. It has no rules of evidence of its own.
 
--- Brings payops.overdue into line with `stuck`. It waits for nobody: whatever is in use is noted the next time.
+-- Brings payops.overdue into line with `stuck`. A row that is in use is left for the next time.
 create or replace function payops.note_overdue() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     perform payops.require_worker();
-    if not pg_try_advisory_xact_lock(hashtext('payops overdue'), 0) then
-        return;
-    end if;
+    perform pg_advisory_xact_lock(hashtext('payops overdue'), 0);
     -- A full join is never a nested loop, however wrong the statistics are after an outage.
     with differing as materialized (
         select coalesce(s.entity, o.entity) as entity, coalesce(s.ref, o.ref) as ref, s.channel, s.since,

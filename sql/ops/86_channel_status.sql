@@ -119,22 +119,22 @@ return case when silences < 5 then interval '0'
 create or replace function payops.reply_fault(question jsonb, reply jsonb) returns text
 language sql stable
 return case
-    when jsonb_typeof(reply) is distinct from 'object' then 'the reply is no JSON object'
+    when jsonb_typeof(reply) is distinct from 'object' then 'The reply is no JSON object.'
     when (reply -> 'entity', reply -> 'id', coalesce(reply -> 'channel', question -> 'channel'))
         is distinct from (question -> 'entity', question -> 'id', question -> 'channel')
-        then 'the reply is about another record'
-    when reply -> 'request_id' is distinct from question -> 'request_id' then 'the reply is to another request'
+        then 'The reply is about another record.'
+    when reply -> 'request_id' is distinct from question -> 'request_id' then 'The reply is to another request.'
     when coalesce(reply ->> 'status', '') not in ('paid', 'failed', 'closed', 'pending', 'not_found')
-        then 'the reply has no known status'
+        then 'The reply has no known status.'
     when exists (
         select from unnest('{amount,currency,fee,channel_ref,paid_at,detail}'::text[]) k
-        where jsonb_typeof(reply -> k) not in ('string', 'null')) then 'a value in the reply is no string'
+        where jsonb_typeof(reply -> k) not in ('string', 'null')) then 'A value in the reply is no string.'
     when reply ->> 'status' <> 'paid' then null
     when coalesce(reply ->> 'amount', '') collate "C" !~ '^[0-9]{1,15}(\.[0-9]{1,15})?$'
-        or reply ->> 'fee' collate "C" !~ '^-?[0-9]{1,15}(\.[0-9]{1,15})?$' then 'the amount or fee is no plain decimal'
+        or reply ->> 'fee' collate "C" !~ '^-?[0-9]{1,15}(\.[0-9]{1,15})?$' then 'The amount or fee is no decimal.'
     when reply ->> 'paid_at' collate "C"
         !~ '^2[0-9]{3}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|[+-][0-9]{2}:[0-9]{2})$'
-        then 'paid_at is no time with an offset'
+        then 'paid_at is no time with an offset.'
 end;
 
 -- The answer that a reply comes to. With `fault`, or with one of its own, that is `no_answer`.
@@ -165,11 +165,11 @@ begin
         begin
             a.paid_at := (reply ->> 'paid_at')::timestamptz;
         exception when data_exception then
-            silence.detail := 'paid_at is no time with an offset';
+            silence.detail := 'paid_at is no time with an offset.';
         end;
     end if;
     silence.detail := coalesce(silence.detail, pay_base.render(payops.answer_refusal(a)),
-        case when a.paid_at > pay_base.now() + interval '1 day' then 'paid_at lies in the future' end);
+        case when a.paid_at > pay_base.now() + interval '1 day' then 'paid_at lies in the future.' end);
     return case when silence.detail is null then a else silence end;
 end $$;
 
@@ -199,6 +199,16 @@ begin
         a.channel_ref, a.fee, a.paid_at, a.detail, channel_request);
     return case when silent then a.detail end;
 end $$;
+
+create or replace function payops.wake_for_request() returns trigger
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    perform payops.wake_job('requests:' || new.channel);
+    return null;
+end $$;
+
+create or replace trigger wake after insert on payops.channel_request
+for each row execute function payops.wake_for_request();
 
 grant execute on function payops.has_questions(text, boolean) to payops_viewer;
 grant execute on function payops.claim_questions(text, boolean, integer, double precision, interval),

@@ -69,6 +69,8 @@ static gboolean open_console(Cli *cli, GError **error)
 {
     g_autoptr(Demo) demo = tui_check_terminal(error) ? open_demo(cli, error) : NULL;
     g_autoptr(Db) db = demo ? db_open(&(DbTarget){0}, error) : NULL;
+    if (db && !cli_flag(cli, "still") && !cli_flag(cli, "read-only"))
+        demo_go_live(demo);
     return db &&
            tui_run(db, &(TuiOptions){.files = demo_statements(demo), .read_only = cli_flag(cli, "read-only")}, error);
 }
@@ -99,7 +101,7 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
 
 const Command command_demo = {
     .name = "demo",
-    .usage = "[start|stop] [--as LOGIN] [--dir DIR] [--orders N] [--seed N] [--until TIME]",
+    .usage = "[start|stop] [--as LOGIN] [--dir DIR] [--orders N] [--seed N] [--until TIME] [--still]",
     .help = N_("Open the console on a private database with a week of payments; start and stop do without it"),
     .options =
         (const Option[]){
@@ -108,6 +110,7 @@ const Command command_demo = {
             {"orders", "N", N_("Make this many orders in all; those beyond a week's become history")},
             {"seed", "N", N_("Make other data; the same seed gives the same data")},
             {"until", "TIME", N_("End the week at this time instead of now")},
+            {"still", NULL, N_("Open the console without a worker and live payments")},
             {0},
         },
     .run = run,

@@ -5,6 +5,7 @@
 
 #include "folder.h"
 #include "lease.h"
+#include "live.h"
 #include "payops/i18n.h"
 #include "payops/install.h"
 #include "seed.h"
@@ -21,6 +22,7 @@ struct Demo {
     char *statements;
     GString *exports;
     Lease *lease;
+    Live *live;
 };
 
 static void export(Demo *demo, const char *name, const char *value)
@@ -133,8 +135,14 @@ gboolean demo_keep(const Demo *demo, GError **error)
     return folder_write(demo->folder, FOLDER_STARTED, "", error);
 }
 
+void demo_go_live(Demo *demo)
+{
+    demo->live = live_start(demo->folder);
+}
+
 void demo_close(Demo *demo)
 {
+    g_clear_pointer(&demo->live, live_stop);
     g_clear_pointer(&demo->lease, lease_end);
     g_string_free(demo->exports, TRUE);
     g_free(demo->statements);

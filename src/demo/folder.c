@@ -150,7 +150,7 @@ char *folder_claim(const char *wanted, GError **error)
     }
     g_autofree char *folder = resolve(path, error);
     if (!folder || !check_free(folder, error) || !make_private(folder, error) || !touch(folder, FOLDER_MARK, error) ||
-        !touch(folder, FOLDER_CONSOLES, error))
+        !touch(folder, FOLDER_CONSOLES, error) || !touch(folder, FOLDER_LIVE, error))
         return NULL;
     return g_steal_pointer(&folder);
 }

@@ -3,6 +3,7 @@
  *
  *   payops-demo   marks the folder as ours; locked by whoever starts or stops the server
  *   consoles      locked, shared, by every open console
+ *   live          locked by the console that runs the worker, whose worker.conf and worker.log lie here too
  *   started       there from `demo start` to `demo stop`
  *   seeded        what the data was made from; written last, so data without it is half made
  *   data/         the cluster and its socket; locked by the server's processes
@@ -17,6 +18,7 @@
 
 #define FOLDER_MARK "payops-demo"
 #define FOLDER_CONSOLES "consoles"
+#define FOLDER_LIVE "live"
 #define FOLDER_STARTED "started"
 #define FOLDER_SEEDED "seeded"
 #define FOLDER_DATA "data"

@@ -12,6 +12,8 @@ struct Endpoint {
     char *url;   /* with its {names} */
     CURL *model; /* has the options, and is copied for each call */
     CURLM *pool;
+    GQueue under_way; /* of http.c's transfers */
+    GQueue ended;
     GPtrArray *headers;
     gint64 timeout;
     gint64 max_size;

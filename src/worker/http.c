@@ -247,18 +247,46 @@ static gboolean conclude(Transfer *transfer, CURLcode code)
     return TRUE;
 }
 
-/* Returns how many transfers ended. */
-static guint advance(CURLM *pool)
+static void advance(Endpoint *endpoint)
 {
     int left = 0;
-    guint ended = 0;
-    curl_multi_perform(pool, &left);
-    for (CURLMsg *message; (message = curl_multi_info_read(pool, &left));) {
+    curl_multi_perform(endpoint->pool, &left);
+    for (CURLMsg *message; (message = curl_multi_info_read(endpoint->pool, &left));) {
         char *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        ended += conclude((Transfer *)(void *)transfer, message->data.result);
+        if (conclude((Transfer *)(void *)transfer, message->data.result)) {
+            g_queue_remove(&endpoint->under_way, transfer);
+            g_queue_push_tail(&endpoint->ended, transfer);
+        }
     }
-    return ended;
+}
+
+static void reset(HttpCall *call)
+{
+    http_call_clear(call);
+    call->answer = g_string_new(NULL);
+    call->status = call->sent = 0;
+}
+
+void http_start(Endpoint *endpoint, HttpCall *call, guint parallel)
+{
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer = (Transfer){.endpoint = endpoint, .call = call};
+    reset(call);
+    curl_multi_setopt(endpoint->pool, CURLMOPT_MAXCONNECTS, (long)parallel);
+    g_queue_push_tail(begin(transfer) ? &endpoint->under_way : &endpoint->ended, transfer);
+}
+
+static HttpCall *take(GQueue *transfers)
+{
+    g_autofree Transfer *transfer = g_queue_pop_head(transfers);
+    if (!transfer)
+        return NULL;
+    release(transfer);
+    curl_slist_free_all(transfer->headers);
+    curl_slist_free_all(transfer->renaming);
+    g_free(transfer->url);
+    return transfer->call;
 }
 
 static void interrupt(GCancellable *cancellable G_GNUC_UNUSED, void *pool)
@@ -266,34 +294,42 @@ static void interrupt(GCancellable *cancellable G_GNUC_UNUSED, void *pool)
     curl_multi_wakeup(pool);
 }
 
-void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint parallel, GCancellable *cancellable)
+HttpCall *http_next(Endpoint *endpoint, gint64 milliseconds, GCancellable *cancellable)
 {
-    g_autofree Transfer *transfers = g_new0(Transfer, count);
-    for (guint i = 0; i < count; i++) {
-        transfers[i] = (Transfer){.endpoint = endpoint, .call = &calls[i]};
-        http_call_clear(&calls[i]);
-        calls[i].answer = g_string_new(NULL);
-        calls[i].status = calls[i].sent = 0;
-    }
-    curl_multi_setopt(endpoint->pool, CURLMOPT_MAXCONNECTS, (long)parallel);
+    const gint64 until = g_get_monotonic_time() / 1000 + milliseconds;
     gulong handler = cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(interrupt), endpoint->pool, NULL) : 0;
-    guint begun = 0;
-    for (guint active = 0; (active || begun < count) && !g_cancellable_is_cancelled(cancellable);) {
-        while (begun < count && active < MAX(parallel, 1))
-            active += begin(&transfers[begun++]);
-        guint ended = advance(endpoint->pool);
-        active -= ended;
-        if (active && !ended)
-            curl_multi_poll(endpoint->pool, NULL, 0, (int)SECOND, NULL);
+    while (!endpoint->ended.length && endpoint->under_way.length && !g_cancellable_is_cancelled(cancellable)) {
+        advance(endpoint);
+        gint64 left = until - g_get_monotonic_time() / 1000;
+        if (endpoint->ended.length || left <= 0)
+            break;
+        curl_multi_poll(endpoint->pool, NULL, 0, (int)MIN(left, SECOND), NULL);
     }
     g_cancellable_disconnect(cancellable, handler);
-    for (guint i = 0; i < count; i++) {
-        if (i >= begun || transfers[i].handle)
-            error_set(&calls[i].error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
-        release(&transfers[i]);
-        curl_slist_free_all(transfers[i].headers);
-        curl_slist_free_all(transfers[i].renaming);
-        g_free(transfers[i].url);
+    return take(&endpoint->ended);
+}
+
+HttpCall *http_abandon(Endpoint *endpoint)
+{
+    HttpCall *call = take(&endpoint->under_way);
+    if (call)
+        error_set(&call->error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
+    return call ? call : take(&endpoint->ended);
+}
+
+void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint parallel, GCancellable *cancellable)
+{
+    guint begun = 0;
+    for (guint ended = 0; ended < count && !g_cancellable_is_cancelled(cancellable);) {
+        while (begun < count && begun - ended < MAX(parallel, 1))
+            http_start(endpoint, &calls[begun++], parallel);
+        ended += http_next(endpoint, HOUR, cancellable) != NULL;
+    }
+    while (http_abandon(endpoint))
+        continue;
+    for (; begun < count; begun++) {
+        reset(&calls[begun]);
+        error_set(&calls[begun].error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
     }
 }
 

@@ -1,0 +1,13 @@
+/* Signatures as Standard Webhooks specifies them. */
+#pragma once
+
+#include <glib.h>
+
+/* The key in "whsec_" and the base64 of 24 to 64 bytes; NULL for anything else. */
+GBytes *webhook_key(const char *secret);
+
+/* The value of the header webhook-signature, with a signature by each of `keys` (GBytes). The caller frees it. */
+char *webhook_sign(const GPtrArray *keys, const char *id, gint64 timestamp, const char *body);
+
+/* A message's id as it can stand in a header and in what is signed, where a full stop parts the fields. */
+char *webhook_id(const char *message_id);

@@ -1,0 +1,7 @@
+/* Asking the team's gateway about orders and refunds. sql/ops/86_channel_status.sql says what, and judges replies. */
+#pragma once
+
+#include "payops/job.h"
+
+/* Adds a task for each [gateway CHANNEL]: for the worker's `own` queries, or else for what people have asked. */
+void questions_plan(JobPlan *plan, Config *config, gboolean own);
