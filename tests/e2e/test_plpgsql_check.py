@@ -9,7 +9,7 @@ FINDINGS = """
     left join pg_trigger t on t.tgfoid = p.oid
     cross join plpgsql_check_function_tb(p.oid, coalesce(t.tgrelid, 0), fatal_errors => false, extra_warnings => false) c
     where p.prolang = (select oid from pg_language where lanname = 'plpgsql')
-        and p.pronamespace::regnamespace::text ~ '^(pay|demo$)'
+        and p.pronamespace::regnamespace::text ~ '^(pay|demo$|live$)'
         -- Every view of the source is optional, so those are read by dynamic SQL that runs only where they exist.
         and c.message !~ '^relation "payops_source[.].*" does not exist|result of dynamic SQL'
     order by 1
@@ -22,7 +22,7 @@ def findings(database):
 
 
 def test_with_the_core_and_the_demos_script(db):
-    for script in sorted((program.ROOT / "sql/demo").glob("*.sql")):
+    for script in [*sorted((program.ROOT / "sql/demo").glob("*.sql")), program.ROOT / "sql/live/live.sql"]:
         db.sql(script.read_text(encoding="utf-8"))
     found = findings(db)
     assert not found, "\n".join(found)

@@ -161,7 +161,7 @@ def test_a_sweep_killed_inside_a_repair_leaves_nothing_half_done(db, scene):
     with closing(db.connect(autocommit=False)) as holder:
         holder.cursor().execute("select from payops.audit_head for update")
         with Worker(db, "[worker]\nlease = 2s\npoll = 100ms", "--job", "sweep") as first:
-            wait_until(lambda: db.sql("select from pg_stat_activity where wait_event_type = 'Lock' and query ~ 'sweep_next'"))
+            wait_until(lambda: db.sql("select 1 from pg_stat_activity where wait_event_type = 'Lock' and query ~ 'sweep_next'"))
             first.kill()
         assert scene.earned() == 0
     with Worker(db, "", "--job", "sweep"):
