@@ -56,7 +56,8 @@ static const char *receive(GSocket *client, char request[REQUEST_SIZE], GCancell
         size += (gsize)got;
         const char *blank = strstr(request, BLANK_LINE);
         const char *length = strcasestr(request, LENGTH);
-        if (blank && length && strlen(blank + strlen(BLANK_LINE)) >= g_ascii_strtoull(length + strlen(LENGTH), NULL, 10))
+        if (blank && length &&
+            strlen(blank + strlen(BLANK_LINE)) >= g_ascii_strtoull(length + strlen(LENGTH), NULL, 10))
             return blank + strlen(BLANK_LINE);
     }
     return NULL;
@@ -79,10 +80,9 @@ static void answer(const Gateway *gateway, GSocket *client, Db *db, GCancellable
                                ? db_query(db, SQL("select live.reply($1) as reply", body), NULL)
                                : NULL;
     const char *reply = rows ? rows_get(rows, 0, "reply") : "";
-    g_autofree char *response =
-        g_strdup_printf("HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
-                        rows || is_for(gateway, request, GATEWAY_WEBHOOK_PATH) ? "200 OK" : "404 Not Found",
-                        strlen(reply), reply);
+    g_autofree char *response = g_strdup_printf(
+        "HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s",
+        rows || is_for(gateway, request, GATEWAY_WEBHOOK_PATH) ? "200 OK" : "404 Not Found", strlen(reply), reply);
     g_socket_send(client, response, strlen(response), cancellable, NULL);
 }
 

@@ -34,11 +34,10 @@ static gboolean write_config(const Live *live, const Gateway *gateway, GError **
     g_string_append_printf(text, "[webhook]\nurl = %s" GATEWAY_WEBHOOK_PATH "\nsecret = whsec_%s\n",
                            gateway_url(gateway), key);
     for (gsize i = 0; i < G_N_ELEMENTS(CHANNELS); i++)
-        g_string_append_printf(text, "\n[gateway %s]\nurl = %s" GATEWAY_CHANNEL_PATH "\n",
-                               CHANNELS[i], gateway_url(gateway));
+        g_string_append_printf(text, "\n[gateway %s]\nurl = %s" GATEWAY_CHANNEL_PATH "\n", CHANNELS[i],
+                               gateway_url(gateway));
     g_autofree char *path = folder_path(live->folder, CONFIG);
-    return
-           g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, error);
+    return g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, error);
 }
 
 /* Runs in the child. */

@@ -1,4 +1,5 @@
-/* What makes the demo move: a worker, a simulated gateway and a trickle of payments. One console at a time runs them. */
+/* What makes the demo move: a worker, a simulated gateway and a trickle of payments. One console at a time runs them.
+ */
 #pragma once
 
 #include "payops/db.h"

@@ -9,7 +9,7 @@
 /* Half of the lease that the contract asks of a source. */
 #define LONGEST_CALL (30 * SECOND)
 
-enum { DEFAULT_PARALLEL = 64, MOST_PARALLEL = 500 };
+enum { DEFAULT_PARALLEL = 128, MOST_PARALLEL = 500 };
 
 typedef struct {
     Relay relay;

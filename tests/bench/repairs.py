@@ -27,15 +27,15 @@ SALE = """
 COPIES = """
     set synchronous_commit = off;
     insert into pay.{table}
-    select copy.* from (select * from pay.{table} order by id limit 1) r, generate_series({first}, {last}) n,
-        jsonb_populate_record(r, jsonb_build_object('id', left(r.id, 11) || (5000000000 + n)::text,
-            'created_at', r.created_at - n * interval '1 ms')) copy"""
+    select copy.* from (select t from pay.{table} t order by id limit 1) r, generate_series({first}, {last}) n,
+        jsonb_populate_record(r.t, jsonb_build_object('id', left((r.t).id, 11) || (5000000000 + n)::text,
+            'created_at', (r.t).created_at - n * interval '1 ms')) copy"""
 
 IDLE_PASSES = {
     "sweep": "select payops.note_overdue(); select * from payops.sweep_next(); select payops.sweep_conflicts()",
     "status": "select payops.note_overdue(); select * from payops.claim_questions('bank', true, 8, 10, '30 s')",
     "requests": "select * from payops.claim_questions('bank', false, 8, 10, '30 s')",
-    "outbox": "select payops.has_outbox(); select * from payops.claim_webhooks(64)",
+    "outbox": "select payops.has_outbox(); select * from payops.claim_webhooks(128)",
 }
 
 
@@ -75,26 +75,30 @@ def deliver(server: Server, messages: int) -> None:
     db.drop()
 
 
-def idle_milliseconds(db: Database, statements: str) -> float:
-    times = []
+def idle_cost(db: Database, statements: str) -> str:
+    times, pages = [], 0
     with closing(db.connect("worker")) as connection, connection.cursor() as cursor:
         for _ in range(PASSES):
             start = time.perf_counter()
             cursor.execute(statements)
             times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+        for statement in statements.split(";"):
+            cursor.execute(f"explain (analyze, buffers, format json) {statement}")
+            plan = cursor.fetchone()[0][0]["Plan"]
+            pages += plan["Shared Hit Blocks"] + plan["Shared Read Blocks"]
+    return f"{1000 * statistics.median(times):.2f} ({pages})"
 
 
 def idle(server: Server, sizes: list[int]) -> None:
     db = server.install()
     db.sql(SALE)
     db.sql("select pay.message_sent(gen_random_uuid(), id) from pay.message")
-    print(f"\nidle pass, median ms of {PASSES}\n{'orders':>12}" + "".join(f"{job:>10}" for job in IDLE_PASSES))
+    print(f"\nidle pass, median ms of {PASSES} (pages touched)\n{'orders':>12}" + "".join(f"{job:>14}" for job in IDLE_PASSES))
     for have, size in zip([1, *sizes], sizes):
         for table in "order", "message":
             db.sql(COPIES.format(table=table, first=have + 1, last=size))
         db.sql("vacuum analyze")
-        print(f"{size:>12,}" + "".join(f"{idle_milliseconds(db, each):>10.2f}" for each in IDLE_PASSES.values()))
+        print(f"{size:>12,}" + "".join(f"{idle_cost(db, each):>14}" for each in IDLE_PASSES.values()))
 
 
 def main(messages: int, *sizes: int) -> None:

@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-import test_five_steps
 
+from e2e import test_five_steps
 from support import program
 from support.terminal import ENTER, Terminal
 from support.worker import wait_until
@@ -56,15 +56,14 @@ def test_it_moves_and_leaves_the_five_steps_to_do(demo):
             demo.payops("stuck", asked, record, "--reason", "to find out", "--yes", user="oncall")
             return wait_until(lambda: to_do(demo)[record])
 
-        test_five_steps.test_the_five_steps(demo)
         assert [answered_after(asked) for asked in ("close", "resend")] == ["fail", "succeed"]
         (silent,) = demo.list("stuck", "channel:stripe", "recommended:query")
         demo.payops("stuck", "query", silent["id"], "--reason", "to find out", "--yes", user="oncall")
         assert wait_until(lambda: to_do(demo)[silent["id"]]) == "succeed"
-        assert demo.list("jobs", "state:failing") == []
+        assert demo.sql("select job, result from payops.job_runs where state = 'failed'") == []
         assert t.send(":quit", ENTER).wait_for_exit() == 0
     assert workers(demo) == []
-    demo.payops("verify")
+    test_five_steps.test_the_five_steps(demo)
 
 
 def test_a_second_console_takes_over_when_the_first_is_killed(demo):
