@@ -48,14 +48,17 @@ static void send_rows(Relay *relay, Rows *rows)
     }
 }
 
-/* Waits a moment for the calls under way, and stores those that ended in it. */
+/* Waits a moment for the calls under way, or for half as many as there can be, and stores those that have ended. */
 static gboolean collect(Relay *relay, guint *under_way, GError **error)
 {
     g_autoptr(GPtrArray) ended = g_ptr_array_new_with_free_func(parcel_free);
     GCancellable *cancellable = job_cancellable(relay->run);
     gint64 until = milliseconds() + GATHER;
-    for (HttpCall *call; (call = http_next(relay->endpoint, until - milliseconds(), cancellable));)
+    for (HttpCall *call; (call = http_next(relay->endpoint, until - milliseconds(), cancellable));) {
         g_ptr_array_add(ended, call);
+        if (ended->len > relay->parallel / 2)
+            until = 0;
+    }
     *under_way -= ended->len;
     return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
            (ended->len == 0 || relay->kind->store(relay, ended, error));
