@@ -67,11 +67,13 @@ create or replace function payops.new_conflicts() returns setof payops.conflict
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if payops.source_has('conflicts') then
+        -- The source is read apart, as Citus cannot join its shards to a table of ours.
         return query execute format($sql$
+            with s as materialized (select * from payops_source.conflicts)
             select null::bigint, n.id, n.channel, n.kind, n.ref collate "C", nullif(n.channel_ref, '') collate "C",
                 case when n.amount <> 0 then 'success' else 'failed' end, coalesce(n.amount, 0),
                 coalesce(n.currency, 'XXX'), n.created_at
-            from (select (row(%s)::payops.source_conflicts).* from payops_source.conflicts s) n
+            from (select (row(%s)::payops.source_conflicts).* from s) n
             where n.kind in ('payment', 'refund') and n.channel is not null and n.ref is not null
                 and not exists (select from payops.conflict c where c.source_id = n.id)
             order by n.created_at, n.id$sql$, payops.source_columns('conflicts'));
