@@ -122,12 +122,17 @@ def s3(folder, keys, certificate="server"):
 def ftpes(folder, keys, certificate="server", implicit=False):
     """Without a certificate it offers no TLS. `implicit` is TLS from the first byte."""
     from pyftpdlib.authorizers import DummyAuthorizer
-    from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+    from pyftpdlib.handlers import FTPHandler, TLS_DTPHandler, TLS_FTPHandler
     from pyftpdlib.ioloop import IOLoop
     from pyftpdlib.servers import FTPServer
 
+    class Data(TLS_DTPHandler):
+        def readable(self):
+            # pyftpdlib 1.5 hangs up on a client that shakes hands before it names the file.
+            return self._ssl_accepting or super().readable()
+
     class Session(TLS_FTPHandler if certificate else FTPHandler):
-        authorizer, auth_failed_timeout = DummyAuthorizer(), 0.001
+        authorizer, auth_failed_timeout, dtp_handler = DummyAuthorizer(), 0.001, Data
         certfile, keyfile = f"{keys}/{certificate}.pem", f"{keys}/{certificate}.key"
         tls_control_required = tls_data_required = True
 
