@@ -133,12 +133,10 @@ static void read_s3(Endpoint *endpoint, ConfigGroup *group)
     const char *region = config_text(group, "s3_region", NULL);
     if (!region)
         return;
-    g_autofree char *provider = g_strdup_printf("aws:amz:%s:s3", region);
+    endpoint->s3 = g_strdup_printf("aws:amz:%s:s3", region);
     config_need(group, "user");
     if (!config_secret(group, "password"))
         config_need(group, "password");
-    curl_easy_setopt(endpoint->model, CURLOPT_AWS_SIGV4, provider);
-    endpoint->is_s3 = TRUE;
 }
 
 static void read_options(Endpoint *endpoint, ConfigGroup *group, gboolean is_store)
@@ -208,6 +206,7 @@ void endpoint_free(Endpoint *endpoint)
     curl_multi_cleanup(endpoint->pool);
     curl_easy_cleanup(endpoint->model);
     g_ptr_array_unref(endpoint->headers);
+    g_free(endpoint->s3);
     g_free(endpoint->url);
     g_free(endpoint);
 }

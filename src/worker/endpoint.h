@@ -17,7 +17,7 @@ struct Endpoint {
     GPtrArray *headers;
     gint64 timeout;
     gint64 max_size;
-    gboolean is_s3;
+    char *s3; /* how to sign, or NULL. It is not in `model`, as libcurl 7.88 leaves it out of a copy. */
 };
 
 /* The URL with each {name} replaced by its value, escaped. The caller frees it. */

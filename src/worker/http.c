@@ -62,7 +62,9 @@ static gboolean add_headers(Transfer *transfer, GError **error)
 {
     const char *const *lists[] = {transfer->call->headers, (const char *const *)transfer->endpoint->headers->pdata};
     gboolean typed = !transfer->call->body;
-    transfer->headers = curl_slist_append(NULL, "Expect:");
+    /* libcurl would sign this header, which it never sends. */
+    if (!transfer->endpoint->s3)
+        transfer->headers = curl_slist_append(NULL, "Expect:");
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const char *const *header = lists[i]; header && *header; header++) {
             if (strpbrk(*header, "\r\n"))
@@ -72,7 +74,7 @@ static gboolean add_headers(Transfer *transfer, GError **error)
         }
     if (!typed)
         transfer->headers = curl_slist_append(transfer->headers, "Content-Type: application/json");
-    if (transfer->endpoint->is_s3)
+    if (transfer->endpoint->s3)
         transfer->headers = curl_slist_append(transfer->headers, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
     return TRUE;
 }
@@ -90,6 +92,8 @@ static void send_request(Transfer *transfer)
     curl_easy_setopt(handle, CURLOPT_PREREQDATA, call);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, call->method);
+    if (transfer->endpoint->s3)
+        curl_easy_setopt(handle, CURLOPT_AWS_SIGV4, transfer->endpoint->s3);
     struct stat status;
     if (call->upload && fstat(fileno(call->upload), &status) == 0) {
         rewind(call->upload);

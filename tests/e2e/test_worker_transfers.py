@@ -75,6 +75,16 @@ def test_tls_refuses_a_wrong_certificate_and_the_server_a_wrong_secret(bank, key
         refused(bank, UNTRUSTED, base, **login)
 
 
+def test_a_client_certificate_a_login_and_a_header_are_sent(bank, keys):
+    bank.publish(10, line("P1"))
+    seen = []
+    login = {"ca_file": keys / "server.pem", "user": "shop", "password": "pass", "header": f"X-Key: {SECRET}"}
+    with web(bank.folder, lambda h: seen.append(h.headers), keys / "server", keys / "other.pem") as server:
+        refused(bank, "transfer failed", server.url, **login)
+        bank.work(server.url, **login, client_cert=keys / "other.pem", client_key=keys / "other.key")
+    assert [(headers["Authorization"], headers["X-Key"]) for headers in seen] == [("Basic c2hvcDpwYXNz", SECRET)]
+
+
 def test_ftp_never_goes_on_without_tls(bank, keys):
     bank.publish(10, line("P1"))
     with stores.ftpes(bank.folder, keys, None) as (base, login):

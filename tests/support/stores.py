@@ -71,13 +71,16 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def web(folder, answer=lambda handler: False, certificate=None):
+def web(folder, answer=lambda handler: False, certificate=None, client=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.folder, server.answer, server.requests, server.closing = folder, answer, [], threading.Event()
         server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(f"{certificate}.pem", f"{certificate}.key")
+            if client:
+                context.verify_mode = ssl.CERT_REQUIRED
+                context.load_verify_locations(client)
             server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
