@@ -18,7 +18,8 @@ return array['pending', 'processing', 'failed', 'closed'];
 do $$
 declare
     has_orders constant boolean := payops.source_has('orders', 'created_at');
-    slice constant text := format($sql$payops.time_bin('15 minutes', %s)$sql$,
+    -- Spelled out, as a sharded source's nodes do not have our functions.
+    slice constant text := format($sql$date_bin('15 minutes', %s, timestamptz '2000-01-01 00:00+00')$sql$,
                                   payops.source_expression('orders', 'created_at'));
     state constant text := format($sql$coalesce(%s, '')$sql$, payops.source_expression('orders', 'state'));
     within constant text := format('from payops_source.orders s where s.created_at >= %s and s.created_at < %s',
