@@ -1,6 +1,6 @@
 -- Keeps payops.volume up with the source's orders, which tell nobody when they change. Each count takes three kinds of
--- slice anew: those since the last count; those whose unpaid orders are no longer as many, which is how a late change of
--- state shows; and the next few of an endless round, for whatever else was changed or backdated.
+-- slice anew: those since the last count; those whose unpaid orders are no longer as many, which is how a late change
+-- of state shows; and the next few of an endless round, for whatever else was changed or backdated.
 
 create or replace function payops.time_bin(width interval, moment timestamptz) returns timestamptz
 language sql immutable parallel safe
@@ -40,7 +40,8 @@ begin
                 'select count(*) from (select %s order by s.created_at limit 500) few', within))
         ) r (name, result, query)
     loop
-        execute format('create or replace function payops.%I(timestamptz, timestamptz) returns %s language plpgsql stable
+        execute format('create or replace function payops.%I(timestamptz, timestamptz) returns %s
+                        language plpgsql stable
                         set search_path = pg_catalog, pg_temp set plan_cache_mode = force_custom_plan as %L',
                        reader.name, reader.result,
                        case when has_orders then format('begin return query %s; end', reader.query)
@@ -68,7 +69,8 @@ begin
         on conflict (slice, channel, currency, state) do update set orders = excluded.orders, amount = excluded.amount
         returning 1
     )
-    select (select coalesce(sum(f.orders), 0) from fresh f), exists (select from removed) or exists (select from written)
+    select (select coalesce(sum(f.orders), 0) from fresh f),
+        exists (select from removed) or exists (select from written)
     into seen, changed;
 end
 $$;
@@ -96,7 +98,8 @@ begin
     start := case when start <@ period then start else lower(period) end;
     return period * tstzrange(start, (
         select upper(payops.slice_of(r.slice))
-        from (select v.slice, sum(v.orders) over (order by v.slice) as so_far from payops.volume v where v.slice >= start) r
+        from (select v.slice, sum(v.orders) over (order by v.slice) as so_far
+              from payops.volume v where v.slice >= start) r
         where r.so_far >= 2000 order by r.slice limit 1));
 end
 $$;
@@ -104,7 +107,8 @@ $$;
 -- Anyone may call it, as often as they like: it returns at once where it cannot write, while another call runs, and
 -- while it rests. It starts no further stretch after `budget`. `changed` says that home would now look different, and
 -- `behind` that another call has more to do.
-create or replace function payops.count_volume(budget interval default '1 second', out changed boolean, out behind boolean)
+create or replace function payops.count_volume(
+    budget interval default '1 second', out changed boolean, out behind boolean)
 language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     began constant timestamptz := clock_timestamp();
@@ -141,7 +145,7 @@ begin
         select * into step from payops.unsettled_slices(period * progress.covered);
         seen := step.seen;
         stretch := payops.sweep_from(progress.swept_to, period);
-        progress.swept_to := upper(stretch);
+        progress.swept_to := nullif(upper(stretch), upper(period));
         progress.due := step.slices + multirange(stretch);
     end if;
     -- An order is seen only once it is committed, which is a little after it was created.

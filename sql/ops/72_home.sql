@@ -32,8 +32,9 @@ from (
     union all
     select 'errors', a.place, a.label, count(*), sum(abs(e.difference)), e.currency,
         sum(count(*)) over (partition by a.place) >= 1000, 'state:open ' || a.filter
-    from (values (1, '0-1d', 'age<1d', null, 1), (2, '1-3d', 'age>=1d age<3d', 1, 3), (3, '3-7d', 'age>=3d age<7d', 3, 7),
-                 (4, '7d+', 'age>=7d', 7, null)) a (place, label, filter, days, until),
+    from (values (1, '0-1d', 'age<1d', null, 1), (2, '1-3d', 'age>=1d age<3d', 1, 3),
+                 (3, '3-7d', 'age>=3d age<7d', 3, 7), (4, '7d+', 'age>=7d', 7, null))
+        a (place, label, filter, days, until),
     lateral (
         select e.difference, e.currency from payops.error e
         where e.state = 'open' and e.opened_at < coalesce(pay_base.now() - a.days * interval '24 hours', 'infinity')
@@ -79,8 +80,9 @@ with period as materialized (
 )
 select nullif(b.channel, '') as channel, sum(b.orders)::bigint as orders, sum(b.paid)::bigint as paid,
     sum(b.failed)::bigint as failed, trunc(100 * sum(b.paid) / nullif(sum(b.paid + b.failed), 0), 1) as success_rate,
-    (select coalesce(jsonb_object_agg(m.currency, payops.scaled(trim_scale(m.amount), coalesce(d.decimals, 0))::text), '{}')
-     from (select v.currency, sum(v.amount) as amount from cell v where v.channel = b.channel and v.paid > 0 group by 1) m
+    (select coalesce(jsonb_object_agg(m.currency, payops.scaled(m.amount, d.decimals)::text), '{}')
+     from (select v.currency, sum(v.amount) as amount
+           from cell v where v.channel = b.channel and v.paid > 0 group by 1) m
      left join pay_base.currency d on d.code = m.currency collate "C") as paid_amounts,
     jsonb_agg(b.orders order by b.n) as orders_by_bar, jsonb_agg(b.paid order by b.n) as paid_by_bar,
     jsonb_agg(b.failed order by b.n) as failed_by_bar

@@ -30,7 +30,7 @@ static const Command *find_command(const char *const *words, guint *used)
     return NULL;
 }
 
-static gboolean refuse_command(const Cli *cli, const char *word, GError **error)
+static gboolean refuse_command(const Cli *cli, const char *word, const GError *failure, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; cli->catalog && i < cli->catalog->customs->len; i++)
@@ -44,6 +44,8 @@ static gboolean refuse_command(const Cli *cli, const char *word, GError **error)
     if (nearest)
         return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no command or screen. Did you mean %s?"), word,
                          nearest);
+    if (error && !cli->catalog)
+        cli_say(_("Custom screens could not be looked up. %s"), failure->message);
     return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no command or screen. Try `payops --help`."), word);
 }
 
@@ -57,7 +59,7 @@ static const Screen *find_custom(Cli *cli, const char *word, GError **error)
     if (g_str_has_prefix(word, CUSTOM_PREFIX) || (cli->catalog && error_is(failure, PAYOPS_ERROR_DENIED)))
         g_propagate_error(error, g_steal_pointer(&failure));
     else
-        refuse_command(cli, word, error);
+        refuse_command(cli, word, failure, error);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #define GAP 2
 #define WIDEST_LABEL 14
+#define NARROWEST_MONEY 4
 #define ROOMY_GAP 5
 
 typedef struct {
@@ -49,12 +50,11 @@ static Money *money_of(const Sums *sums, guint row)
     const char *code = rows_get(sums->rows, row, "currency");
     if (!code || !rows_get(sums->rows, row, "amount"))
         return NULL;
-    guint i = 0;
-    while (i < sums->monies->len && !g_str_equal(g_array_index(sums->monies, Money, i).code, code))
-        i++;
-    if (i == sums->monies->len)
-        g_array_append_vals(sums->monies, &(Money){code, .width = 4}, 1);
-    return &g_array_index(sums->monies, Money, i);
+    for (guint i = 0; i < sums->monies->len; i++)
+        if (g_str_equal(g_array_index(sums->monies, Money, i).code, code))
+            return &g_array_index(sums->monies, Money, i);
+    g_array_append_vals(sums->monies, &(Money){code, .width = NARROWEST_MONEY}, 1);
+    return &g_array_index(sums->monies, Money, sums->monies->len - 1);
 }
 
 static gboolean row_is(const Rows *rows, guint row, const char *name, const char *value)
@@ -120,7 +120,7 @@ static void add_group(const Sums *sums, const Group *group, int count_end, int w
     for (guint i = 0; i < sums->monies->len; i++) {
         const Money *money = &g_array_index(sums->monies, Money, i);
         for (guint row = group->first; row < group->next; row++) {
-            if (money_of(sums, row) != money)
+            if (!rows_get(sums->rows, row, "amount") || !row_is(sums->rows, row, "currency", money->code))
                 continue;
             g_autofree char *amount = amount_text(sums->rows, row);
             g_autofree char *term = filter_term("currency", money->code);

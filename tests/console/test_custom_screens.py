@@ -31,7 +31,7 @@ def test_list_filter_detail_link_and_export(shop):
 
 
 def test_a_view_without_an_id_keeps_its_order_and_pages(shop):
-    create(shop.db, "report", "select n / 2 as half, null::text as note from generate_series(1, 1000) n order by n desc")
+    create(shop.db, "report", "select n / 2 as half, null as note from generate_series(1, 1000) n order by n desc")
     assert [row["half"] for row in shop.db.list("report")] == [n // 2 for n in range(1000, 0, -1)]
     with shop.console("report", "half<500") as t:
         t.wait_for("ROW", "499").send("G").wait_until(lambda: t.chosen() == "1,000", "it never reached the end")
@@ -43,19 +43,21 @@ def test_an_export_has_every_row_whatever_the_id(shop, id):
     create(shop.db, "many", f"select {id} as id, n from generate_series(1, 10000) n", kind="materialized view")
     rows = csv.DictReader(io.StringIO(shop.db.payops("many", "list", "--limit", "0", "--format", "csv")))
     assert sorted(int(row["n"]) for row in rows) == list(range(1, 10001))
-    assert shop.db.sql("select screen, after ->> 'rows' from payops.audit where action = 'export'") == [("custom.many", "10000")]
+    audited = shop.db.sql("select screen, after ->> 'rows' from payops.audit where action = 'export'")
+    assert audited == [("custom.many", "10000")]
 
 
 def test_any_type_and_any_name(shop):
-    create(shop.db, '''"Odd ""名"" view;\x1b[2J"''', """select 1.50 as "Net Total", 2.5::float8 as "net-total", 'NaN'::numeric as nan,
+    create(shop.db, '''"Odd ""名"" view;\x1b[2J"''', """select
+        1.50 as "Net Total", 2.5::float8 as "net-total", 'NaN'::numeric as nan,
         '{1,2}'::int[] as "1st", interval '90 minutes' as "等待", point(1, 2) as "key 0", '{"a": 1}'::json as "?",
         true as sort, 'PAID'::shop.phase as status, timestamp '2026-12-31 09:00' as at, 5::numeric as fee,
         'jpy' as fee_currency, '6222020200112233445' as card_no, '=1\x1b[2J' as differs""")  # fmt: skip
     name = "custom.odd_名_view_2j"
     assert shop.db.list(name, "等待:01:30:00", "_1st:*2}", "net_total>1", "sort_2:yes", "status:PAID") == [{
         "id": 1, "net_total": "1.50", "net_total_2": "2.5", "nan": "NaN", "_1st": "{1,2}", "等待": "01:30:00",
-        "key_0": "(1,2)", "_": {"a": 1}, "sort_2": True, "status": "PAID", "at": "2026-12-31T08:00:00+08:00", "fee": "5",
-        "fee_currency": "JPY", "card_no": "**** 3445", "differs_2": "=1\x1b[2J",
+        "key_0": "(1,2)", "_": {"a": 1}, "sort_2": True, "status": "PAID", "at": "2026-12-31T08:00:00+08:00",
+        "fee": "5", "fee_currency": "JPY", "card_no": "**** 3445", "differs_2": "=1\x1b[2J",
     }]  # fmt: skip
     for command in [name, "list"], [name, "show", "1"], [name, "--help"], ["custom"]:
         assert "\x1b" not in shop.db.payops(*command)
@@ -68,7 +70,8 @@ def test_our_names_win_and_the_prefix_always_works(shop):
     for name in "orders", "verify", "quit", '"Orders"':
         create(shop.db, name, f"select '{name}' as id")
     assert len(shop.db.list("orders")) == 451
-    assert [shop.db.list(f"custom.{name}")[0]["id"] for name in ("orders", "verify", "orders_2")] == ["orders", "verify", '"Orders"']
+    found = [shop.db.list(f"custom.{name}")[0]["id"] for name in ("orders", "verify", "orders_2")]
+    assert found == ["orders", "verify", '"Orders"']
     with shop.console() as t:
         t.go("custom.quit", "Home › Quit", "1 row").send(":quit", ENTER)
         assert t.wait_for_exit() == 0
@@ -80,6 +83,7 @@ def test_only_those_with_a_grant_see_it(shop):
     done = shop.db.run("secret", "list")
     assert done.returncode == 1 and "grant select on payops_custom.secret" in done.stderr
     assert "Did you mean secret?" in shop.db.run("secrt", "list", user="finance").stderr
+    assert "could not be looked up" in shop.db.run("secret", "list", user="stranger").stderr
     assert shop.db.value("select has_schema_privilege('admin', 'payops_custom', 'create')") is False
     with shop.console() as t:
         t.send(":secret", ENTER).wait_for("You may not read custom.secret").send(ESC).wait_gone("may not")

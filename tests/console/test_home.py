@@ -14,6 +14,8 @@ from support.terminal import ENTER, ESC, TAB, console
 PAID, ENDED_UNPAID = {"succeeded", "refund_pending", "refunded"}, {"failed", "closed"}
 SALES = """insert into shop.sale (made, phase, cents, gateway)
            select shop.now() - interval '1 minute' - n * %s::interval, %s, 100, %s from generate_series(1, %s) n"""
+COUNT_EARLIER = """update payops.volume_progress set rests_until = null;
+    select set_config('payops_test.now', (now() - %s::interval)::text, false); select payops.count_volume('1 minute')"""
 
 
 def home(db, *options, user="ops"):
@@ -131,6 +133,13 @@ def test_the_round_finds_what_nothing_betrays(shop):
     assert counted(shown) == listed(db, shown)
 
 
+def test_the_round_starts_over_however_seldom_it_is_called(shop):
+    for hours in 3, 2, 1:
+        shop.db.sql("delete from shop.sale where no = 1000 + %s", hours)
+        shop.db.sql(COUNT_EARLIER, f"{hours} hours")
+    assert shop.db.value("select sum(orders) from payops.volume where state = 'succeeded'") == 447
+
+
 def test_a_count_reads_only_a_part_and_then_rests(shop):
     db = shop.db
     db.sql(SALES + "; analyze shop.sale", "2 seconds", "PAID", "bank", 40000)
@@ -146,7 +155,7 @@ def test_a_count_reads_only_a_part_and_then_rests(shop):
 
 def test_old_figures_say_so_and_are_caught_up(shop):
     db = shop.db
-    db.sql("select set_config('payops_test.now', (now() - interval '3 hours')::text, false); select payops.count_volume()")
+    db.sql(COUNT_EARLIER, "3 hours")
     before = db.sql("select * from payops.volume_progress")
     assert "counted 3h ago" in db.payops("home", "--read-only")
     with shop.console("--read-only") as t:
@@ -198,7 +207,8 @@ def test_a_bad_day_and_odd_names_keep_the_layout(shop):
     db = shop.db
     db.sql(SALES, "1 minute", "DECLINED", '银联 "x",\x1b[2J very long name', 3)
     db.sql("""insert into payops.error (channel, date, kind, ref, type, subject, difference, currency)
-        select 'bank', current_date, 'payment', n, 'fee_mismatch', 'fee', 987654.32, (array['CNY','USD','EUR'])[n % 3 + 1]
+        select 'bank', current_date, 'payment', n, 'fee_mismatch', 'fee', 987654.32,
+            (array['CNY','USD','EUR'])[n % 3 + 1]
         from generate_series(1, 1200) n""")  # fmt: skip
     with shop.console() as t:
         t.wait_for("Open errors 1,000+", " 0.0%")

@@ -22,14 +22,16 @@ def test_save_use_list_and_forget_in_the_console(shop):
 
 def test_on_the_command_line(shop):
     db = shop.db
-    db.payops("filters", "save", "big", "orders", "amount>14.4", "payer_name:王 *", "-state:failed")
+    db.payops("filters", "save", "big", "orders", "payer_name:王 *")
+    assert db.json("filters")[0]["filter"] == 'payer_name:"王 *"'
     db.payops("filters", "save", "big", "orders", "amount>14.4", "-state:failed")
     db.payops("filters", "save", "@late", "orders", "@big", "state:processing")
     assert db.list("orders", "@big") == db.list("orders", "amount>14.4") != []
     assert [order["id"] for order in db.list("orders", "@late")] == ["2000"]
     assert db.list("orders", 'payer_name:"a @big"') == db.list("orders", '"@big"') == []
     db.payops("orders", "list", "@big", "--format", "csv")
-    assert db.value("select after ->> 'filter' from payops.audit where action = 'export' order by id desc") == "amount>14.4 -state:failed"
+    audited = db.value("select after ->> 'filter' from payops.audit where action = 'export' order by id desc")
+    assert audited == "amount>14.4 -state:failed"
     with shop.console("orders", "@late") as t:
         t.wait_for("1 row ")
     db.payops("filters", "forget", "big")
@@ -41,7 +43,8 @@ def test_an_action_and_a_custom_screen_take_one(shop):
     db.payops("filters", "save", "safe", "stuck", "recommended:confirm", user="oncall")
     db.payops("stuck", "confirm", "@safe", "--reason", "decided", "--yes", user="oncall")
     assert db.sql("select no from shop.hold where grip = 'TAKEN'") == [(71,)]
-    db.sql("create view payops_custom.few as select generate_series(1, 9) as n; grant select on payops_custom.few to ops")
+    db.sql("create view payops_custom.few as select generate_series(1, 9) as n")
+    db.sql("grant select on payops_custom.few to ops")
     db.payops("filters", "save", "top", "few", "n>7")
     assert len(db.list("custom.few", "@top")) == 2
     with shop.console() as t:
@@ -58,7 +61,7 @@ def test_each_login_has_its_own(shop):
 
 def test_bad_input_is_refused_and_loses_nothing(shop):
     db = shop.db
-    db.sql("select payops.save_filter('kept' || n, 'orders', 'state:failed') from generate_series(1, 100) n", user="ops")
+    db.sql("select payops.save_filter('kept' || n, 'orders', '1001') from generate_series(1, 100) n", user="ops")
     before = db.json("filters")
     for words, said in [
         (["filters", "save", "kept1", "orders", "stat:failed"], "Did you mean state?"),
@@ -78,4 +81,4 @@ def test_bad_input_is_refused_and_loses_nothing(shop):
     with shop.console("orders", "@kept1", "--read-only") as t:
         t.wait_for("S save").send("Sx", ENTER).wait_for("The console is read-only.")
     assert db.json("filters") == before
-    db.payops("filters", "save", "kept1", "orders", "1001")
+    db.payops("filters", "save", "kept1", "orders", "1002")
