@@ -8,13 +8,13 @@ from decimal import Decimal
 
 import pytest
 
-from support.postgres import Server
+from support.postgres import TEST_CLOCK, Server
 from support.terminal import ENTER, ESC, TAB, console
 
 PAID, ENDED_UNPAID = {"succeeded", "refund_pending", "refunded"}, {"failed", "closed"}
 SALES = """insert into shop.sale (made, phase, cents, gateway)
            select shop.now() - interval '1 minute' - n * %s::interval, %s, 100, %s from generate_series(1, %s) n"""
-COUNT_EARLIER = """update payops.volume_progress set rests_until = null;
+COUNT_EARLIER = TEST_CLOCK + """; update payops.volume_progress set rests_until = null;
     select set_config('payops_test.now', (now() - %s::interval)::text, false); select payops.count_volume('1 minute')"""
 
 
