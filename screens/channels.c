@@ -2,7 +2,8 @@
 
 static const Column columns[] = {
     {"id", N_("Channel"), COLUMN_WORD, 1},
-    {"breaker", N_("Breaker"), COLUMN_STATE, 1, .values = WORDS("closed", "open", "half_open")},
+    {"breaker", N_("Breaker"), COLUMN_STATE, 1, .values = WORDS("closed", "open", "half_open"),
+     .vocabulary = "breaker"},
     {"since", N_("Since"), .type = COLUMN_TIME},
     {"pinned_until", N_("Pinned until"), COLUMN_TIME, 2},
     {"calls", N_("Calls"), COLUMN_NUMBER, 4},
@@ -31,7 +32,7 @@ static const Section sections[] = {
 };
 
 static const Field pin[] = {
-    {"to", N_("Breaker"), .values = WORDS("open", "closed")},
+    {"to", N_("Breaker"), .values = WORDS("open", "closed"), .vocabulary = "breaker"},
     {"for", N_("How long")},
     {0},
 };

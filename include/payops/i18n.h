@@ -27,5 +27,8 @@ const char *i18n_word(const char *code);
 /* The same for each code in "a, b" or "a → b". The caller frees it. */
 char *i18n_words(const char *codes);
 
-/* The code that is shown as `word`, so that people can type what they see. */
-const char *i18n_code(const char *word);
+/* For codes that mean something else elsewhere: it prefers the context "word VOCABULARY". NULL is the common one. */
+const char *i18n_word_in(const char *vocabulary, const char *code);
+
+/* The code that is shown as `word` in that vocabulary, so that people can type what they see. */
+const char *i18n_code(const char *vocabulary, const char *word);

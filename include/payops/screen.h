@@ -46,7 +46,8 @@ typedef struct {
     const char *currency;      /* the column with an amount's currency, if not "currency" */
     const char *const *values; /* all that it can hold, to complete and check filters */
     const char *finder;        /* a function of text[] that stands in for the relation under a filter on this column */
-    const char *sorts_by; /* offers a sort: by this column, which is never null and is indexed together with `id` */
+    const char *sorts_by;   /* offers a sort: by this column, which is never null and is indexed together with `id` */
+    const char *vocabulary; /* for codes that have another meaning elsewhere; it directly follows `values` */
 } Column;
 
 /* What any view of the source may carry. */
@@ -76,6 +77,7 @@ typedef struct {
     const char *const *values; /* fixed choices; payops.offers() may give others */
     const char *const *needed; /* another field's name, then those of its values for which this one is asked */
     gboolean is_code;          /* as COLUMN_CODE; fixed choices always are */
+    const char *vocabulary;    /* as a column's */
 } Field;
 
 /* What a person can do. The database's gate runs it, by the names of screen and verb, and always wants a reason. */

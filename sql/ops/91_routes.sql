@@ -80,7 +80,7 @@ begin
     wanted := payops.pin_asked(step);
     return jsonb_build_object('expected', expected,
         'changes', jsonb_build_array(jsonb_build_object('entity', 'channels', 'id', step.id, 'from', health.breaker,
-            'to', coalesce(wanted ->> 'pin', 'automatic'))),
+            'to', coalesce(wanted ->> 'pin', 'automatic'), 'vocabulary', 'breaker')),
         'notes', array(
             select pay_base.message('last_route', 'No other channel can take payments in %s meanwhile.', c)
             from string_to_table(health.currencies, ',') c

@@ -90,6 +90,13 @@ const char *i18n_word(const char *code)
     return word ? word : code;
 }
 
+const char *i18n_word_in(const char *vocabulary, const char *code)
+{
+    g_autofree char *context = g_strjoin(" ", WORD_CONTEXT, vocabulary, NULL);
+    const char *word = look_up_in(context, code);
+    return word ? word : i18n_word(code);
+}
+
 char *i18n_words(const char *codes)
 {
     static const char *const separators[] = {", ", " → ", NULL};
@@ -106,9 +113,10 @@ char *i18n_words(const char *codes)
     return g_strdup(i18n_word(codes));
 }
 
-const char *i18n_code(const char *word)
+const char *i18n_code(const char *vocabulary, const char *word)
 {
-    static const char prefix[] = WORD_CONTEXT CONTEXT_END;
+    g_autofree char *context = g_strjoin(" ", WORD_CONTEXT, vocabulary, NULL);
+    g_autofree char *prefix = g_strconcat(context, CONTEXT_END, NULL);
     for (gsize i = 0; i < string_count(); i++)
         if (g_str_has_prefix(string_at(MO_ORIGINALS, i), prefix) && g_str_equal(string_at(MO_TRANSLATIONS, i), word))
             return string_at(MO_ORIGINALS, i) + strlen(prefix);

@@ -34,7 +34,7 @@ static gboolean take_option(const Cli *cli, Request *request, const Field *field
     const char *value = cli_option(cli, option);
     if (value && !g_utf8_validate(value, -1, NULL))
         return error_set(error, PAYOPS_ERROR_USAGE, _("The value of --%s is not UTF-8."), option);
-    request_set(request, field->name, value && field_holds_codes(field) ? i18n_code(value) : value);
+    request_set(request, field->name, value && field_holds_codes(field) ? i18n_code(field->vocabulary, value) : value);
     return field->optional || !request_needs(request, field) || cli_require(cli, option, error);
 }
 

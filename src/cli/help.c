@@ -70,8 +70,8 @@ static char *listed_values(const Column *column)
     GString *text = g_string_new(NULL);
     for (const char *const *value = column->values; *value; value++) {
         g_string_append_printf(text, "%s%s", text->len ? ", " : "", *value);
-        if (column_holds_codes(column) && i18n_word(*value) != *value)
-            g_string_append_printf(text, " (%s)", i18n_word(*value));
+        if (column_holds_codes(column) && i18n_word_in(column->vocabulary, *value) != *value)
+            g_string_append_printf(text, " (%s)", i18n_word_in(column->vocabulary, *value));
     }
     return g_string_free(text, FALSE);
 }

@@ -95,8 +95,11 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
     case COLUMN_MESSAGE:
         return message_text(value);
     case COLUMN_CODE:
-    case COLUMN_STATE:
-        return i18n_words(value);
+    case COLUMN_STATE: {
+        /* A table of changes mixes entities, so there each row can name its vocabulary. */
+        const char *vocabulary = column->vocabulary ? column->vocabulary : rows_get(rows, row, "vocabulary");
+        return vocabulary ? g_strdup(i18n_word_in(vocabulary, value)) : i18n_words(value);
+    }
     default:
         return cell_exported(column, rows, row, look);
     }

@@ -136,8 +136,8 @@ static GStrv shown_values(const Column *column, const char *const *values)
 {
     g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
     for (const char *const *value = values; *value && column_holds_codes(column); value++)
-        if (i18n_word(*value) != *value)
-            g_strv_builder_add(shown, i18n_word(*value));
+        if (i18n_word_in(column->vocabulary, *value) != *value)
+            g_strv_builder_add(shown, i18n_word_in(column->vocabulary, *value));
     g_strv_builder_addv(shown, (const char **)values);
     return g_strv_builder_end(shown);
 }
@@ -151,7 +151,7 @@ static void read_codes(Term *term)
     g_auto(GStrv) typed =
         term->test == TEST_IS && *joined ? g_strsplit(joined, WIDE_COMMA, 0) : g_strdupv(term->values);
     for (GStrv value = typed; *value; value++) {
-        const char *code = i18n_code(*value);
+        const char *code = i18n_code(term->column->vocabulary, *value);
         g_strv_builder_add(codes, code);
         if (is_open && code != *value)
             g_strv_builder_add(codes, *value);
@@ -341,8 +341,8 @@ GStrv filter_complete(const Listing *listing, const char *text)
     for (; choices && *choices; choices++) {
         g_autofree char *whole = g_strdup_printf("%.*s%s%s", (int)(partial - text), text, *choices, name ? "" : ":");
         /* Until a letter is typed, each code is offered once, as it is shown. */
-        gboolean is_twin =
-            values && !*partial && column_holds_codes(filter_field(listing, name)) && i18n_word(*choices) != *choices;
+        gboolean is_twin = values && !*partial && column_holds_codes(filter_field(listing, name)) &&
+                           i18n_word_in(filter_field(listing, name)->vocabulary, *choices) != *choices;
         if (g_str_has_prefix(*choices, partial) && !is_twin)
             g_strv_builder_add(found, whole);
     }

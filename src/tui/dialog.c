@@ -13,13 +13,13 @@ const char *input_value(const Input *input)
         return "";
     if (input->choices)
         return rows_get(input->choices, input->chosen, "value");
-    return input->holds_codes ? i18n_code(editor_text(&input->editor)) : editor_text(&input->editor);
+    return input->holds_codes ? i18n_code(input->vocabulary, editor_text(&input->editor)) : editor_text(&input->editor);
 }
 
 const char *input_choice_shown(const Input *input, int choice)
 {
     const char *value = rows_get(input->choices, choice, "value");
-    return input->holds_codes ? i18n_word(value) : value;
+    return input->holds_codes ? i18n_word_in(input->vocabulary, value) : value;
 }
 
 void input_add_choice(Input *input, const char *value, const char *about)

@@ -14,7 +14,8 @@ typedef struct {
     Rows *choices; /* of `value` and `about`; with any, the input is picked and not typed */
     int chosen;    /* -1 until one is */
     gboolean hidden;
-    gboolean holds_codes;                /* people see and type its values in their language */
+    gboolean holds_codes; /* people see and type its values in their language */
+    const char *vocabulary;
     GStrv (*complete)(const char *text); /* may be NULL */
 } Input;
 

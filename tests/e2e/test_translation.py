@@ -69,7 +69,8 @@ def test_a_translation_takes_the_same_arguments(language):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_word_that_is_typed_stands_for_one_code(language):
-    words = Counter(text for key, text in entries(po_file(language)).items() if key.startswith(WORD))
+    found = entries(po_file(language)).items()
+    words = Counter((key.partition("\x04")[0], text) for key, text in found if re.match(r"word( \w+)?\x04", key))
     assert words and not [word for word, count in words.items() if count > 1]
 
 
@@ -152,6 +153,14 @@ def test_a_filter_takes_what_the_table_shows(shared_demo, typed):
     expected = shared_demo.list("orders", "state:failed,closed")
     assert {order["state"] for order in expected} == {"failed", "closed"}
     assert shared_demo.list("orders", typed, *ZH) == expected
+
+
+def test_a_breaker_is_not_open_or_closed_as_an_error_is(shared_demo):
+    closed = shared_demo.list("channels", "breaker:closed")
+    assert closed and shared_demo.list("channels", "breaker:放行", *ZH) == closed
+    assert "放行" in shared_demo.payops("channels", "list", *ZH)
+    pin = ["channels", "pin", closed[0]["id"], "--to", "熔断", "--for", "30m", "--dry-run", *ZH]
+    assert re.search("放行 +熔断", shared_demo.payops(*pin, user="oncall"))
 
 
 def test_codes_in_a_refusal_are_words(shared_demo):
