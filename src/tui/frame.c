@@ -124,9 +124,10 @@ void frame_draw(Console *console)
         for (guint i = 0; top == screen && i < notice->len; i++)
             canvas_line((Area){2 + console->body.height, 1, (int)notice->len, whole.width - 2}, (int)i,
                         notice->pdata[i], -1);
-        draw_key_bar(console, (Area){whole.height - 1, 0, 1, whole.width});
         if (top != screen)
             top->kind->draw(top, (Area){1, 0, whole.height - 2, whole.width});
+        /* Last, as a box knows whether a link is in sight only once it is drawn. */
+        draw_key_bar(console, (Area){whole.height - 1, 0, 1, whole.width});
     }
     canvas_show();
 }

@@ -48,7 +48,7 @@ def test_an_action_and_a_custom_screen_take_one(shop):
     db.payops("filters", "save", "top", "few", "n>7")
     assert len(db.list("custom.few", "@top")) == 2
     with shop.console() as t:
-        t.send("f").wait_for("custom.few").send(ENTER).wait_for("Few n>7", "2 rows")
+        t.send("f").wait_for("custom.few", "Enter open").send(ENTER).wait_for("Few n>7", "2 rows")
 
 
 def test_each_login_has_its_own(shop):
