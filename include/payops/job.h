@@ -27,7 +27,7 @@ typedef struct {
 } JobTask;
 
 /* Copies the task. */
-void job_add(JobPlan *plan, const JobTask *task);
+void job_add(JobPlan *plan, const JobTask *job);
 
 /* The task's own connection, which job_cancellable() cancels. */
 Db *job_db(const JobRun *run);

@@ -73,7 +73,8 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
 begin
     perform payops.require_worker();
-    insert into payops.schedule_day as t values (concat_ws(':', kind, channel), day, 1, pay_base.now(), left(error, 2000))
+    insert into payops.schedule_day as t
+    values (concat_ws(':', kind, channel), day, 1, pay_base.now(), left(error, 2000))
     on conflict on constraint schedule_day_pkey do update
     set attempts = t.attempts + 1, tried_at = excluded.tried_at, error = excluded.error where t.error is not null;
 end $$;

@@ -25,11 +25,12 @@ begin
             order by r.moment, r.id collate "C"$sql$,
             side.kind, side.numbers,
             (select string_agg(payops.source_expression(side.view_name, n.name), ', ' order by n.place)
-            from unnest(array['id', 'order_id', 'channel_ref', 'charged', 'currency', 'fee', 'fee_currency', side.moment])
+            from unnest('{id, order_id, channel_ref, charged, currency, fee, fee_currency}'::text[] || side.moment)
                 with ordinality n (name, place)),
             side.view_name, payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel)),
             payops.source_state_test(side.view_name, payops.paid_states()), side.moment,
-            payops.source_time(side.view_name, side.moment, '$1'), payops.source_time(side.view_name, side.moment, '$2'))
+            payops.source_time(side.view_name, side.moment, '$1'),
+            payops.source_time(side.view_name, side.moment, '$2'))
         using payops.day_start(day, zone), payops.day_start(day + 1, zone);
     end loop;
 end $$;

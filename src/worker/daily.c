@@ -30,10 +30,10 @@ static gboolean attempt(JobRun *run, const Daily *daily, DueDay *day, GError **f
 static gboolean run_days(JobRun *run, void *data, GError **error)
 {
     const Daily *daily = data;
-    gint64 began = g_get_monotonic_time();
     g_autoptr(Rows) days = due_days(run, daily, error);
     if (!days)
         return FALSE;
+    gint64 began = g_get_monotonic_time();
     guint count = rows_count(days) - 1, done = 0, failed = 0;
     g_autofree char *first_failure = NULL;
     for (guint i = 0; i < count && !job_stopping(run); i++) {

@@ -91,13 +91,13 @@ char *job_redact(const JobRun *run, const char *text)
 }
 
 /* If this fails the job stays claimed, and the next heartbeat has it run again. */
-static void store(const JobRun *run, const char *result, const char *failure)
+static gboolean store(const JobRun *run, const char *result, const char *failure)
 {
     const Task *task = run->task;
     Sql *sql = SQL("select payops.finish_job($1, $2, $3, $4, $5 * interval '1 ms')", task->id, result, failure);
     sql_bind_number(sql, task->turn);
     sql_bind_number(sql, run->next_in);
-    db_call(task->db, sql, NULL);
+    return db_call(task->db, sql, NULL);
 }
 
 /* Returns the wait until the next run. */
@@ -117,14 +117,16 @@ static gint64 run_once(Task *task, GCancellable *cancellable)
 
     g_autofree char *result = report->len ? job_redact(&run, report->str) : NULL;
     g_autofree char *failure = task->failures ? job_redact(&run, error ? error->message : _("It failed.")) : NULL;
-    if (!cut_off && !task->job.is_service)
-        store(&run, result, failure);
+    gboolean unstored = !cut_off && !task->job.is_service && !store(&run, result, failure);
     if (result)
         worker_log(task->worker, task->id, "%s", result);
     if (failure)
         worker_log(task->worker, task->id, _("failed: %s"), failure);
     if (cut_off && !task->job.is_service)
         worker_log(task->worker, task->id, _("cut off; it will run again"));
+    /* The heartbeat may get through where we cannot, as when the server has no connection to spare. */
+    if (unstored && !task->worker->options.once)
+        job_sleep(&run, CLAMP(run.next_in, SECOND, 5 * SECOND));
     if (run.next_in > LONG_WAIT)
         db_free(db_move(task->db));
     return run.next_in;

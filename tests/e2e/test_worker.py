@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,8 +15,8 @@ from types import SimpleNamespace
 import pytest
 
 from support import program
-from support.bank import at, bank  # noqa: F401
-from support.books import books, day, line  # noqa: F401
+from support.bank import at, bank, bank_template  # noqa: F401
+from support.books import day, line
 from support.postgres import Database
 from support.stores import SECRET, web
 from support.worker import PATIENCE, Worker, config_file, once, wait_until
@@ -122,7 +123,8 @@ def test_oncall_pauses_resumes_and_runs_a_job_and_that_is_audited(bank):
 
 
 def test_a_wake_waits_for_nobody_and_is_not_lost_to_a_run_that_began_before_its_commit(bank):
-    with start(bank, worker="poll = 20ms\nlisten = false") as worker, closing(bank.db.connect(autocommit=False)) as slow:
+    polling = "poll = 20ms\nlisten = false"
+    with start(bank, worker=polling) as worker, closing(bank.db.connect(autocommit=False)) as slow:
         worker.wait_for("not there yet")
         slow.cursor().execute("select payops.wake_job('statements')")
         bank.db.sql("set lock_timeout = '10s'; select payops.wake_job(%s)", JOB)
@@ -203,6 +205,14 @@ def test_it_gives_up_its_runs_when_the_server_is_away_and_goes_on_when_it_is_bac
         finally:
             server.start()
         worker.wait_for("the heartbeat is back").wait_for("loaded")
+
+
+def test_a_job_whose_outcome_cannot_be_stored_does_not_spin(bank):
+    bank.db.sql("revoke execute on function payops.finish_job from payops_worker")
+    began = time.monotonic()
+    with start(bank, retry="100ms") as worker:
+        worker.wait_for("not there yet", 2)
+        assert time.monotonic() - began >= 1
 
 
 def test_it_exits_when_the_schema_is_upgraded_under_it(bank):

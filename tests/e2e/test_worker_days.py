@@ -2,8 +2,8 @@
 
 import hashlib
 
-from support.bank import at, bank  # noqa: F401
-from support.books import books, day, line  # noqa: F401
+from support.bank import at, bank, bank_template  # noqa: F401
+from support.books import day, line
 from support.stores import web
 from support.worker import once
 
@@ -104,7 +104,7 @@ def test_a_batch_is_rechecked_once_when_its_buffer_window_ends(bank):
     bank.work()
     bank.books.paid("P1")
     assert recheck(at(11, "23:59")) == "" and bank.books.errors() == ["P1 platform_missing 10.00"]
-    assert "bank 2024-03-10: errors opened 0, closed 1." in recheck(at(12, "00:00"))
+    assert "Batches rechecked: 1. Errors opened 0, closed 1." in recheck(at(12, "00:00"))
     assert recheck(at(12, "00:10")) == "" and bank.books.errors() == []
 
 

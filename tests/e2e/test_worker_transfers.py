@@ -5,8 +5,8 @@ import hashlib
 import pytest
 
 from support import stores
-from support.bank import at, bank  # noqa: F401
-from support.books import books, day, line  # noqa: F401
+from support.bank import bank, bank_template  # noqa: F401
+from support.books import line
 from support.stores import SECRET, keys, web  # noqa: F401
 
 STORES = ["sftp", "ftpes", "ftps", "https", "s3", "local"]
@@ -15,7 +15,7 @@ UNTRUSTED = "certificate is not trusted"
 
 def refused(bank, why, base, **options):
     log = bank.work(base, status=1, **options)
-    assert why in log and why in bank.db.list("jobs")[0]["latest"]
+    assert why in log and why in bank.db.value("select last_error from payops.jobs")
     assert bank.loaded() == [] and bank.archived() == []
     assert not [hidden for hidden in (SECRET, "127.0.0.1", str(bank.folder)) if hidden in log + bank.stored_text()]
 
@@ -32,7 +32,8 @@ def test_a_statement_is_awaited_then_fetched_archived_and_reconciled(bank, keys,
         assert "statements:bank: 2024-03-10 loaded: lines 2, errors 1." in bank.work(base, **login)
     assert bank.loaded() == [(10, 2, True)] and bank.books.errors() == ["P2 platform_missing 10.00"]
     name = f"2024-03-10-{hashlib.sha256(original).hexdigest()[:12]}.csv"
-    assert [(file.name, file.read_bytes(), file.stat().st_mode & 0o227) for file in bank.archived()] == [(name, original, 0)]
+    [kept] = bank.archived()
+    assert (kept.name, kept.read_bytes(), kept.stat().st_mode & 0o227) == (name, original, 0)
 
 
 @pytest.mark.parametrize("store", STORES)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.books import day
+from support.books import Books, day
 from support.postgres import TEST_CLOCK
 from support.worker import once
 
@@ -17,7 +17,6 @@ class Bank:
         self.books, self.db = books, books.db
         self.folder, self.archive = books.folder / "remote", books.folder / "archive"
         self.folder.mkdir()
-        self.db.sql(TEST_CLOCK)  # attaching the source has put the real one back
 
     def publish(self, on, *lines, name=None):
         return self.books.file(*lines).rename(self.folder / (name or f"{day(on)}.csv"))
@@ -48,9 +47,16 @@ class Bank:
 
     def stored_text(self):
         tables = "job job_run worker schedule schedule_day audit_entry delivery".split()
-        return str([self.db.sql(f"select t::text from payops.{table} t") for table in tables])
+        return str(self.db.sql(" union all ".join(f"select t::text from payops.{table} t" for table in tables)))
+
+
+@pytest.fixture(scope="session")
+def bank_template(server, bare_template):
+    db = Books(server.create(bare_template), None).attach().db
+    db.sql(TEST_CLOCK)  # attaching the source has put the real one back
+    return db
 
 
 @pytest.fixture
-def bank(books):
-    return Bank(books)
+def bank(copy_of, bank_template, tmp_path):
+    return Bank(Books(copy_of(bank_template), tmp_path))

@@ -4,6 +4,7 @@ import getpass
 import hmac
 import logging
 import os
+import re
 import socket
 import ssl
 import subprocess
@@ -107,7 +108,7 @@ def s3(folder, keys, certificate="server"):
     from botocore.credentials import Credentials
 
     def guard(handler):
-        fields = dict(field.strip().split("=") for field in handler.headers["Authorization"].split(" ", 1)[1].split(","))
+        fields = dict(re.findall(r"(\w+)=([^,]+)", handler.headers["Authorization"]))
         signed = {name: handler.headers[name] for name in fields["SignedHeaders"].split(";")}
         request = AWSRequest(handler.command, server.url + handler.path, headers=signed)
         request.context["timestamp"] = signed["x-amz-date"]
