@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -78,6 +79,16 @@ static void send_control(const char *sequence)
     fflush(stdout);
 }
 
+static gboolean can_draw_on(const char *name)
+{
+    int status = 0;
+    if (!*name || setupterm(name, STDOUT_FILENO, &status) != OK)
+        return FALSE;
+    gboolean moves_cursor = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return moves_cursor;
+}
+
 gboolean canvas_open(GError **error)
 {
     const char *name = g_getenv("TERM") ? g_getenv("TERM") : "";
@@ -85,12 +96,10 @@ gboolean canvas_open(GError **error)
     /* Otherwise LINES and COLUMNS in the environment would fix the size for good. */
     use_env(FALSE);
     use_tioctl(TRUE);
-    terminal = *name ? newterm(name, stdout, stdin) : NULL;
-    if (!terminal || !tigetstr("cup")) {
-        canvas_close();
+    terminal = can_draw_on(name) ? newterm(name, stdout, stdin) : NULL;
+    if (!terminal)
         return error_set(error, PAYOPS_ERROR_FAILED,
                          _("This host cannot draw on a terminal of type \"%s\". Try TERM=xterm-256color."), name);
-    }
     raw();
     noecho();
     nonl();
@@ -106,8 +115,7 @@ void canvas_close(void)
     if (!terminal)
         return;
     endwin();
-    if (tigetstr("cup"))
-        send_control("\033[?2004l");
+    send_control("\033[?2004l");
     delscreen(g_steal_pointer(&terminal));
 }
 
