@@ -44,12 +44,10 @@ static char *amount_text(const Rows *rows, guint row)
     return g_strconcat(amount, rows_is_true(rows, row, "capped") ? "+" : "", NULL);
 }
 
-/* The column for a row's amount, which is added if it is new; NULL if the row has no amount. */
+/* The column for a row's amount, which is added if it is new. */
 static Money *money_of(const Sums *sums, guint row)
 {
     const char *code = rows_get(sums->rows, row, "currency");
-    if (!code || !rows_get(sums->rows, row, "amount"))
-        return NULL;
     for (guint i = 0; i < sums->monies->len; i++)
         if (g_str_equal(g_array_index(sums->monies, Money, i).code, code))
             return &g_array_index(sums->monies, Money, i);
@@ -73,9 +71,9 @@ static void gather(Sums *sums)
         gint64 count = 0;
         for (; row_is(rows, row, "screen", screen) && row_is(rows, row, "label", label); row++) {
             count += rows_number(rows, row, "count");
-            Money *money = money_of(sums, row);
-            if (!money)
+            if (!rows_get(rows, row, "currency") || !rows_get(rows, row, "amount"))
                 continue;
+            Money *money = money_of(sums, row);
             g_autofree char *amount = amount_text(rows, row);
             money->width = MAX(money->width, text_width(amount));
             money->records += rows_number(rows, row, "count");
