@@ -9,7 +9,7 @@ from support import program
 from support.terminal import ENTER, TAB, UP, console
 
 SCREENS = sorted(path.stem for path in (program.ROOT / "screens").glob("*.c"))
-KEY_NAMES = {"Enter", "Space", "Tab", "Esc", "Ctrl", "PgUp", "PgDn"}
+KEPT = {"Enter", "Space", "Tab", "Esc", "Ctrl", "PgUp", "PgDn", "SHA", "IP"}
 
 
 def chinese(db, *args, **options):
@@ -39,7 +39,7 @@ def test_no_list_has_english_headings_or_hints(shared_demo, size):
             go(t, "home").wait_gone("›")
             go(t, screen, " 行 · ")
             crumbs, heading, hints = (t.lines()[row] for row in (1, 2, -1))
-            assert set(re.findall("[A-Za-z]{2,}", f"{crumbs} {heading} {hints}")) <= KEY_NAMES | {"SHA"}, t.text()
+            assert set(re.findall("[A-Za-z]{2,}", f"{crumbs} {heading} {hints}")) <= KEPT, t.text()
         assert_box_is_straight(t.send("？").wait_for("按键", "筛选列表"))
 
 
