@@ -182,8 +182,15 @@ declare
 begin
     return query
     select e.at, e.source, e.says from (
-        select t.at, 1 as part, row_number() over () as n, t.channel as source, payops.testimony_says(t) as says
-        from payops.testimony_of(r) t
+        -- The worker asks again and again, so a run of equal answers shows as its first and its last.
+        select h.at, 1 as part, h.n, h.source, h.says from (
+            select s.*, s.origin = 'answer' and (s.source, s.says) = lag((s.source, s.says)) over heard
+                and (s.source, s.says) = lead((s.source, s.says)) over heard as is_repeat
+            from (
+                select t.at, row_number() over () as n, t.origin, t.channel as source, payops.testimony_says(t) as says
+                from payops.testimony_of(r) t) s
+            window heard as (order by s.n)
+        ) h where h.is_repeat is not true
         union all
         select q.created_at, 0, q.id, q.requested_by, case q.state
             when 'queued' then pay_base.message('request_queued', '%s queued for the worker; not done yet', q.action)

@@ -29,7 +29,7 @@ begin
     if current is null then
         perform pay_base.refuse('no_repair', 'There is no repair %s.', name);
     elsif coalesce(mode, '') not in ('on', 'limited', 'off') then
-        perform pay_base.refuse('bad_mode', 'Give --mode as on, limited or off.');
+        perform pay_base.refuse('bad_mode', 'Choose a mode: on, limited or off.');
     elsif mode = current then
         perform pay_base.refuse('already', '%s is already %s.', name, mode);
     end if;

@@ -134,6 +134,8 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
         act->acted(act->screen);
     console_reload(view->console);
     const char *outcome = rows_get(outcomes, 0, "outcome");
+    if (g_str_equal(outcome, "queued"))
+        console_reload_soon(view->console);
     if (rows_count(outcomes) == 1)
         console_notify(view->console, g_str_equal(outcome, "queued") ? STYLE_WARNING : STYLE_GOOD, _("%s, %s. %s"),
                        view->title, i18n_word(outcome), message ? message : "");

@@ -9,6 +9,7 @@
 #include "payops/saved.h"
 
 #define RELOAD_SECONDS 5
+#define ANSWER_MILLISECONDS 800
 #define SLOW_LOAD (1000 * G_TIME_SPAN_MILLISECOND)
 #define SAY_LOADING_AFTER_MS 150
 
@@ -188,6 +189,18 @@ static gboolean on_reload_time(void *data)
     return G_SOURCE_CONTINUE;
 }
 
+static void on_answer_time(void *data)
+{
+    ((Console *)data)->awaiting = 0;
+    on_reload_time(data);
+}
+
+void console_reload_soon(Console *console)
+{
+    g_clear_handle_id(&console->awaiting, g_source_remove);
+    console->awaiting = g_timeout_add_once(ANSWER_MILLISECONDS, on_answer_time, console);
+}
+
 static void go_back(View *view)
 {
     Console *console = view->console;
@@ -313,6 +326,7 @@ static gboolean run_loop(Console *console, GError **error)
     }
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
         g_source_remove(sources[i]);
+    g_clear_handle_id(&console->awaiting, g_source_remove);
     return opened;
 }
 

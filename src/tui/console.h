@@ -58,6 +58,7 @@ struct Console {
     char *notice;
     Style notice_style;
     Rows *counts; /* for the top line */
+    guint awaiting; /* the timer of console_reload_soon() */
     Job *counting;
     Job *errand; /* a search or a login */
     Area body;   /* where screens were last drawn */
@@ -93,6 +94,9 @@ void console_go(Console *console, const char *screen, const char *id, const char
 
 /* After something was changed. */
 void console_reload(Console *console);
+
+/* Once more in a moment, by when the worker has most likely done what was queued. */
+void console_reload_soon(Console *console);
 
 /* Takes `session` in place of the present one. */
 void console_switch(Console *console, Session *session);

@@ -57,6 +57,8 @@ begin
 end $$;
 select is(array(select scene.minutes_until_asked(:'asked'::jsonb -> 0) from generate_series(1, 4)), '{1,2,4,8}',
     'the pause doubles');
+select is((select count(*) from payops.evidence_of('order', :'asked'::jsonb #>> '{0,id}')), 2::bigint,
+    'of equal answers, the first and the last are shown');
 select scene.reply(:'asked'::jsonb -> 0, '{"status": "failed"}'), scene.later('1 day') \gset
 select is(scene.questions(), '[]', 'and a final answer ends the asking');
 
