@@ -76,6 +76,9 @@ begin
         return payops.effect('stale',
             pay_base.message('control_changed', '%s has changed meanwhile. Propose it again.', changed));
     end if;
+    update payops.overdue o set weigh_at = pay_base.now()
+    where step.args ->> 'to' <> 'off'
+        and o.ctid = any (array(select x.ctid from payops.overdue x for no key update skip locked));
     return payops.effect('done', null, jsonb_build_object(changed, step.args -> 'from'),
         jsonb_build_object(changed, step.args -> 'to'));
 end $$;

@@ -144,7 +144,7 @@ begin
         when others then
             -- One record that the source chokes on must not stand in the way of the rest.
             get stacked diagnostics detail = pg_exception_detail;
-            step := payops.step('stuck', 'sweep', '{"reason": "automatic repair"}');
+            step := payops.step('stuck', 'repair', '{"reason": "automatic repair"}');
             effect := payops.effect('refused',
                 case sqlstate when 'PY001' then coalesce(nullif(detail, '')::jsonb, to_jsonb(sqlerrm))
                     else to_jsonb(sqlerrm) end,
