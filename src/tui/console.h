@@ -57,7 +57,7 @@ struct Console {
     Job *saving;
     char *notice;
     Style notice_style;
-    Rows *counts; /* for the top line */
+    Rows *counts;   /* for the top line */
     guint awaiting; /* the timer of console_reload_soon() */
     Job *counting;
     Job *errand; /* a search or a login */

@@ -1,6 +1,7 @@
 """The worker against a stand-in gateway: what it asks, what it believes, and what it then repairs."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from urllib.parse import unquote
 
@@ -207,3 +208,23 @@ def test_an_order_number_stays_data_and_a_read_only_source_is_not_repaired(bare_
     )
     assert [answers(bare_db, number)[0][1] for number in numbers] == ["paid", "paid", "paid", "no_answer"]
     assert "repaired" not in sweep(bare_db)
+
+
+def test_sweeps_race_each_other_and_the_late_callbacks(db, scene):
+    orders = [scene.order(128, 28) for _ in range(60)]
+    for order in orders:
+        scene.answer(order, "paid", 100)
+    db.sql("select payops.note_overdue()", user="worker")
+
+    def sweep_all():
+        with closing(db.connect("worker")) as connection, connection.cursor() as cursor:
+            while cursor.execute("select * from payops.sweep_next()") or cursor.rowcount:
+                pass
+
+    with ThreadPoolExecutor() as pool:
+        sweeps = [pool.submit(sweep_all) for _ in range(2)]
+        assert {scene.callback(order) for order in orders[::-2] + orders[::2]} <= {"done", "already"}
+        assert [each.result() for each in sweeps] == [None, None]
+    assert scene.earned() == 128 * len(orders)
+    assert db.sql("select message from payops.audit where outcome = 'refused'") == []
+    db.payops("verify")
