@@ -67,7 +67,8 @@ def deliver(server: Server, messages: int) -> None:
     db.sql(COPIES.format(table="message", first=2, last=messages))
     db.sql("vacuum analyze")
     with config_file(f"[webhook]\nurl = {start_receiver()}\nsecret = {SECRET}\n") as config:
-        spent = cost(server, lambda: payops(db, "worker", "worker", "--once", "--job", "outbox", "--config", config.name))
+        command = ("worker", "--once", "--job", "outbox", "--config", config.name)
+        spent = cost(server, lambda: payops(db, "worker", *command))
     if not Receiver.received == messages == db.value("select count(*) from pay.message where status = 'sent'"):
         raise SystemExit("not every message was delivered once")
     print(f"outbox: {messages:,} messages in {spent.seconds:.2f} s, {messages / spent.seconds:,.0f} a second;", end=" ")
@@ -93,7 +94,8 @@ def idle(server: Server, sizes: list[int]) -> None:
     db = server.install()
     db.sql(SALE)
     db.sql("select pay.message_sent(gen_random_uuid(), id) from pay.message")
-    print(f"\nidle pass, median ms of {PASSES} (pages touched)\n{'orders':>12}" + "".join(f"{job:>14}" for job in IDLE_PASSES))
+    print(f"\nidle pass, median ms of {PASSES} (pages touched)")
+    print(f"{'orders':>12}" + "".join(f"{job:>14}" for job in IDLE_PASSES))
     for have, size in zip([1, *sizes], sizes):
         for table in "order", "message":
             db.sql(COPIES.format(table=table, first=have + 1, last=size))

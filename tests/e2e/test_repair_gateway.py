@@ -12,6 +12,8 @@ from support.endpoints import Endpoint
 from support.worker import Worker, once, wait_until
 
 TOKEN = "the-gateways-token"
+SHORT_LEASE = "[worker]\nlease = 2s\npoll = 100ms"
+WAITING_SWEEP = "select 1 from pg_stat_activity where wait_event_type = 'Lock' and query ~ 'sweep_next'"
 
 
 def config(gateway, channel="wechat", **keys):
@@ -46,9 +48,8 @@ def test_a_lost_callback_is_found_and_repaired(db, scene):
     (call,) = gateway.calls
     assert (call.path, call.headers["Authorization"]) == (f"/query/order/{order}", f"Bearer {TOKEN}")
     assert set(call.json) == {"request_id", "action", "channel", "entity", "id"}
-    assert db.sql("select status, channel_ref, fee::text, paid_at = '2024-12-30 05:00:09Z' from pay.order where id = %s", order) == [
-        ("succeeded", f"wx-{order}", "0.60", True)
-    ]  # fmt: skip
+    settled = "select status, channel_ref, fee::text, paid_at = '2024-12-30 05:00:09Z' from pay.order where id = %s"
+    assert db.sql(settled, order) == [("succeeded", f"wx-{order}", "0.60", True)]
     assert scene.earned() == 128
     assert TOKEN not in json.dumps(db.list("audit"))
     db.payops("verify")
@@ -144,8 +145,8 @@ def test_a_killed_workers_resend_is_carried_by_another_and_pays_once(db, scene):
     refund = scene.refund()
     scene.answer(refund, "not_found")
     scene.do("resend", refund)
-    with Endpoint(lambda call: gateway.hang(call) if len(gateway.calls) == 1 else paid(call, amount="40.00")) as gateway:
-        with Worker(db, config(gateway, timeout="5m") + "[worker]\nlease = 2s\npoll = 100ms", "--job", "requests") as first:
+    with Endpoint(lambda call: paid(call, amount="40.00") if gateway.calls[1:] else gateway.hang(call)) as gateway:
+        with Worker(db, config(gateway, timeout="5m") + SHORT_LEASE, "--job", "requests") as first:
             wait_until(lambda: gateway.calls)
             first.kill()
         assert scene.offers(refund) == "query resend"
@@ -161,8 +162,8 @@ def test_a_sweep_killed_inside_a_repair_leaves_nothing_half_done(db, scene):
     scene.answer(order, "paid", 100)
     with closing(db.connect(autocommit=False)) as holder:
         holder.cursor().execute("select from payops.audit_head for update")
-        with Worker(db, "[worker]\nlease = 2s\npoll = 100ms", "--job", "sweep") as first:
-            wait_until(lambda: db.sql("select 1 from pg_stat_activity where wait_event_type = 'Lock' and query ~ 'sweep_next'"))
+        with Worker(db, SHORT_LEASE, "--job", "sweep") as first:
+            wait_until(lambda: db.sql(WAITING_SWEEP))
             first.kill()
         assert scene.earned() == 0
     with Worker(db, "", "--job", "sweep"):
@@ -181,7 +182,9 @@ def test_busy_books_hold_up_no_other_channel(db, scene):
     assert [scene.status(busy), scene.status(free)] == ["processing", "succeeded"]
 
 
-@pytest.mark.parametrize("loader, status, error", [("worker", "succeeded", ""), ("ops", "processing", "status_mismatch 100")])
+@pytest.mark.parametrize(
+    "loader, status, error", [("worker", "succeeded", ""), ("ops", "processing", "status_mismatch 100")]
+)
 def test_only_a_fetched_statement_mends_an_order(db, scene, loader, status, error):
     order = scene.order()
     scene.load(loader, f"payment,{order},100.00,success")

@@ -39,8 +39,8 @@ def test_each_message_goes_once_signed_and_on_kept_connections(db, scene):
     messages = fill(db, scene, 100)
     newer = "whsec_" + base64.b64encode(bytes(range(32))).decode()
     with Endpoint() as receiver:
-        keys = {"parallel": 4, "secret": f"{newer} {SECRET}"}
-        with Worker(db, config(receiver, **keys), "--job", "outbox"), Worker(db, config(receiver, **keys), "--job", "outbox"):
+        text = config(receiver, parallel=4, secret=f"{newer} {SECRET}")
+        with Worker(db, text, "--job", "outbox"), Worker(db, text, "--job", "outbox"):
             wait_until(lambda: states(db) == {"sent": 100})
     assert ids(receiver) == messages
     assert all(call.is_signed() and call.is_signed(newer) for call in receiver.calls)
@@ -77,7 +77,7 @@ def test_only_a_whole_2xx_is_a_delivery(db, scene):
     bad = dict(zip(fill(db, scene, 10), faults))
     with Endpoint(lambda call: bad.get(call.headers["webhook-id"], lambda _: b"ok")(call)) as receiver:
         assert "Not delivered: 4." in deliver(db, receiver, timeout="2s").stderr
-    assert db.sql("select id, attempts from pay.message where status = 'pending' order by id") == [(id, 1) for id in bad]
+    assert dict(db.sql("select id, attempts from pay.message where status = 'pending'")) == dict.fromkeys(bad, 1)
     db.sql("update pay.message set next_at = now() where status = 'pending'")
     assert "cannot be reached" in deliver(db, receiver).stderr and states(db) == {"sent": 6, "pending": 4}
 
@@ -106,7 +106,8 @@ def test_a_teams_own_outbox(bare_db):
     bare_db.sql(
         """create table event as select 7 as no, false as taken, false as sent;
            create function payops_source.claim_messages(most integer)
-           returns table (id integer, topic text, created_at timestamptz, payload json) security definer language sql as
+           returns table (id integer, topic text, created_at timestamptz, payload json)
+           security definer language sql as
            $$ update public.event set taken = true where not taken returning no, 'sale.paid', now(), '{"茶": 1}'::json $$;
            create function payops_source.report_messages(ids text[], errors text[]) returns setof text
            security definer language sql as

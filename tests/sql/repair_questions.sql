@@ -33,11 +33,13 @@ select is(scene.sweep(), '', 'or moves money');
 select scene.order(), scene.order(), scene.later('7 hours') \gset
 select is(scene.questions(), '[]', 'a silent gateway is left to rest');
 select scene.do('query', :'id') \gset
-select is(scene.as_login('worker', $$select id from payops.claim_questions('wechat', false, 9, 1000, '1 minute')$$), :'id',
+select is(scene.as_login('worker', $$select id from payops.claim_questions('wechat', false, 9, 1000, '1 minute')$$),
+    :'id',
     'but not by what a person asks');
 update payops.gateway set rests_until = now() - interval '1 second';
 select scene.questions() as asked \gset
-select is(jsonb_array_length(:'asked') || '/' || jsonb_array_length(scene.questions()), '1/0', 'then one question tries it');
+select is(jsonb_array_length(:'asked') || '/' || jsonb_array_length(scene.questions()), '1/0',
+    'then one question tries it');
 select is(scene.reply(:'asked'::jsonb -> 0, '{"status": "pending"}'), null, 'and an answer');
 select scene.questions() as asked \gset
 select is(jsonb_array_length(:'asked'), 1, 'ends the rest');
@@ -69,7 +71,8 @@ select is(jsonb_array_length(scene.questions(0.0001)) || '/' || jsonb_array_leng
     'the worker''s own queries leave a turn');
 select scene.act('query', array(select id from payops.stuck where recommended = 'query')) \gset
 select is(array(
-    select scene.as_login('worker', $$select count(*) from payops.claim_questions('wechat', false, 9, 0.0001, '1 minute')$$)
+    select scene.as_login('worker', $$select count(*) from payops.claim_questions('wechat', false, 9, 0.0001,
+        '1 minute')$$)
     from generate_series(1, 2)), '{1,0}', 'which is a person''s, who is held to the limit too');
 
 select * from finish();

@@ -14,7 +14,8 @@ select scene.order(128, 28) as paid, scene.order(128, 28) as closed, scene.refun
 select scene.earned() as earned \gset
 select scene.answer(:'paid', 'paid', 100), scene.answer(:'closed', 'closed'), scene.answer(:'refund', 'paid', 40) \gset
 select is(scene.sweep(), 'done done done', 'what the evidence settles is settled');
-select is(array[scene.status(:'paid'), scene.status(:'closed'), scene.status(:'refund')], '{succeeded,failed,succeeded}',
+select is(array[scene.status(:'paid'), scene.status(:'closed'), scene.status(:'refund')],
+    '{succeeded,failed,succeeded}',
     'each as the channel says');
 select is(scene.earned(), :earned + 128, 'the seller has the order, wallet and all');
 select is(scene.repaired(:'paid'), 'worker succeed succeed_paid done', 'the audit names the repair');
@@ -47,9 +48,12 @@ select is(scene.sweep() || scene.offers(:'failed'), 'fail* query', 'what is off 
 
 -- Reservations
 select scene.transaction('expired') as expired, scene.transaction('running', '900 days'),
-    scene.transaction('confirmed', '900 days') as confirmed, scene.transaction('cancelled', '900 days') as cancelled \gset
-select pay.tcc_decide(gen_random_uuid(), 'confirmed', 'confirm'), pay.tcc_decide(gen_random_uuid(), 'cancelled', 'cancel'),
-    scene.order(128, 28) as sent, scene.pending(128, 28) as unsent, scene.later(), scene.set_repair('cancel_expired', 'off')
+    scene.transaction('confirmed', '900 days') as confirmed, scene.transaction('cancelled', '900 days') as cancelled
+        \gset
+select pay.tcc_decide(gen_random_uuid(), 'confirmed', 'confirm'), pay.tcc_decide(gen_random_uuid(), 'cancelled',
+    'cancel'),
+    scene.order(128, 28) as sent, scene.pending(128, 28) as unsent, scene.later(), scene.set_repair('cancel_expired',
+        'off')
 \gset
 select is(scene.sweep(), 'done done', 'decided transactions are finished');
 select is(array[scene.branches('confirmed'), scene.branches('cancelled'), scene.branches('expired')],
@@ -77,14 +81,16 @@ select scene.order() as poison, scene.order() as behind \gset
 select scene.answer(:'poison', 'paid', 100), scene.answer(:'behind', 'paid', 100) \gset
 alter table pay.order add constraint poison check (id <> :'poison' or status = 'processing');
 select is(scene.sweep(), 'refused done', 'holds up no other record');
-select is(scene.sweep() || '/' || scene.sweep() || '/' || scene.sweep(), 'refused//refused', 'and is tried ever less often');
+select is(scene.sweep() || '/' || scene.sweep() || '/' || scene.sweep(), 'refused//refused',
+    'and is tried ever less often');
 alter table pay.order drop constraint poison;
 
 -- Conflicts
 select scene.pending() as late \gset
 select pay.close_order(gen_random_uuid(), :'late'), scene.callback(:'late') \gset
 select is(scene.as_login('worker', 'select payops.sweep_conflicts()'), '1', 'money for a closed order');
-select is(scene.errors(:'late') || ' ' || scene.status(:'late'), 'status_mismatch 100 closed', 'is an error, for people');
+select is(scene.errors(:'late') || ' ' || scene.status(:'late'), 'status_mismatch 100 closed',
+    'is an error, for people');
 select is(scene.as_login('worker', 'select payops.sweep_conflicts()'), '0', 'once');
 
 begin;

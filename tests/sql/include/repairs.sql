@@ -29,7 +29,8 @@ $$;
 create function scene.questions(rate numeric default 1000) returns jsonb language sql as $$
     select scene.as_login('worker', 'select payops.note_overdue()');
     select scene.as_login('worker',
-        $q$select coalesce(jsonb_agg(question), '[]') from payops.claim_questions('wechat', true, 100, %s, '1 minute')$q$,
+        $q$select coalesce(jsonb_agg(question), '[]') from payops.claim_questions('wechat', true, 100, %s,
+            '1 minute')$q$,
         rate::text)::jsonb;
 $$;
 
