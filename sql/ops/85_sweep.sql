@@ -18,7 +18,7 @@ begin
         delete from payops.overdue o where o.ctid = any (array(
             select x.ctid from differing d, lateral (
                 select x.ctid from payops.overdue x where (x.ref, x.entity) = (d.ref, d.entity)
-                    for update skip locked) x
+                for update skip locked) x
             where not d.is_new))
     )
     insert into payops.overdue (entity, ref, channel, since, ask_at, weigh_at)
@@ -182,8 +182,8 @@ begin
     execute format($sql$
         select exists (
             select from payops_source.conflicts s
-            where s.created_at >= %s and not exists (select from payops.conflict c
-                where c.source_id = s.id::text))$sql$,
+            where s.created_at >= %s
+                and not exists (select from payops.conflict c where c.source_id = s.id::text))$sql$,
         payops.source_time('conflicts', 'created_at', '$1'))
     into has_new using (select w.swept_at - interval '1 hour' from payops.conflict_sweep w);
     if not has_new then

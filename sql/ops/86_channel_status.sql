@@ -33,8 +33,8 @@ begin
         wanted := r.state = 'processing' and r.channel = channel
             and not (payops.channel_ruling(r)).allowed && '{succeed,fail}'
             and not exists (
-                select from payops.channel_request q where q.ref = r.ref and q.entity = r.entity
-                    and q.state = 'queued');
+                select from payops.channel_request q
+                where q.ref = r.ref and q.entity = r.entity and q.state = 'queued');
         update payops.overdue x set ask_at = pay_base.now() + case when wanted then lease else interval '5 minutes' end
         where (x.ref, x.entity) = (o.ref, o.entity);
         if wanted then

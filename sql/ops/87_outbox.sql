@@ -12,7 +12,8 @@ begin
         returns table (id text, topic text, created_at timestamptz, payload jsonb)
         language sql set search_path = pg_catalog, pg_temp as %L$sql$,
         case when payops.has_outbox() then
-            'select m.id::text, m.topic::text, m.created_at, to_jsonb(m.payload) from payops_source.claim_messages($1) m'
+            'select m.id::text, m.topic::text, m.created_at, to_jsonb(m.payload)
+            from payops_source.claim_messages($1) m'
         else 'select null::text, null::text, null::timestamptz, null::jsonb where false' end);
     execute format($sql$
         create or replace function payops.source_report(text[], text[]) returns setof text
