@@ -33,7 +33,12 @@ static const Column statements[] = {
     {0},
 };
 
+static const Column alerts[] = {
+    {"id", "", COLUMN_WORD}, {"state", "", COLUMN_STATE}, {"summary", "", COLUMN_MESSAGE}, {"alerts", "", COLUMN_NUMBER}, {0},
+};
+
 static const Section sections[] = {
+    {"alerts", NULL, "select * from payops.home_alerts", alerts},
     {"waiting", NULL, "select * from payops.home order by screen, place, id", columns},
     {"statements", NULL, "select * from payops.home_statements order by date desc nulls last, channel", statements},
     {"volume", NULL, "select * from payops.home_period", period},

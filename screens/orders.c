@@ -38,6 +38,8 @@ const Screen screen_orders = {
     .sections =
         (const Section[]){
             {"story", N_("Story"), "select * from payops.story('payment', $1)", columns_story},
+            {"trace", N_("Trace"), "select * from payops.trace_link($1)",
+             (const Column[]){{"url", "", COLUMN_TEXT, 1}, {0}}},
             {"refunds", N_("Refunds"), .screen = "refunds", .filter = "order_id"},
             {0},
         },

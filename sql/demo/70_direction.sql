@@ -58,5 +58,6 @@ begin
     perform demo.set_clock(week.until);
     perform payops.count_volume('1 minute');
     call demo.close_rules();
+    call demo.close_alerts();
     execute week.real_clock;
 end $$;

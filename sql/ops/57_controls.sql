@@ -108,6 +108,10 @@ begin
         perform pay_base.refuse('no_setting', 'There is no setting %s.', change ->> 'name');
     elsif current.name like '%\_zone' and not exists (select from pg_timezone_names z where z.name = wanted) then
         perform pay_base.refuse('bad_zone', 'There is no time zone "%s". Give a name such as Asia/Shanghai.', wanted);
+    elsif current.shape is not null then
+        if wanted !~ current.shape or length(wanted) > 1000 then
+            perform pay_base.refuse('bad_value', 'Give a value for %s such as "%s".', current.name, current.example);
+        end if;
     elsif wanted !~ coalesce(shape, '^[^[:cntrl:]]{1,200}$') then
         perform pay_base.refuse('bad_value', 'Give a value for %s like the present one, "%s".', current.name,
             coalesce(current.value, ''));

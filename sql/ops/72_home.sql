@@ -5,12 +5,6 @@ create or replace function payops.capped(count bigint) returns text
 language sql immutable
 return case when count > 999 then '999+' else count::text end;
 
--- What stands on the top line of every screen.
-create or replace view payops.waiting_counts as
-select 'stuck' as screen, payops.capped(count(*)) as count from (select from payops.stuck limit 1000) s
-union all
-select 'tickets', payops.capped(count(*)) from (select from payops.tickets where mine limit 1000) t;
-
 -- What waits, in groups, for each currency. A group is counted up to 1,000 records, and then `capped`. Surpluses and
 -- shortages are both money at stake, so they add up and never cancel.
 create or replace view payops.home as
@@ -111,6 +105,6 @@ select m.channel, max(m.date) as date, count(*) as days from payops.missing_batc
 union all
 select c.name, null, null from payops.channel c where not exists (select from payops.batch b where b.channel = c.name);
 
-grant select on payops.waiting_counts, payops.home, payops.home_period, payops.home_channels, payops.home_batches,
+grant select on payops.home, payops.home_period, payops.home_channels, payops.home_batches,
     payops.home_statements to payops_viewer;
 grant execute on function payops.capped(bigint), payops.paid_states(), payops.scaled(numeric, integer) to payops_viewer;

@@ -159,6 +159,7 @@ begin
     end loop;
 end $$;
 
+-- A channel whose statements the worker fetches goes by its schedule.
 create or replace function payops.check_statements() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select m.channel,
@@ -171,6 +172,9 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from (
         select b.channel, b.date from payops.missing_batches b join payops.channel c on c.name = b.channel
         where b.date < payops.day_of(payops.setting_ago('alert_statement_after'), c.zone)
+            and not exists (select from payops.schedule s where s.kind = 'statements' and s.channel = b.channel)
+        union
+        select o.channel, o.date from payops.overdue_statements o
     ) m
     group by m.channel
 $$;
@@ -187,9 +191,9 @@ $$;
 create or replace function payops.check_findings() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
     with recursive step (rule) as (
-        select min(f.rule) from payops.finding f where f.action = 'alert' and f.state = 'open'
+        select min(f.rule) from payops.rule_finding f where f.action = 'alert' and f.state = 'open'
         union all
-        select (select min(f.rule) from payops.finding f where f.action = 'alert' and f.state = 'open' and f.rule > s.rule)
+        select (select min(f.rule) from payops.rule_finding f where f.action = 'alert' and f.state = 'open' and f.rule > s.rule)
         from step s where s.rule is not null
     )
     select s.rule, pay_base.message('audit_finding', 'Findings of the rule %s: %s.', s.rule,
@@ -198,7 +202,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from step s, lateral (
         select count(*) as findings, max(f.created_at) as newest
         from (
-            select f.created_at from payops.finding f where f.action = 'alert' and f.state = 'open' and f.rule = s.rule
+            select f.created_at from payops.rule_finding f where f.action = 'alert' and f.state = 'open' and f.rule = s.rule
             order by f.id desc limit 1000) f
     ) n
     where s.rule is not null

@@ -2,6 +2,7 @@
 #include "payops/home.h"
 
 #include "panel.h"
+#include "payops/message.h"
 #include "payops/text.h"
 
 #define GUTTER 4
@@ -47,10 +48,27 @@ static char *statement_news(const Rows *statements)
     return g_strdup_printf(_("The %s statement of %s waits to be loaded."), channel, date);
 }
 
+/* One line: how many alerts there are, and the gravest. */
+static void add_alerts(GPtrArray *lines, const Rows *alerts, int width)
+{
+    if (!rows_count(alerts))
+        return;
+    Style style = g_str_equal(rows_get(alerts, 0, "state"), "firing") ? STYLE_BAD : STYLE_WARNING;
+    g_autofree char *title = g_strconcat(_("Alerts"), " ", rows_get(alerts, 0, "alerts"), NULL);
+    g_autofree char *summary = message_text(rows_get(alerts, 0, "summary"));
+    Line *line = panel_line(lines);
+    line_add(line, "● ", style);
+    panel_link(line_add(line, title, style), "alerts", "");
+    line_add(line, "  ", STYLE_PLAIN);
+    g_autofree char *cut = panel_name(summary, width - panel_width(line));
+    line_add(line, cut, STYLE_PLAIN);
+}
+
 static GPtrArray *banner(const Document *document, int width, LoadWay way)
 {
     const Rows *statements = rows_named(document, "statements");
     GPtrArray *lines = lines_new();
+    add_alerts(lines, rows_named(document, "alerts"), width);
     if (!rows_count(statements))
         return lines;
     g_autofree char *news = statement_news(statements);

@@ -19,13 +19,19 @@ static void draw_identity(const Console *console, Area whole)
     x = canvas_text(whole, 0, x, console->options.read_only ? _("  read-only") : "", STYLE_WARNING);
 
     g_autoptr(GString) counts = g_string_new(NULL);
+    g_autofree char *alerts = NULL;
     for (guint row = 0; row < rows_count(console->counts); row++) {
         const Screen *screen = screen_find(rows_get(console->counts, row, "screen"));
         g_autofree char *name = g_utf8_strdown(_(screen->title), -1);
         g_string_append_printf(counts, "%s%s %s", row ? " · " : "", name, rows_get(console->counts, row, "count"));
+        if (row == 0 && g_str_equal(screen->name, "alerts"))
+            alerts = g_strdup(counts->str);
     }
-    if (x + text_width(counts->str) + 3 <= whole.width)
-        canvas_text(whole, 0, whole.width - text_width(counts->str) - 1, counts->str, STYLE_FAINT);
+    /* Alerts stand first, in red, and stay where the other counts have no room. */
+    const char *shown = x + text_width(counts->str) + 3 <= whole.width ? counts->str : alerts ? alerts : "";
+    int start = whole.width - text_width(shown) - 1;
+    canvas_text(whole, 0, start, shown, STYLE_FAINT);
+    canvas_text(whole, 0, start, alerts ? alerts : "", STYLE_BAD);
 }
 
 static gboolean is_stale(const View *screen)

@@ -11,7 +11,7 @@ static gboolean count(JobRun *run, void *data G_GNUC_UNUSED, GError **error)
 
 static void plan_volume(JobPlan *plan, Config *config G_GNUC_UNUSED)
 {
-    job_add(plan, &(JobTask){.every = 15 * SECOND, .run = count});
+    job_add(plan, &(JobTask){.every = 10 * SECOND, .run = count});
 }
 
 const JobKind job_volume = {"volume", plan_volume};
