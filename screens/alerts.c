@@ -10,7 +10,7 @@ static const Column columns[] = {
                      "backlog", "stuck_money", "missing_statement", "job_failing", "audit_finding")},
     {"summary", N_("What is wrong"), COLUMN_MESSAGE, 1},
     {"screen", N_("Behind it"), COLUMN_CODE, .link = "@screen"},
-    {"acknowledged_by", N_("Taken by"), COLUMN_WORD, 4},
+    {"acknowledged_by", N_("Taken by"), COLUMN_WORD},
     {"clear_since", N_("Clear since"), COLUMN_TIME},
     {"resolved_at", N_("Resolved"), COLUMN_TIME},
     {"note", N_("Note"), COLUMN_TEXT},

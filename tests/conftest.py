@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.demo import demo, demo_folder, seeded_folder, shared_demo  # noqa: E402, F401
+from support.monitoring import monitored, monitored_template  # noqa: E402, F401
 from support.postgres import Server  # noqa: E402
 
 TOTALS = Counter()

@@ -136,10 +136,10 @@ begin
     perform payops.lock_alerts();
     update payops.alert_pass set passed_at = pay_base.now();
     select 0, 0 into opened, resolved;
-    for tracked in
-        select t.* from jsonb_each(seen) s, payops.track_alerts(s.key,
-            array(select p from jsonb_populate_recordset(null::payops.symptom, s.value) p)) t
-    loop
+    -- The list is newest first, so the critical ones come last.
+    for known in select * from payops.alert_kind k where seen ? k.kind order by k.severity = 'critical', k.kind loop
+        tracked := payops.track_alerts(known.kind,
+            array(select s from jsonb_populate_recordset(null::payops.symptom, seen -> known.kind) s));
         opened := opened + cardinality(tracked.opened);
         resolved := resolved + cardinality(tracked.resolved);
     end loop;

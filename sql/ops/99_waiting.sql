@@ -10,7 +10,7 @@ select 'tickets', payops.capped(count(*)) from (select from payops.tickets where
 
 -- The one that home names: of those that nobody has taken, a silent worker first, as it puts all others in doubt.
 create or replace view payops.home_alerts as
-select a.id, a.state, a.summary, count(*) over () as alerts
+select a.id, a.state, a.summary, count(*) over (partition by a.state) as alerts
 from payops.alerts a where a.active
 order by a.state = 'firing' desc, a.kind = 'worker_silent' desc, a.severity = 'critical' desc, a.id desc limit 1;
 

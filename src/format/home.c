@@ -48,7 +48,7 @@ static char *statement_news(const Rows *statements)
     return g_strdup_printf(_("The %s statement of %s waits to be loaded."), channel, date);
 }
 
-/* One line: how many alerts there are, and the gravest. */
+/* One line: how many alerts are firing, or else acknowledged, and the gravest. */
 static void add_alerts(GPtrArray *lines, const Rows *alerts, int width)
 {
     if (!rows_count(alerts))
