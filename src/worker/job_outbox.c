@@ -27,13 +27,9 @@ static Rows *claim(Relay *relay, guint room, gboolean *more G_GNUC_UNUSED, GErro
 
 static void address(Relay *relay, Parcel *parcel)
 {
-    gint64 now = g_get_real_time() / G_USEC_PER_SEC;
     parcel->call.body = parcel_get(parcel, "body");
     g_autofree char *id = webhook_id(parcel_get(parcel, "id"));
-    g_autofree char *signature = webhook_sign(((Outbox *)relay)->keys, id, now, parcel->call.body);
-    g_autofree char *headers = g_strdup_printf(
-        "webhook-id: %s\nwebhook-timestamp: %" G_GINT64_FORMAT "\nwebhook-signature: %s", id, now, signature);
-    parcel->headers = g_strsplit(headers, "\n", -1);
+    parcel->headers = webhook_headers(((Outbox *)relay)->keys, id, parcel->call.body);
 }
 
 static gboolean store(Relay *relay, const GPtrArray *parcels, GError **error)
@@ -77,24 +73,6 @@ static gboolean deliver(JobRun *run, void *data, GError **error)
     return !relay->bad || error_set(error, PAYOPS_ERROR_FAILED, _("Not delivered: %u. %s"), relay->bad, relay->fault);
 }
 
-/* Several secrets may stand between spaces, while the receiver changes over. */
-static GPtrArray *read_keys(ConfigGroup *group)
-{
-    GPtrArray *keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    const char *text = config_secret(group, "secret");
-    g_auto(GStrv) secrets = g_strsplit_set(text ? text : "", " \n", -1);
-    gboolean is_sound = TRUE;
-    for (GStrv secret = secrets; *secret; secret++) {
-        GBytes *key = webhook_key(*secret);
-        is_sound &= key || !**secret;
-        if (key)
-            g_ptr_array_add(keys, key);
-    }
-    if (!is_sound || keys->len == 0)
-        config_refuse(group, "secret", _("Give whsec_ and then the base64 of 24 to 64 random bytes."));
-    return keys;
-}
-
 static void outbox_free(void *outbox)
 {
     g_ptr_array_unref(((Outbox *)outbox)->keys);
@@ -112,7 +90,7 @@ static void plan_outbox(JobPlan *plan, Config *config)
     *outbox = (Outbox){
         {&KIND, endpoint_read(group, "url", NULL),
          (guint)config_number(group, "parallel", DEFAULT_PARALLEL, 1, MOST_PARALLEL)},
-        .keys = read_keys(group),
+        .keys = webhook_keys(group),
     };
     if (endpoint_timeout(outbox->relay.endpoint) > LONGEST_CALL)
         config_refuse(group, "timeout", _("It can be at most %s."), "30s");

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "payops/i18n.h"
+
 #define PREFIX "whsec_"
 
 enum { SHORTEST_KEY = 24, LONGEST_KEY = 64, SHA256_SIZE = 32 };
@@ -40,4 +42,30 @@ char *webhook_id(const char *message_id)
     GString *id = g_string_append_uri_escaped(g_string_new(NULL), message_id, NULL, FALSE);
     g_string_replace(id, ".", "%2E", 0);
     return g_string_free(id, FALSE);
+}
+
+GPtrArray *webhook_keys(ConfigGroup *group)
+{
+    GPtrArray *keys = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    const char *text = config_secret(group, "secret");
+    g_auto(GStrv) secrets = g_strsplit_set(text ? text : "", " \n", -1);
+    gboolean is_sound = TRUE;
+    for (GStrv secret = secrets; *secret; secret++) {
+        GBytes *key = webhook_key(*secret);
+        is_sound &= key || !**secret;
+        if (key)
+            g_ptr_array_add(keys, key);
+    }
+    if (!is_sound || keys->len == 0)
+        config_refuse(group, "secret", _("Give whsec_ and then the base64 of 24 to 64 random bytes."));
+    return keys;
+}
+
+GStrv webhook_headers(const GPtrArray *keys, const char *id, const char *body)
+{
+    gint64 now = g_get_real_time() / G_USEC_PER_SEC;
+    g_autofree char *signature = webhook_sign(keys, id, now, body);
+    g_autofree char *headers = g_strdup_printf(
+        "webhook-id: %s\nwebhook-timestamp: %" G_GINT64_FORMAT "\nwebhook-signature: %s", id, now, signature);
+    return g_strsplit(headers, "\n", -1);
 }
