@@ -5,7 +5,7 @@ static const Column columns[] = {
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("firing", "acknowledged", "resolved")},
     {"opened_at", N_("Age"), COLUMN_AGE, 1},
     {"severity", N_("Severity"), COLUMN_STATE, 2, .values = WORDS("critical", "warning")},
-    {"kind", N_("Kind"), COLUMN_CODE, 3,
+    {"kind", N_("Kind"), COLUMN_CODE, 0,
      .values = WORDS("failure_rate", "breaker_open", "conflict", "worker_silent", "open_errors", "balance_swing",
                      "backlog", "stuck_money", "missing_statement", "job_failing", "audit_finding")},
     {"summary", N_("What is wrong"), COLUMN_MESSAGE, 1},

@@ -175,7 +175,7 @@ end
 $$;
 
 -- The source may have been redefined.
-update payops.volume_progress set covered = 'empty', due = '{}', rests_until = null;
+update payops.volume_progress set covered = 'empty', due = '{}', counted_at = null, rests_until = null;
 
 grant execute on function payops.count_volume(interval), payops.time_bin(interval, timestamptz), payops.unpaid_states()
     to payops_viewer;

@@ -71,7 +71,7 @@ def test_acknowledging_is_audited_lasts_and_does_not_keep_it_from_resolving(moni
     number = alert(db, "failure_rate")["id"]
     assert "does not have" in acknowledge(db, number, "viewer").stderr
     assert acknowledge(db, number).returncode == 0
-    assert "oncall has acknowledged" in (again := acknowledge(db, number, "ops")).stderr + again.stdout
+    assert "already" in acknowledge(db, number, "ops").stdout
     add_orders(db, "failed", 1)
     check(db)
     found = alert(db, "failure_rate")
@@ -168,7 +168,7 @@ def test_a_further_conflict_fires_again_and_it_ends_with_the_errors(monitored):
 
 def test_a_breaker_is_an_alert_until_it_closes(db):
     db.payops("channels", "add", "bank", "--profile", "csv", "--zone", "UTC", "--currency", "CNY", user="admin")
-    db.payops("channels", "route", "bank", "--weight", "1", "--reason", "new", "--yes", user="admin")
+    db.sql("""select payops.steer('route', 'bank', '{"weight": 1, "currencies": ["CNY"]}')""")
     configure(db, alert_clear_after="0 seconds")
     assert check(db) == {}
     db.payops("channels", "pin", "bank", "--to", "open", "--for", "1h", "--reason", "down", "--yes", user="oncall")

@@ -30,6 +30,7 @@ def test_the_figures_are_the_sources(monitored):
         insert into payops.error (channel, date, kind, ref, type, subject, difference, currency)
         select 'bank', current_date, 'payment', d, 'fee_mismatch', 'fee', d, 'CNY' from unnest('{3,-4}'::int[]) d""")
     add_orders(db, "failed", 3)
+    add_orders(db, "processing", 2, ago="3 hours")
     add_orders(db, "failed", 4, ago="3 hours")
     add_orders(db, "failed", 5, ago="30 hours")
     wanted = {
@@ -45,7 +46,7 @@ def test_the_figures_are_the_sources(monitored):
         ("open_errors", "channel=bank", "type=fee_mismatch"): 2,
         ("open_errors_amount", "currency=CNY"): 7,
         ("messages", "state=pending"): 2,
-        ("stuck", "entity=message"): 1,
+        ("stuck", "entity=order"): 2,
         ("capped", "what=messages"): 0,
     }
     assert once(db, "", "--job", "volume").returncode == 0

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support.postgres import TEST_CLOCK
 from support.worker import wait_until
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -24,6 +25,7 @@ def monitored_template(server, bare_template):
     db = server.create(bare_template)
     db.sql(Path(__file__).with_name("monitored.sql").read_text(), user="installer")
     db.payops("db", "init", "--no-core", user="installer")
+    db.sql(TEST_CLOCK)
     db.payops("channels", "add", "bank", "--profile", "csv", "--zone", "UTC", "--currency", "CNY", user="admin")
     configure(db, alert_clear_after="0 seconds", alert_worker_silence="9999 weeks")
     return db
