@@ -77,7 +77,8 @@ def test_acknowledging_is_audited_lasts_and_does_not_keep_it_from_resolving(moni
     found = alert(db, "failure_rate")
     assert (found["state"], found["acknowledged_by"], found["note"]) == ("acknowledged", "oncall", "on it")
     assert "21 of 21" in found["summary"]
-    assert db.sql("select actor, reason from payops.audit where screen = 'alerts' and outcome = 'done'") == [("oncall", "on it")]
+    audited = db.sql("select actor, reason from payops.audit where action = 'acknowledge' and outcome = 'done'")
+    assert audited == [("oncall", "on it")]
     check(db, "1 hour")
     assert history(db, number) == ["firing", "acknowledged", "resolved"]
     assert [acknowledge(db, wrong).returncode for wrong in (number, "999", "x'y")] == [1, 1, 1]
