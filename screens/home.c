@@ -34,7 +34,11 @@ static const Column statements[] = {
 };
 
 static const Column alerts[] = {
-    {"id", "", COLUMN_WORD}, {"state", "", COLUMN_STATE}, {"summary", "", COLUMN_MESSAGE}, {"alerts", "", COLUMN_NUMBER}, {0},
+    {"id", "", COLUMN_WORD},
+    {"state", "", COLUMN_STATE},
+    {"summary", "", COLUMN_MESSAGE},
+    {"alerts", "", COLUMN_NUMBER},
+    {0},
 };
 
 static const Section sections[] = {

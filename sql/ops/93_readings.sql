@@ -17,7 +17,8 @@ return pay_base.now() - payops.setting(name)::interval;
 -- A query for the `most` newest rows since `since` that pass `test`, as rows of payops.source_VIEW.
 create or replace function payops.newest_query(view_name text, since timestamptz, test text, most integer) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select format('select %s from payops_source.%I s where s.created_at >= %s and %s order by s.created_at desc limit %s',
+    select format(
+        'select %s from payops_source.%I s where s.created_at >= %s and %s order by s.created_at desc limit %s',
         payops.source_columns(view_name), view_name, payops.source_time(view_name, 'created_at', quote_literal(since)),
         test, most)
 $$;
@@ -67,7 +68,8 @@ begin
         return query execute format(
             'select count(*), min(at) from (select %s from payops_source.messages s where %s
                 order by s.created_at limit %s) few (at)',
-            payops.source_expression('messages', 'created_at'), payops.source_state_test('messages', array[state]), most);
+            payops.source_expression('messages', 'created_at'),
+            payops.source_state_test('messages', array[state]), most);
     end if;
 end $$;
 

@@ -3,7 +3,8 @@
 -- A filter's term that finds any of `wanted`.
 create or replace function payops.filter_term(field text, variadic wanted text[]) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$
-    select field || ':' || string_agg(case when w ~ '[\s,"<>=]|\.\.' then '"' || replace(w, '"', '""') || '"' else w end,
+    select field || ':' || string_agg(
+        case when w ~ '[\s,"<>=]|\.\.' then '"' || replace(w, '"', '""') || '"' else w end,
         ',')
     from unnest(wanted) w where w <> ''
 $$;
@@ -26,12 +27,14 @@ create or replace function payops.check_failure_rate() returns setof payops.symp
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select coalesce(c.channel, ''),
         case when c.channel is null
-            then pay_base.message('failure_rate', '%s of %s payments failed (%s).', n.failed::text, n.ended::text, r.rate)
+            then pay_base.message('failure_rate', '%s of %s payments failed (%s).', n.failed::text, n.ended::text,
+                r.rate)
             else pay_base.message('failure_rate', '%s: %s of %s payments failed (%s).', c.channel, n.failed::text,
                 n.ended::text, r.rate) end,
         'orders', concat_ws(' ', payops.filter_term('channel', c.channel), 'state:failed'), null::timestamptz
     from payops.setting_ago('alert_failure_window') since,
-    lateral (select f.channel from payops.newest_failures(since, 10000) f group by 1 order by count(*) desc, 1 limit 50) c,
+    lateral (select f.channel from payops.newest_failures(since, 10000) f
+        group by 1 order by count(*) desc, 1 limit 50) c,
     lateral (
         select count(*) filter (where o.state = 'failed') as failed, count(*) as ended
         from payops.newest_orders(c.channel, since, 10000) o
@@ -74,7 +77,8 @@ $$;
 -- A worker that died, until one that started later has all its jobs. payops.silence covers the case that none is left.
 create or replace function payops.check_workers() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select w.host, pay_base.message('worker_silent', 'The worker on %s is silent.', w.host), 'jobs', '', null::timestamptz
+    select w.host, pay_base.message('worker_silent', 'The worker on %s is silent.', w.host), 'jobs', '',
+        null::timestamptz
     from payops.workers w
     where w.state = 'silent' and w.seen_at < now() - payops.setting('alert_worker_silence')::interval
         and not exists (
@@ -85,7 +89,8 @@ $$;
 create or replace function payops.check_errors() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
     with bound as (
-        select allowed, greatest(allowed + 1, 10000) as most from cast(payops.setting('alert_errors_count') as bigint) allowed
+        select allowed, greatest(allowed + 1, 10000) as most
+            from cast(payops.setting('alert_errors_count') as bigint) allowed
     ), sums as (
         select e.currency, count(*) as errors, sum(e.amount) as amount
         from bound b, payops.oldest_open_errors(b.most) e group by 1
@@ -112,7 +117,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         select m.* from moved m join bound b on b.currency is not distinct from m.currency where abs(m.net) > b.amount
     )
     select a.id, pay_base.message('balance_swing', '%s went from %s to %s.', coalesce(a.name, a.id),
-            pay_base.money(trim_scale(a.balance - l.net), a.currency), pay_base.money(trim_scale(a.balance), a.currency)),
+            pay_base.money(trim_scale(a.balance - l.net), a.currency),
+            pay_base.money(trim_scale(a.balance), a.currency)),
         'flows', payops.filter_term('account_id', a.id), null::timestamptz
     from payops.accounts_by_id(array(select account_id from large)) a join large l on l.account_id = a.id
     where 100 * abs(l.net) > abs(a.balance - l.net) * payops.setting('alert_swing_percent')::numeric
@@ -181,7 +187,8 @@ $$;
 
 create or replace function payops.check_jobs() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select j.id collate "default", pay_base.message('job_failing', 'The job %s fails: %s', j.id, left(j.last_error, 200)),
+    select j.id collate "default",
+        pay_base.message('job_failing', 'The job %s fails: %s', j.id, left(j.last_error, 200)),
         'jobs', payops.filter_term('id', j.id), null::timestamptz
     from payops.jobs j
     where j.state <> 'paused' and j.failures >= greatest(payops.setting('alert_job_failures')::integer, 1)
@@ -193,7 +200,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     with recursive step (rule) as (
         select min(f.rule) from payops.rule_finding f where f.action = 'alert' and f.state = 'open'
         union all
-        select (select min(f.rule) from payops.rule_finding f where f.action = 'alert' and f.state = 'open' and f.rule > s.rule)
+        select (select min(f.rule) from payops.rule_finding f
+            where f.action = 'alert' and f.state = 'open' and f.rule > s.rule)
         from step s where s.rule is not null
     )
     select s.rule, pay_base.message('audit_finding', 'Findings of the rule %s: %s.', s.rule,
@@ -202,7 +210,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from step s, lateral (
         select count(*) as findings, max(f.created_at) as newest
         from (
-            select f.created_at from payops.rule_finding f where f.action = 'alert' and f.state = 'open' and f.rule = s.rule
+            select f.created_at from payops.rule_finding f
+            where f.action = 'alert' and f.state = 'open' and f.rule = s.rule
             order by f.id desc limit 1000) f
     ) n
     where s.rule is not null

@@ -16,7 +16,8 @@ select a.id, a.active, a.state, (select k.severity from payops.alert_kind k wher
     nullif(a.subject, '') as subject, a.summary, a.opened_at, a.clear_since, a.resolved_at, a.acknowledged_by, a.note,
     a.screen, a.filter
 from (
-    select id, active, state, kind, subject, summary, opened_at, clear_since, resolved_at, acknowledged_by, note, screen,
+    select id, active, state, kind, subject, summary, opened_at, clear_since, resolved_at, acknowledged_by, note,
+        screen,
         filter
     from payops.alert
     union all
@@ -25,7 +26,8 @@ from (
 ) a;
 
 create or replace view payops.alert_history as
-select e.id, e.alert_id, e.at, e.state, e.actor, coalesce(to_jsonb(e.note), e.summary) as says from payops.alert_event e;
+select e.id, e.alert_id, e.at, e.state, e.actor, coalesce(to_jsonb(e.note), e.summary) as says
+from payops.alert_event e;
 
 -- Records the present state of these alerts as news for the receivers.
 create or replace function payops.announce_alerts(ids bigint[]) returns void
@@ -60,7 +62,8 @@ begin
 end $$;
 
 -- Brings the alerts of one kind in line with its symptoms. Only what differs is written.
-create or replace function payops.track_alerts(kind text, symptoms payops.symptom[], out opened bigint[], out resolved bigint[])
+create or replace function payops.track_alerts(
+    kind text, symptoms payops.symptom[], out opened bigint[], out resolved bigint[])
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
 declare
@@ -94,7 +97,8 @@ begin
     with ended as (
         update payops.alert a set state = 'resolved', resolved_at = greatest(at, a.opened_at), clear_since = null
         where a.active and a.kind = kind
-            and (a.clear_since <= payops.setting_ago('alert_clear_after') or (a.kind, a.subject) = ('worker_silent', ''))
+            and (a.clear_since <= payops.setting_ago('alert_clear_after')
+                or (a.kind, a.subject) = ('worker_silent', ''))
         returning a.id
     )
     select array(select id from ended) into resolved;

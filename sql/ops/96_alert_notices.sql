@@ -14,14 +14,16 @@ begin
     if place.name is null then
         insert into payops.alert_receiver
         select receiver, l.id, coalesce(
-            (select min(e.id) - 1 from payops.alert a join payops.alert_event e on e.alert_id = a.id where a.active), l.id)
+            (select min(e.id) - 1 from payops.alert a join payops.alert_event e on e.alert_id = a.id
+                where a.active), l.id)
         from (select coalesce(max(id), 0) from payops.alert_event) l (id)
         returning * into place;
     end if;
     return query
     select e.* from payops.alert_event e
     where e.id > place.told and (e.id > place.joined or not exists (
-        select from payops.alert_event r where r.alert_id = e.alert_id and r.state = 'resolved' and r.id <= place.joined))
+        select from payops.alert_event r
+        where r.alert_id = e.alert_id and r.state = 'resolved' and r.id <= place.joined))
     order by e.id limit most;
 end $$;
 

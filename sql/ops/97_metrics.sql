@@ -8,7 +8,8 @@ return case when coalesce(value, '') = '' then '' when value = any (known) then 
 
 create or replace function payops.currency_label(currency text) returns text
 language sql stable
-return coalesce((select c.code from pay_base.currency c where c.code = currency collate "C") collate "default", 'other');
+return coalesce(
+    (select c.code from pay_base.currency c where c.code = currency collate "C") collate "default", 'other');
 
 -- Those that are set up for reconciliation, and then the busiest.
 create or replace function payops.metric_channels() returns text[]
@@ -32,7 +33,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         join payops.volume v on v.slice >= w.since
         group by 1, 2, 3, 4
     )
-    select 'payments', jsonb_build_object('channel', c.channel, 'result', r.result, 'window', w.period), coalesce(n.orders, 0)
+    select 'payments', jsonb_build_object('channel', c.channel, 'result', r.result, 'window', w.period),
+        coalesce(n.orders, 0)
     from (select distinct channel from cell) c
     cross join unnest('{1h,24h}'::text[]) w (period)
     cross join (select unnest('paid'::text || payops.unpaid_states()) union select result from cell) r (result)
@@ -44,10 +46,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     union all
     select 'payments_age_seconds', '{}', extract(epoch from pay_base.now() - p.counted_at) from payops.volume_progress p
     union all
-    select 'payment_latency_seconds', jsonb_build_object('channel', c.channel, 'percentile', p.percentile::text), p.seconds
+    select 'payment_latency_seconds', jsonb_build_object('channel', c.channel, 'percentile', p.percentile::text),
+        p.seconds
     from (select distinct channel from cell where period = '1h' and (channel = '' or channel = any (channels))) c,
     lateral (
-        select percentile_disc('{0.5,0.9,0.99}'::float8[]) within group (order by extract(epoch from o.paid_at - o.created_at))
+        select percentile_disc('{0.5,0.9,0.99}'::float8[])
+            within group (order by extract(epoch from o.paid_at - o.created_at))
         from payops.newest_orders(nullif(c.channel, ''), pay_base.now() - interval '15 minutes', 1000) o
         where o.paid_at >= o.created_at and isfinite(o.paid_at)
     ) l (seconds),
@@ -73,7 +77,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     union all
     select 'capped', '{"what": "balances"}', bool_or(capped)::integer from total
     union all
-    select 'account_balance', jsonb_build_object('account', a.id, 'currency', payops.currency_label(a.currency)), a.balance
+    select 'account_balance', jsonb_build_object('account', a.id, 'currency', payops.currency_label(a.currency)),
+        a.balance
     from payops.accounts_by_id(payops.setting_list('metrics_accounts')) a
 $$;
 
@@ -118,7 +123,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     union all
     select 'alerts_age_seconds', '{}', extract(epoch from pay_base.now() - p.passed_at) from payops.alert_pass p
     union all
-    select 'workers', jsonb_build_object('state', s.state), (select count(*) from payops.workers w where w.state = s.state)
+    select 'workers', jsonb_build_object('state', s.state),
+        (select count(*) from payops.workers w where w.state = s.state)
     from unnest('{alive,silent}'::text[]) s (state)
     union all
     select 'rules_behind_seconds', '{}', extract(epoch from r.behind) from payops.rule_progress r
@@ -126,7 +132,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     union all
     select s.name, jsonb_build_object('name', j.id), s.value
     from (select * from payops.job order by last_run_at desc nulls last, id limit 200) j, lateral (values
-        ('job_runs_total', j.turn::numeric), ('job_failures', j.failures), ('job_paused', (j.paused_at is not null)::integer),
+        ('job_runs_total', j.turn::numeric), ('job_failures', j.failures),
+        ('job_paused', (j.paused_at is not null)::integer),
         ('job_duration_seconds', extract(epoch from j.took)),
         ('job_last_run_timestamp_seconds', extract(epoch from j.last_run_at))) s (name, value)
 $$;

@@ -6,7 +6,8 @@
 #include "payops/metrics.h"
 
 /* Where no worker keeps the count of orders fresh, this takes one bounded step of it, as home does. */
-#define CATCH_UP "select payops.count_volume() from payops.home_period where (age_seconds <= 60 and complete) is not true"
+#define CATCH_UP                                                                                                       \
+    "select payops.count_volume() from payops.home_period where (age_seconds <= 60 and complete) is not true"
 
 static gboolean run(Cli *cli, const char *const *words, GError **error)
 {

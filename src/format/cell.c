@@ -130,12 +130,12 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
     if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active", "on"),
                         value))
         return STYLE_GOOD;
-    if (g_strv_contains(WORDS("firing", "critical", "failed", "dead", "open", "errors", "missing", "rejected", "refused", "stale", "frozen",
-                              "reject", "failing", "silent"),
+    if (g_strv_contains(WORDS("firing", "critical", "failed", "dead", "open", "errors", "missing", "rejected",
+                              "refused", "stale", "frozen", "reject", "failing", "silent"),
                         value))
         return STYLE_BAD;
-    if (g_strv_contains(WORDS("acknowledged", "pending", "processing", "refund_pending", "try", "in_review", "executing", "queued",
-                              "half_open", "flag", "late", "paused"),
+    if (g_strv_contains(WORDS("acknowledged", "pending", "processing", "refund_pending", "try", "in_review",
+                              "executing", "queued", "half_open", "flag", "late", "paused"),
                         value))
         return STYLE_WARNING;
     return STYLE_PLAIN;

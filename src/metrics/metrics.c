@@ -65,8 +65,7 @@ static void add_sample(GString *text, const Rows *samples, guint row)
     json_t *value;
     char before = '{';
     g_string_append_printf(text, "payops_%s", rows_get(samples, row, "name"));
-    json_object_foreach(labels, label, value)
-    {
+    json_object_foreach (labels, label, value) {
         g_string_append_printf(text, "%c%s=\"", before, label);
         add_escaped(text, json_string_value(value));
         g_string_append_c(text, '"');

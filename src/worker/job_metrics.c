@@ -1,4 +1,5 @@
-/* The endpoint that Prometheus scrapes. One thread answers, so however many ask, the database gets one query at a time. */
+/* The endpoint that Prometheus scrapes. One thread answers, so however many ask, the database gets one query at a time.
+ */
 #include <fcntl.h>
 #include <microhttpd.h>
 
@@ -56,11 +57,10 @@ static gboolean serve(JobRun *run, void *data, GError **error)
         return FALSE;
     listener->run = run;
     /* The daemon closes the descriptor that it is given. */
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, listener,
-                         MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0),
-                         MHD_OPTION_CONNECTION_LIMIT, (guint)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-                         (guint)IDLE_SECONDS, MHD_OPTION_END);
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, answer, listener, MHD_OPTION_LISTEN_SOCKET,
+        fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0), MHD_OPTION_CONNECTION_LIMIT, (guint)MOST_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (guint)IDLE_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return error_set(error, PAYOPS_ERROR_FAILED, _("The HTTP server did not start."));
     while (job_sleep(run, HOUR))

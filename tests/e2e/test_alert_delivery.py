@@ -47,7 +47,8 @@ def hook(port, *script):
 
 def webhook(port, name="chat", timeout="30s"):
     secret = base64.b64encode(KEY).decode()
-    return f"[notify {name}]\ntype = webhook\nurl = http://127.0.0.1:{port}/\nsecret = whsec_{secret}\ntimeout = {timeout}\n"
+    endpoint = f"url = http://127.0.0.1:{port}/\ntimeout = {timeout}\n"
+    return f"[notify {name}]\ntype = webhook\nsecret = whsec_{secret}\n{endpoint}"
 
 
 def notify(db, config):
@@ -74,12 +75,14 @@ def test_a_webhook_that_was_down_failing_and_slow_hears_everything_in_order(moni
         assert notify(db, webhook(port)) == 0
         assert notify(db, webhook(port)) == 0
     assert [kind for kind, _ in events(heard)] == ["alert.firing"] * 2 + ["alert.acknowledged"] * 2 + ["alert.resolved"]
-    assert len({headers["webhook-id"] for headers, _ in heard}) == len({(h["webhook-id"], body) for h, body in heard}) == 3
+    assert len({headers["webhook-id"] for headers, _ in heard}) == 3
+    assert len({(headers["webhook-id"], body) for headers, body in heard}) == 3
     for headers, body in heard:
         signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
         assert headers["webhook-signature"] == "v1," + base64.b64encode(hmac.digest(KEY, signed, "sha256")).decode()
     data = json.loads(heard[2][1])["data"]
-    assert (data["summary"], data["actor"], data["note"]) == ("bank: 20 of 20 payments failed (100%).", "oncall", "on it")
+    assert data["summary"] == "bank: 20 of 20 payments failed (100%)."
+    assert (data["actor"], data["note"]) == ("oncall", "on it")
 
 
 def test_an_answer_that_comes_too_late_does_not_count(monitored):
@@ -107,7 +110,8 @@ def test_a_new_receiver_hears_of_what_is_active_and_not_of_the_past(monitored):
 
 def test_a_hanging_receiver_delays_neither_the_checks_nor_another(monitored):
     db, slow, quick = monitored, free_port(), free_port()
-    config = "[worker]\ngrace = 100ms\n[alerts]\nevery = 200ms\n" + webhook(slow, "slow", "5m") + webhook(quick, "quick")
+    config = "[worker]\ngrace = 100ms\n[alerts]\nevery = 200ms\n"
+    config += webhook(slow, "slow", "5m") + webhook(quick, "quick")
     db.sql("insert into payops_source.messages (status) values ('dead')")
     with hook(slow, threading.Event()) as held, hook(quick) as heard, Worker(db, config, "--job", "alerts,notify"):
         wait_until(lambda: held and heard)
@@ -142,7 +146,8 @@ def test_alertmanager_gets_alerts_again_after_a_restart_and_then_their_end(monit
         acknowledge(db, db.list("alerts")[0]["id"])
         assert notify(db, config) == 0
         (alert,) = get_json(port, "/api/v2/alerts")
-    assert {"alertname": "payops_failure_rate", "subject": name, "severity": "critical"}.items() <= alert["labels"].items()
+    labels = {"alertname": "payops_failure_rate", "subject": name, "severity": "critical"}
+    assert labels.items() <= alert["labels"].items()
     assert alert["annotations"]["acknowledged_by"] == "oncall"
 
     with hook(pager) as heard, alertmanager():

@@ -55,9 +55,9 @@ def test_an_alert_is_one_row_however_long_it_lasts_and_outlasts_a_flicker(monito
     db = monitored
     configure(db, alert_clear_after="1 minute")
     db.sql("insert into payops_source.messages (status) values ('dead')")
-    for status, later in ("dead", "0"), ("dead", "10s"), ("sent", "20s"), ("dead", "70s"), ("sent", "80s"), ("sent", "130s"):
+    for later, status in {0: "dead", 10: "dead", 20: "sent", 70: "dead", 80: "sent", 130: "sent"}.items():
         db.sql("update payops_source.messages set status = %s", status)
-        assert check(db, later) == {("backlog", "dead"): "Dead messages: 1."}
+        assert check(db, f"{later}s") == {("backlog", "dead"): "Dead messages: 1."}
     assert check(db, "150s") == {}
     db.sql("update payops_source.messages set status = 'dead'")
     check(db, "160s")
@@ -93,7 +93,10 @@ def test_open_errors_by_count_and_by_each_currencys_amount(monitored):
         db.sql(add, amount, currency)
     assert check(db) == {}
     db.sql(add, "0.01", "CNY")
-    assert check(db) == {("open_errors", None): "Open errors: 4.", ("open_errors", "CNY"): "Open errors come to 100.01 CNY."}
+    assert check(db) == {
+        ("open_errors", None): "Open errors: 4.",
+        ("open_errors", "CNY"): "Open errors come to 100.01 CNY.",
+    }
     assert len(behind(db, "open_errors")) == 3
     db.sql("update payops.error set state = 'closed'")
     assert check(db) == {}
@@ -139,13 +142,15 @@ def test_a_missing_statement_goes_by_the_workers_schedule_where_there_is_one(mon
     db.payops("reconcile", "--channel", "bank", "--date", "2024-03-01", tmp_path / "bank.csv")
 
     def at(moment):
-        return check(db, db.value("select (%s::timestamptz - now())::text", f"{moment}+00")).get(("missing_statement", "bank"))
+        later = db.value("select (%s::timestamptz - now())::text", f"{moment}+00")
+        return check(db, later).get(("missing_statement", "bank"))
 
     assert at("2024-03-03 23:00") is None
     assert at("2024-03-04 01:00") == "bank: the statement of 2024-03-02 is missing."
     assert [row["id"] for row in behind(db, "missing_statement")] == ["bank"]
     db.sql("""insert into payops.job (id, next_at) values ('statements:bank', now());
-              insert into payops.schedule values ('statements:bank', 'statements', 'bank', '3 days', '2024-03-02', 30, '2 hours')""")
+              insert into payops.schedule values ('statements:bank', 'statements', 'bank',
+                  '3 days', '2024-03-02', 30, '2 hours')""")
     assert at("2024-03-05 01:00") is None
     assert at("2024-03-06 03:00") == "bank: the statement of 2024-03-03 and 1 more are missing."
 
@@ -229,7 +234,8 @@ def test_one_dead_worker_among_several_is_missed_until_it_is_replaced(monitored)
     db = monitored
     configure(db, alert_worker_silence="2 minutes")
     add = """insert into payops.worker (id, host, pid, once, jobs, started_at, seen_at, leased_till)
-             select gen_random_uuid(), %s, 1, false, '{alerts}', now() - %s::interval, seen, seen + interval '90 seconds'
+             select gen_random_uuid(), %s, 1, false, '{alerts}', now() - %s::interval, seen,
+                 seen + interval '90 seconds'
              from (select now() - %s::interval) s (seen)"""
     db.sql(add, "one", "1 day", "0")
     db.sql(add, "two", "1 day", "5 minutes")
@@ -274,7 +280,8 @@ def test_any_subset_of_the_source_will_do(bare_db):
               insert into shop.entry (purse, cents, about) values (1, -9000000, 'x')""")
     configure(db, alert_failure_orders=5)
     db.sql("delete from shop.sale where phase = 'PAID'")
-    assert set(check(db)) == {FAILURES, ("stuck_money", "order"), ("stuck_money", "reservation"), ("balance_swing", "1")}
+    stuck = {("stuck_money", "order"), ("stuck_money", "reservation")}
+    assert set(check(db)) == {FAILURES, ("balance_swing", "1"), *stuck}
     assert samples(db.payops("metrics"))["payments", "channel=bank", "result=failed", "window=1h"] == 20
 
     db.sql(
@@ -327,7 +334,11 @@ def test_a_pass_and_a_scrape_read_no_more_rows_as_history_grows(monitored):
 
 @pytest.mark.parametrize(
     ("trace", "escaped"),
-    [("4bf92f35", "4bf92f35"), ("a/../b?c=d&e#f %追\x1b\\&", "a%2F..%2Fb%3Fc%3Dd%26e%23f%20%25%E8%BF%BD%1B%5C%26"), ("..", None)],
+    [
+        ("4bf92f35", "4bf92f35"),
+        ("a/../b?c=d&e#f %追\x1b\\&", "a%2F..%2Fb%3Fc%3Dd%26e%23f%20%25%E8%BF%BD%1B%5C%26"),
+        ("..", None),
+    ],
 )
 def test_a_trace_id_is_data_in_its_link(monitored, trace, escaped):
     db = monitored

@@ -60,8 +60,10 @@ def test_no_data_multiplies_the_series_and_a_partial_balance_is_left_out(monitor
     db = monitored
     add_orders(db, "succeeded", 1)
     db.sql("""insert into payops_source.orders (status, channel, currency)
-              select case n % 2 when 0 then 'succeeded' else 'odd' || n end, 'c' || n, 'x' || n from generate_series(1, 600) n;
-              insert into payops_source.accounts (id, balance, kind) select n, 1, 'fees' from generate_series(1, 10001) n""")
+              select case n % 2 when 0 then 'succeeded' else 'odd' || n end, 'c' || n, 'x' || n
+              from generate_series(1, 600) n;
+              insert into payops_source.accounts (id, balance, kind)
+              select n, 1, 'fees' from generate_series(1, 10001) n""")
     found = samples(db.payops("metrics"))
     hour = {key: value for key, value in found.items() if key[0] == "payments" and "window=1h" in key}
     assert len({key[1] for key in hour}) == 51 and len({key[2] for key in hour}) == 6 and sum(hour.values()) == 601
@@ -114,8 +116,8 @@ def test_the_endpoint_is_on_loopback_waits_for_its_port_and_outlives_the_databas
             assert [s[1] for s in sockets if s[3] == "0A" and s[1].endswith(f":{port:04X}")] == [f"0100007F:{port:04X}"]
             with socket.create_connection(("127.0.0.1", port)) as idle:
                 idle.sendall(b"GET /met")
-                assert [status(port, "GET", "/"), status(port, "POST", "/metrics"), status(port, "HEAD", "/metrics")] == [
-                    404, 405, 200]  # fmt: skip
+                assert status(port, "GET", "/") == 404
+                assert (status(port, "POST", "/metrics"), status(port, "HEAD", "/metrics")) == (405, 200)
 
             cluster = Database(db.server, "postgres")
             cluster.sql(f"alter database {db.name} allow_connections false")
