@@ -53,12 +53,13 @@ static void add_alerts(GPtrArray *lines, const Rows *alerts, int width)
 {
     if (!rows_count(alerts))
         return;
-    Style style = g_str_equal(rows_get(alerts, 0, "state"), "firing") ? STYLE_BAD : STYLE_WARNING;
+    gboolean is_firing = g_str_equal(rows_get(alerts, 0, "state"), "firing");
+    Style style = is_firing ? STYLE_BAD : STYLE_WARNING;
     g_autofree char *title = g_strconcat(_("Alerts"), " ", rows_get(alerts, 0, "alerts"), NULL);
     g_autofree char *summary = message_text(rows_get(alerts, 0, "summary"));
     Line *line = panel_line(lines);
     line_add(line, "● ", style);
-    panel_link(line_add(line, title, style), "alerts", "");
+    panel_link(line_add(line, title, style), "alerts", is_firing ? "active:yes state:firing" : "active:yes");
     line_add(line, "  ", STYLE_PLAIN);
     g_autofree char *cut = panel_name(summary, width - panel_width(line));
     line_add(line, cut, STYLE_PLAIN);
