@@ -8,7 +8,7 @@ static const Column columns[] = {
     {"pinned_until", N_("Pinned until"), COLUMN_TIME, 2},
     {"calls", N_("Calls"), COLUMN_NUMBER, 4},
     {"failed", N_("Fail %"), COLUMN_NUMBER, 1},
-    {"latency_ms", N_("ms"), COLUMN_NUMBER, 2},
+    {"latency_ms", N_("Latency ms"), COLUMN_NUMBER, 2},
     {"weight", N_("Weight"), COLUMN_NUMBER, 4},
     {"share", N_("Share %"), COLUMN_NUMBER, 2},
     {"currencies", N_("Routes"), COLUMN_WORD, 4},

@@ -24,7 +24,8 @@ begin
                 payops.source_time('orders', 'created_at', '$2')),
             'perform $1, $2; return null')
     ) b (head, is_there, body, otherwise) loop
-        execute format('create or replace function payops.%s language plpgsql set search_path = pg_catalog, pg_temp as %L',
+        execute format('create or replace function payops.%s
+            language plpgsql set search_path = pg_catalog, pg_temp as %L',
             bound.head, format('begin %s; end', case when bound.is_there then bound.body else bound.otherwise end));
     end loop;
 end $$;
@@ -95,12 +96,14 @@ begin
     select c.name into wrong from (
         select m[1], m[2] from regexp_matches(bare, starts || field || compared || literal, 'g') m
         union all
-        select m[2], m[1] from regexp_matches(bare, starts || literal || compared || field || '(?:$|[)]| &&| [|])', 'g') m
+        select m[2], m[1] from regexp_matches(bare, starts || literal || compared || field || '(?:$|[)]| &&| [|])',
+            'g') m
     ) c (name, value)
     where jsonb_typeof(fields -> c.name)
         <> case when c.value = '""' then 'string' when c.value ~ '\d' then 'number' else 'boolean' end;
     if wrong is not null then
-        perform pay_base.refuse('condition_type', 'The field %s is compared with another type. It holds values like %s.',
+        perform pay_base.refuse('condition_type',
+            'The field %s is compared with another type. It holds values like %s.',
             wrong, (fields -> wrong)::text);
     end if;
     answer := jsonb_path_query_array(fields, path);
@@ -178,7 +181,8 @@ begin
         || case when counts and kind = 'payment' then
             jsonb_build_object('orders_last_hour', payops.orders_last_hour(o.facts ->> 'payer', o.created_at))
             else '{}' end
-    from own o left join told t on t.ref = o.ref left join booked b on b.ref = o.ref left join further f on f.ref = o.ref;
+    from own o left join told t on t.ref = o.ref left join booked b on b.ref = o.ref
+    left join further f on f.ref = o.ref;
 end $$;
 
 -- The rule's verdict on each of the newest records. It stores nothing.

@@ -2,7 +2,7 @@
 --
 -- A row's created_at lies before its commit, so a reader that only moved forward would miss the slow ones. Each pass
 -- therefore notes the transactions that are running. It stays behind the young ones, goes past the old ones, and reads
--- the lifetime of each again when it has ended. The key of payops.rule_finding keeps a second reading from reporting twice.
+-- the lifetime of each again when it has ended. The findings' key keeps a second reading from reporting twice.
 
 -- Updates the list of running transactions, and returns the time up to which the source is to be read now.
 create or replace function payops.rule_horizon(pass payops.rule_pass) returns timestamptz
@@ -100,7 +100,9 @@ begin
             d.facts ->> 'currency', nullif(d.facts ->> 'channel', ''), r.condition, d.facts
         from verdict v join rule r using (code) join record d using (ref)
         where v.holds
-            and not exists (select from payops.rule_finding f where (f.ref, f.kind, f.rule) = (d.ref, r.kind, r.code))
+            -- Asking first spares the numbers of findings a gap, and `offset` keeps it a look-up by key.
+            and not exists (
+                select from payops.rule_finding f where (f.ref, f.kind, f.rule) = (d.ref, r.kind, r.code) offset 0)
         order by d.created_at, d.ref, r.priority desc, r.code
         on conflict do nothing
     ), faulted as (

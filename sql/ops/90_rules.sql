@@ -9,9 +9,9 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     perform pay_base.refuse(case
         when (rule.code collate "C" ~ '^[a-z][a-z0-9_]{0,31}$') is not true then
-            pay_base.message('bad_code', 'Give a --code of up to 32 lower-case letters, digits and _.')
+            pay_base.message('bad_code', 'Give a code of up to 32 lower-case letters, digits and _.')
         when (rule."group" in ('format', 'audit', 'risk')) is not true then
-            pay_base.message('bad_group', 'Give a --group: format, audit or risk.')
+            pay_base.message('bad_group', 'Choose a group: format, audit or risk.')
         when rule."group" = 'risk' and not payops.can_steer() then
             pay_base.message('needs_core', 'Only the bundled core has risk rules, a blacklist and routes.')
         when rule.kind <> 'payment' and (rule.kind <> 'refund' or rule."group" = 'risk') then
@@ -22,7 +22,7 @@ begin
         when rule.about !~ '^[^[:cntrl:]]{1,200}$' then
             pay_base.message('bad_about', 'Say what the rule is about in one line of up to 200 characters.')
         when coalesce(btrim(rule.condition), '') = '' then
-            pay_base.message('no_condition', 'Give a --condition, such as $.amount > 100.')
+            pay_base.message('no_condition', 'Give a condition, such as $.amount > 100.')
     end);
     perform payops.check_condition(rule.condition, payops.rule_fields(rule."group", rule.kind));
 end $$;
@@ -31,7 +31,7 @@ create or replace function payops.whole_number(field text, value text, most inte
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if (case when value ~ '^[0-9]{1,9}$' then value::integer <= most end) is not true then
-        perform pay_base.refuse('bad_number', 'Give --%s as a whole number from 0 to %s.', field, most::text);
+        perform pay_base.refuse('bad_number', 'Give the %s as a whole number from 0 to %s.', field, most::text);
     end if;
     return value::integer;
 end $$;
@@ -98,7 +98,8 @@ create or replace function payops.trial_of(rule payops.rule)
 returns table (at timestamptz, source text, says jsonb, screen text)
 language sql stable set search_path = pg_catalog, pg_temp as $$
     with tried as materialized (select * from payops.try_rule(rule))
-    select null::timestamptz, null::text, pay_base.message('trial', 'Of the newest %s records it matches %s, and cannot judge %s.',
+    select null::timestamptz, null::text, pay_base.message('trial',
+        'Of the newest %s records it matches %s, and cannot judge %s.',
         count(*)::text, (count(*) filter (where t.holds))::text, (count(*) filter (where t.holds is null))::text),
         null::text
     from tried t
@@ -109,7 +110,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         from tried t where t.holds is not false order by t.created_at desc, t.ref desc limit 5)
 $$;
 
-create or replace function payops.rule_trial(code text) returns table (at timestamptz, source text, says jsonb, screen text)
+create or replace function payops.rule_trial(code text)
+returns table (at timestamptz, source text, says jsonb, screen text)
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     select t.* from payops.rule r, payops.trial_of(r) t where r.code = rule_trial.code
 $$;

@@ -8,7 +8,8 @@ begin
             'select id collate "default", breaker, since, pinned_until, calls, failures, latency_ms, weight, share,
                 currencies
             from payops_source.routes'
-        else 'select null::text, null::text, null::timestamptz, null::timestamptz, 0, 0, 0, 0, 0, null::text where false'
+        else 'select null::text, null::text, null::timestamptz, null::timestamptz, 0, 0, 0, 0, 0, null::text
+            where false'
         end;
 
     -- The screen's own. It is made afresh, as it has the columns of health only where there is a core.
@@ -38,7 +39,7 @@ begin
             array[channel.currency]);
     end if;
     if not currencies <@ array(select c.code collate "default" from pay_base.currency c) then
-        perform pay_base.refuse('bad_currency', 'Give --currencies as ISO 4217 codes, such as CNY,USD.');
+        perform pay_base.refuse('bad_currency', 'Give the currencies as ISO 4217 codes, such as CNY,USD.');
     end if;
     return jsonb_build_object('weight', payops.whole_number('weight', step.args ->> 'weight', 1000),
         'currencies', currencies);
@@ -54,9 +55,10 @@ begin
     if step.action = 'unpin' then
         return null;
     elsif (step.args ->> 'to' in ('open', 'closed')) is not true then
-        perform pay_base.refuse('bad_pin', 'Give --to as open, which stops new payments, or closed, which lets them through.');
+        perform pay_base.refuse('bad_pin',
+            'Choose open, which stops new payments, or closed, which lets them through.');
     elsif (length between '1 second' and '24 hours') is not true then
-        perform pay_base.refuse('bad_length', 'Give --for as a time of up to 24 hours, such as 30m or 2h.');
+        perform pay_base.refuse('bad_length', 'Say for how long, such as 30m or 2h. The longest is 24h.');
     end if;
     return jsonb_build_object('pin', step.args ->> 'to', 'pinned_until', pay_base.now() + length);
 end $$;
@@ -75,7 +77,10 @@ begin
     elsif step.action = 'unpin' and health.pinned_until is null then
         perform pay_base.refuse('not_pinned', 'The breaker of %s is not pinned.', step.id);
     elsif step.detail = 'offer' then
-        return '{}'::jsonb;
+        return jsonb_build_object('choices', jsonb_build_object('to', jsonb_build_array(
+            jsonb_build_object('value', 'open', 'about', pay_base.message('pin_open', 'No new payment is sent there.')),
+            jsonb_build_object('value', 'closed',
+                'about', pay_base.message('pin_closed', 'Payments are sent there, however many fail.')))));
     end if;
     wanted := payops.pin_asked(step);
     return jsonb_build_object('expected', expected,
@@ -102,7 +107,8 @@ begin
         return payops.changed_meanwhile(step.id);
     end if;
     perform payops.steer('pin', step.id, payops.pin_asked(step));
-    return payops.effect('done', null, jsonb_build_object('breaker', seen #> '{changes,0,from}'), payops.pin_asked(step));
+    return payops.effect('done', null, jsonb_build_object('breaker', seen #> '{changes,0,from}'),
+        payops.pin_asked(step));
 end $$;
 
 call payops.register_action('channels', 'pin', '{oncall}', 'payops.preview_pin', 'payops.perform_pin');

@@ -1,6 +1,6 @@
--- Changes to rules, the blacklist and routes. One that only tightens a control is made at once; any other opens a ticket.
+-- Changes to rules, the blacklist and routes. One that only tightens is made at once; any other opens a ticket.
 --
--- A change is {what, id, from, to}: `what` is 'rule', 'blacklist' or 'route', and a side is missing where there is none.
+-- A change is {what, id, from, to}: `what` is 'rule', 'blacklist' or 'route', and either side may be missing.
 
 create or replace function payops.lock_steering() returns void
 language sql
@@ -92,9 +92,10 @@ begin
         select from payops.rule r where r.is_on and r."group" = 'risk' and r.condition ~ 'blacklist') then
         notes := notes || pay_base.message('list_unread', 'No risk rule that is on reads the blacklist.');
     end if;
-    return jsonb_build_object('notes', notes, 'evidence', trial - 0, 'changes', jsonb_build_array(jsonb_build_object(
-        'entity', change -> 'screen', 'id', change -> 'id',
-        'from', payops.steering_state(what, change -> 'from'), 'to', payops.steering_state(what, change -> 'to'))));
+    return jsonb_build_object('notes', notes, 'evidence', trial - 0, 'changes', array(
+        select jsonb_build_object('entity', change -> 'screen', 'id', change -> 'id', 'from', was, 'to', becomes)
+        from payops.steering_state(what, change -> 'from') was, payops.steering_state(what, change -> 'to') becomes
+        where was <> becomes));
 end $$;
 
 -- The offers on a row, with the present values for the form to begin with.

@@ -1,4 +1,4 @@
-"""The audit rules beside a history of some size: new payments a second, and an idle pass. Then what a risk rule costs."""
+"""The audit rules beside a history of some size: payments a second, and an idle pass. Then what risk rules cost."""
 
 import statistics
 import sys
@@ -15,12 +15,13 @@ CHUNK = 500_000
 ONE_PAYMENT = """
     create table party as
     select pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Payer'), 'wallet', 'CNY') as id;
-    create table model as select pay.create_order(gen_random_uuid(), id, id, 1, 'CNY', '0', 'bank') as id from party;
-    select pay.report_success(gen_random_uuid(), 'payment', id, 'bank', '0', 1, 'CNY') from model;
+    select pay.create_order(gen_random_uuid(), id, id, 1, 'CNY', '0', 'bank') from party;
+    select pay.report_success(gen_random_uuid(), 'payment', id, 'bank', '0', 1, 'CNY') from pay.order;
+    create table model as select o from pay.order o;
     select pay.message_sent(gen_random_uuid(), id) from pay.message"""
 
-# Copies of that payment with all that the rules read of it, at 2,000 a second until a time. A payer has five of 100,000,
-# and one in a thousand is large.
+# Copies of that payment with all that the rules read of it, at 2,000 a second until a time. There are 20,000
+# payers, and one in a thousand is large.
 COPIES = """
     create temp view copy as
     select n, n %% 100 as shard, at, pay.dated_id('P', (n %% 100)::smallint, n, at) as id,
@@ -29,7 +30,7 @@ COPIES = """
     from generate_series(%(first)s, %(last)s) n,
         lateral (select %(until)s::timestamptz - (%(end)s - n) * interval '0.5 ms') t (at);
     insert into pay.order
-    select r.* from pay.order o join model using (id), copy c, jsonb_populate_record(o, to_jsonb(c) || jsonb_build_object(
+    select r.* from model, copy c, jsonb_populate_record(o, to_jsonb(c) || jsonb_build_object(
         'created_at', c.at, 'paid_at', c.at, 'charged', c.amount, 'channel_ref', c.n, 'merchant_order_no', c.n)) r;
     insert into pay.posting (posted_at, journal_id, shard, ref, kind, channel, currency, amount)
     select at, n, shard, id, 'payment', 'bank', 'CNY', amount from copy;
@@ -40,7 +41,7 @@ COPIES = """
 def copy(db: Database, first: int, end: int, until: str) -> None:
     for start in range(first, end + 1, CHUNK):
         values = {"first": start, "last": min(start + CHUNK - 1, end), "end": end, "until": f"'{until}'"}
-        db.sql("set synchronous_commit = off;" + COPIES % values)
+        db.sql("set synchronous_commit = off; set jit = off;" + COPIES % values)
 
 
 def median_milliseconds(db: Database, user: str, statements: list[str]) -> float:
@@ -67,14 +68,15 @@ def audit(server: Server, orders: int) -> None:
     if db.value("select count(*) from payops.findings") != large:
         raise SystemExit("the findings are not the large payments")
     idle = median_milliseconds(db, "worker", ["select payops.run_rules()"] * 200)
-    print(f"{orders:>12,}{new:>10,}{new / spent.seconds:>12,.0f}{new / spent.cpu_seconds:>14,.0f}{idle:>10.2f}", flush=True)
+    rates = f"{new / spent.seconds:>12,.0f}{new / spent.cpu_seconds:>14,.0f}"
+    print(f"{orders:>12,}{new:>10,}{rates}{idle:>10.2f}", flush=True)
     db.drop()
 
 
 def risk(server: Server) -> None:
     db = server.install()
-    accounts = db.sql("""select pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Payer'), 'wallet',
-                         'CNY') from generate_series(1, 500)""")
+    accounts = db.sql("""select pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Payer'),
+                         'wallet', 'CNY') from generate_series(1, 500)""")
     print(f"\n{'risk rules on':>14}{'create_order, ms':>18}")
     for rules in (0, 5):
         db.sql(

@@ -37,7 +37,8 @@ def switch_on(db, code, group, condition, action="flag"):
 def run_passes(db, minutes):
     """Runs the rules to the end, at a time that many minutes from now."""
     with closing(db.connect("worker")) as connection:
-        attempt(connection, "select set_config('payops_test.now', (now() + %s * interval '1 min')::text, false)", minutes)
+        clock = "select set_config('payops_test.now', (now() + %s * interval '1 min')::text, false)"
+        attempt(connection, clock, minutes)
         while attempt(connection, "select payops.run_rules(5)"):
             pass
 

@@ -39,7 +39,8 @@ select t.account('Joe', currency => 'USD') as joe \gset
 select is(t.refusal($$select pay.route_order(t.r(), pay.create_order(t.r(), %1$L, %1$L, 1, 'USD', 'u'))$$, :'joe'),
     'no_route', 'and their currency');
 
-select t.calls(5, 'answered', 100, 'alipay'), t.calls(50, 'answered', 5600), t.wait('1 s'), t.calls(1, 'answered', 5600);
+select t.calls(5, 'answered', 100, 'alipay'), t.calls(50, 'answered', 5600), t.wait('1 s'), t.calls(1, 'answered',
+    5600);
 select is((select share from payops.channel_health where channel = 'wechat'), 33, 'a slow channel gets less');
 select ok(t.share() between 0.25 and 0.41, 'as the screen says');
 select t.calls(48, 'failed', 5600), t.wait('1 s'), t.calls(1, 'failed', 5600);
@@ -94,7 +95,8 @@ select is(t.refusal('select pay.route_order(t.r(), %L)', :'id'), 'no_route', 'no
 
 select t.sent(payer, shop, 1) as id from t.party \gset
 select pay.report_call(t.r(), :'id', 'wechat', 'answered', 5), pay.report_failure(t.r(), 'payment', :'id', 'no funds');
-select is((select array_agg(ok) from pay.channel_call where order_id = :'id'), '{t}', 'a decline is not the channel''s fault');
+select is((select array_agg(ok) from pay.channel_call
+    where order_id = :'id'), '{t}', 'a decline is not the channel''s fault');
 select t.approved(t.steer('admin', 'channels', 'unroute', 'wechat'));
 select is(concat(t.breaker(), t.share()::integer), '0', 'a route can be removed');
 select is(t.broken(), null, 'the books and the chain are sound');

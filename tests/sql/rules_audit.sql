@@ -62,7 +62,8 @@ select is(pay_base.holds('$.a.datetime() < $.b.datetime()', '{"a": "2026-01-01",
 select id as finding from payops.findings where ref = :'twice' \gset
 select is(t.steer('ops', 'findings', 'review', :'finding'), 'done', 'a finding is reviewed');
 select is(t.steer('oncall', 'findings', 'review', :'finding'), 'already', 'once');
-select is((select state || ' ' || reviewed_by from payops.findings where id = :finding), 'reviewed ops', 'by the first');
+select is((select state || ' ' || reviewed_by from payops.findings
+    where id = :finding), 'reviewed ops', 'by the first');
 select is((select behind from payops.rule_progress) <= '35 seconds', true, 'the rules are not behind');
 select t.wait('1 hour');
 select is((select behind from payops.rule_progress) > '1 hour', true, 'unless no pass runs');

@@ -22,12 +22,15 @@ from unnest(array[
     'exists($ ? (@.amount > 1))', '$.subject == "$.nothing [1] .* keyvalue"', '$.subject starts with "茶"',
     '$.channel_ref.double() > 1', '$.amount.floor() != $.amount', '$.amount * 0.01 < $.fee'
 ]) condition;
-select is(t.add_rule('x', 'format', '$.times_paid > 1'), 'refused condition_field', 'a format rule sees only the record');
+select is(t.add_rule('x', 'format', '$.times_paid > 1'), 'refused condition_field',
+    'a format rule sees only the record');
 select is(t.add_rule('x', 'audit', '$.amount > ' || repeat('1', 2000)), 'refused too_long', 'a condition has a limit');
 select is(t.add_rule('X y', 'audit', 'true'), 'refused bad_code', 'so has a code');
-select is(t.add_rule('x', 'audit', '$.amount > 1', '{"action": "reject"}'), 'refused bad_action', 'an audit cannot reject');
+select is(t.add_rule('x', 'audit', '$.amount > 1', '{"action": "reject"}'), 'refused bad_action',
+    'an audit cannot reject');
 select is(t.add_rule('x', 'risk', '$.amount > 1', '{"kind": "refund"}'), 'refused bad_kind', 'risk is for orders');
-select is(t.add_rule('x', 'risk', '$.amount > 1', '{"priority": "-1"}'), 'refused bad_number', 'a priority is a number');
+select is(t.add_rule('x', 'risk', '$.amount > 1', '{"priority": "-1"}'), 'refused bad_number',
+    'a priority is a number');
 select is(t.add_rule('paid_twice', 'audit', '$.amount > 1'), 'refused rule_exists', 'adding replaces nothing');
 select is(t.rule_is('x'), null, 'and nothing refused was stored');
 
@@ -39,14 +42,16 @@ select is(:'shown'::jsonb #> '{notes,1,args}', '["2", "1", "0"]', 'switching it 
 select is(:'shown'::jsonb #>> '{evidence,0,source}', :'order', 'and names what it matches');
 select is((select count(*) from payops.findings), 0::bigint, 'which leaves no finding');
 
-select is(t.steer('admin', 'rules', 'edit', 'mine', '{"condition": "$.amount > 60"}'), 'done', 'off, it is edited freely');
+select is(t.steer('admin', 'rules', 'edit', 'mine', '{"condition": "$.amount > 60"}'), 'done',
+    'off, it is edited freely');
 select is(t.do('admin', 'enable', 'mine', '{}', 'rules', :'shown'::jsonb #>> '{records,0,expected}'),
     'stale steering_changed', 'but what was not tried is not switched on');
 select t.steer('admin', 'rules', 'enable', 'mine');
 select t.steer('admin', 'rules', 'edit', 'mine', '{"action": "alert", "priority": "7"}');
 select is(t.rule_is('mine'), 'on alert 7 $.amount > 60', 'one admin switches it on, and tightens it');
 select is((select count(*) from payops.ticket), 0::bigint, 'with no ticket');
-select is((select after ->> 'action' from payops.audit where ref = 'mine' order by id desc limit 1), 'alert', 'audited');
+select is((select after ->> 'action' from payops.audit
+    where ref = 'mine' order by id desc limit 1), 'alert', 'audited');
 
 create function t.alone(action text, args jsonb default '{}') returns text language plpgsql as $$
 declare

@@ -35,7 +35,8 @@ select is(t.funds(:'payer') || (select count(*) from payops_source.orders where 
 select is(t.refusal($$select pay.send_order(t.r(), 'rejected', 'wechat')$$), 'record_unknown', 'so none can be sent');
 select t.approved(t.steer('admin', 'rules', 'disable', 'huge'));
 select is(t.as('app', :'huge'), 'rejected', 'the same request gets its first answer, though the rule has gone');
-select is((select count(*) from payops_source.risk_decisions where merchant_order_no = 'no-1'), 1::bigint, 'logged once');
+select is((select count(*) from payops_source.risk_decisions
+    where merchant_order_no = 'no-1'), 1::bigint, 'logged once');
 select matches(pay.create_order(t.r(), :'payer', :'shop', 500, 'CNY', 'no-1'), '^P', 'a new one is judged anew');
 
 select t.r() as request \gset
@@ -50,7 +51,8 @@ select is(t.create(5, 'phone', request => :'request'), :'before', 'but not the r
 select is(t.create(5, ip => ip), 'rejected', 'listed: ' || ip)
 from unnest('{203.0.113.200,::ffff:203.0.113.1,2001:db8:0::1,203.0.113.7/8}'::text[]) ip;
 select isnt(t.create(5, 'other', '203.0.114.1'), 'rejected', 'a neighbour is not');
-select is(t.preview('admin', 'add', '{}', '{"code": "x", "group": "risk", "condition": "$.device == \"phone\""}', 'rules')
+select is(t.preview('admin', 'add', '{}', '{"code": "x", "group": "risk", "condition": "$.device == \"phone\""}',
+    'rules')
     #>> '{notes,1,args,1}', '2', 'a trial sees the devices of recent orders and rejections');
 select t.steer('admin', 'blacklist', 'remove', 'device/phone');
 select is(t.create(5, 'phone'), 'rejected', 'nobody takes an entry off alone');
@@ -64,7 +66,8 @@ select isnt(t.create(5), 'rejected', 'and more in the next');
 select t.list('account', :'shop');
 select is(t.create(5), 'rejected', 'an account is listed as payee too');
 select is((select array_agg(k order by k) from payops.risk_samples(1) s, jsonb_object_keys(s.facts) k
-        where s.created_at = pay_base.now() and not s.ref in (select id from payops_source.risk_decisions where decision = 'reject')),
+        where s.created_at = pay_base.now() and not s.ref in (select id from payops_source.risk_decisions
+            where decision = 'reject')),
     (select array_agg(k order by k) from jsonb_object_keys(payops.rule_fields('risk', 'payment')) k),
     'the core gives exactly the fields that a condition may name');
 
