@@ -210,7 +210,12 @@ begin
     channel := pay.checked_text(coalesce(channel, payment.channel), 'channel', 100);
     plan.payment.channel := channel;
     plan := pay.plan_order_status(plan, 'processing', 'routed to ' || channel);
-    perform pay.admit_order(payment, channel);
+    -- It never picks another channel, since the caller is about to call the one that it knows.
+    if exists (select from pay.route r where r.channel = (plan.payment).channel) then
+        if not pay.begin_call(payment, channel) then
+            perform pay_base.refuse('breaker_open', 'The breaker of %s is open. Route %s again.', channel, payment.id);
+        end if;
+    end if;
     perform pay.apply(plan);
     return 'processing';
 end $$;

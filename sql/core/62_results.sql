@@ -140,7 +140,7 @@ begin
             perform pay.keep_channel_ref(entity, ref, result.channel_ref);
         end if;
         return pay.answer(request_id, 'already');
-    elsif kind = 'payment' then
+    elsif kind = 'payment' and exists (select from pay.route) then
         perform pay.end_call(plan.payment, true);
     end if;
     perform pay.apply(plan);
@@ -172,7 +172,7 @@ begin
     plan := pay.plan_failure(plan, entity, ref, reason);
     if pay.is_empty(plan) then
         return pay.answer(request_id, 'already');
-    elsif kind = 'payment' then
+    elsif kind = 'payment' and exists (select from pay.route) then
         perform pay.end_call(plan.payment, false);
     end if;
     perform pay.apply(plan);

@@ -51,19 +51,6 @@ begin
     return null;
 end $$;
 
--- send_order never picks another channel, since its caller is about to call the one that it knows.
-create or replace function pay.admit_order(payment pay.order, channel text) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-#variable_conflict use_variable
-begin
-    perform from pay.route r where r.channel = channel;
-    if found then
-        if not pay.begin_call(payment, channel) then
-            perform pay_base.refuse('breaker_open', 'The breaker of %s is open. Route %s again.', channel, payment.id);
-        end if;
-    end if;
-end $$;
-
 -- How the call to the channel went, which says nothing of the payment. Returns `done`, or `already` if the order has no
 -- call under way there.
 create or replace function pay.report_call(

@@ -15,7 +15,8 @@ begin
     -- The screen's own. It is made afresh, as it has the columns of health only where there is a core.
     drop view if exists payops.channels_shown;
     execute 'create view payops.channels_shown as select c.*' || case when payops.can_steer() then
-        ', h.breaker, h.since, h.pinned_until, h.calls, round(100.0 * h.failures / nullif(h.calls, 0))::integer as failed,
+        ', h.breaker, h.since, h.pinned_until, h.calls,
+            round(100.0 * h.failures / nullif(h.calls, 0))::integer as failed,
             h.latency_ms, h.weight, h.share, h.currencies
         from payops.channels c left join payops.channel_health h on h.channel = c.id'
         else ' from payops.channels c' end;
