@@ -70,7 +70,7 @@ def test_every_count_opens_as_many_rows(shared_demo):
                 assert "The database answered" not in t.text() and " is not " not in t.text()
             t.send(ESC).wait_until(lambda: " › " not in t.text() and place() == before, "the cursor moved")
             t.send(TAB).wait_until(lambda: place() != before, "the cursor stayed")
-    assert opened.keys() == {"Tickets", "Stuck", "Errors", "Orders"}
+    assert opened.keys() == {"Alerts", "Tickets", "Stuck", "Errors", "Orders"}
 
 
 def test_a_newcomer_is_led_to_the_statement(core):
