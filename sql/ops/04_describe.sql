@@ -16,7 +16,10 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         'labels', case t.typcategory when 'E' then array(select enumlabel from pg_enum where enumtypid = t.oid) end
     ) order by a.attnum)
     from pg_attribute a
-    join pg_type t on t.oid = (select coalesce(nullif(d.typbasetype, 0), d.oid) from pg_type d where d.oid = a.atttypid)
+    cross join lateral ( -- by index: a join would hash every type anew for each relation
+        select * from pg_type t
+        where t.oid = (select coalesce(nullif(d.typbasetype, 0), d.oid) from pg_type d where d.oid = a.atttypid) offset 0
+    ) t
     where a.attrelid = relation and a.attnum > 0
 $$;
 

@@ -106,7 +106,7 @@ static gboolean reopen(Demo *demo, const DemoOptions *options, GError **error)
 {
     return stamp_check(demo->folder, &options->recipe, error) && server_start(demo->folder, error) &&
            point_at_server(demo, options->login, error) &&
-           (stamp_has_our_functions(demo->folder) || (install(error) && stamp_note_our_functions(demo->folder, error)));
+           (stamp_is_current(demo->folder) || (install(error) && stamp_note_upgrade(demo->folder, error)));
 }
 
 static gboolean bring_up(Demo *demo, const DemoOptions *options, const Progress *progress, GError **error)

@@ -10,12 +10,13 @@
 static const char *const SCHEMA[] = {"sql/migrations", NULL};
 static const char *const FUNCTIONS[] = {"sql/install", "sql/base", "sql/core", "sql/source", "sql/ops", NULL};
 
-static char *digest(const char *const *folders)
+/* Of the first `most` files. */
+static char *digest(const char *const *folders, guint most)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (; *folders; folders++) {
         g_auto(GStrv) paths = embedded_list(*folders);
-        for (GStrv path = paths; *path; path++)
+        for (GStrv path = paths; *path && most; path++, most--)
             g_checksum_update(checksum, (const guchar *)embedded_text(*path), -1);
     }
     return g_strdup(g_checksum_get_string(checksum));
@@ -32,8 +33,12 @@ static GKeyFile *load(const char *folder)
 
 static gboolean save(const char *folder, GKeyFile *stamp, GError **error)
 {
-    g_autofree char *functions = digest(FUNCTIONS);
+    g_autofree char *functions = digest(FUNCTIONS, G_MAXUINT);
+    g_autofree char *schema = digest(SCHEMA, G_MAXUINT);
+    g_auto(GStrv) migrations = embedded_list(*SCHEMA);
     g_key_file_set_string(stamp, GROUP, "functions", functions);
+    g_key_file_set_string(stamp, GROUP, "schema", schema);
+    g_key_file_set_uint64(stamp, GROUP, "migrations", g_strv_length(migrations));
     g_autofree char *text = g_key_file_to_data(stamp, NULL, NULL);
     return folder_write(folder, FOLDER_SEEDED, text, error);
 }
@@ -47,8 +52,6 @@ static gboolean holds(GKeyFile *stamp, const char *key, const char *wanted)
 gboolean stamp_write(const char *folder, const DemoRecipe *recipe, GError **error)
 {
     g_autoptr(GKeyFile) stamp = g_key_file_new();
-    g_autofree char *schema = digest(SCHEMA);
-    g_key_file_set_string(stamp, GROUP, "schema", schema);
     g_key_file_set_string(stamp, GROUP, "seed", recipe->seed);
     g_key_file_set_string(stamp, GROUP, "orders", recipe->orders ? recipe->orders : "");
     g_key_file_set_string(stamp, GROUP, "until", recipe->until ? recipe->until : "");
@@ -58,7 +61,8 @@ gboolean stamp_write(const char *folder, const DemoRecipe *recipe, GError **erro
 gboolean stamp_check(const char *folder, const DemoRecipe *recipe, GError **error)
 {
     g_autoptr(GKeyFile) stamp = load(folder);
-    g_autofree char *schema = digest(SCHEMA);
+    /* Data that has had the first of our migrations can be given the rest. */
+    g_autofree char *schema = digest(SCHEMA, g_key_file_get_integer(stamp, GROUP, "migrations", NULL));
     const char *cause;
     if (!holds(stamp, "schema", schema))
         cause = _("The demo's data has another schema version than this program.");
@@ -73,14 +77,15 @@ gboolean stamp_check(const char *folder, const DemoRecipe *recipe, GError **erro
                      cause, quoted, quoted);
 }
 
-gboolean stamp_has_our_functions(const char *folder)
+gboolean stamp_is_current(const char *folder)
 {
     g_autoptr(GKeyFile) stamp = load(folder);
-    g_autofree char *functions = digest(FUNCTIONS);
-    return holds(stamp, "functions", functions);
+    g_autofree char *functions = digest(FUNCTIONS, G_MAXUINT);
+    g_autofree char *schema = digest(SCHEMA, G_MAXUINT);
+    return holds(stamp, "functions", functions) && holds(stamp, "schema", schema);
 }
 
-gboolean stamp_note_our_functions(const char *folder, GError **error)
+gboolean stamp_note_upgrade(const char *folder, GError **error)
 {
     g_autoptr(GKeyFile) stamp = load(folder);
     return save(folder, stamp, error);

@@ -5,9 +5,9 @@
 
 gboolean stamp_write(const char *folder, const DemoRecipe *recipe, GError **error);
 
-/* Fails, saying what to do, if the data has another schema than this program's or was made from another recipe. */
+/* Fails, saying what to do, if this program cannot upgrade the data's schema, or it was made from another recipe. */
 gboolean stamp_check(const char *folder, const DemoRecipe *recipe, GError **error);
 
-/* Whether the functions and views in the database are this program's; and the note that they now are. */
-gboolean stamp_has_our_functions(const char *folder);
-gboolean stamp_note_our_functions(const char *folder, GError **error);
+/* Whether the tables, functions and views in the database are this program's; and the note that they now are. */
+gboolean stamp_is_current(const char *folder);
+gboolean stamp_note_upgrade(const char *folder, GError **error);

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from measure import payops
 from support import program
 from support.demo import Demo
 from support.link import Link
@@ -28,7 +27,11 @@ FILTERS = {
     "orders": "state:failed,closed channel:wechat", "refunds": "state:processing", "accounts": "kind:merchant",
     "flows": "created:yesterday", "reservations": "state:try", "messages": "state:dead", "batches": "channel:wechat",
     "errors": "state:open", "pool": "channel:wechat", "tickets": "mine:yes", "stuck": "entity:order", "audit": "actor:ops",
+    "findings": "created:today", "risk": "created:today", "alerts": "age<7d", "balances": "state:errors",
 }  # fmt: skip
+
+# The other screens, which hold settings or a summary. The benchmark of reconciliation times `lines`.
+SHORT = sorted({path.stem for path in (program.ROOT / "screens").glob("*.c")} - {*FILTERS, "home", "lines"})
 
 Times = dict[str, float]
 
@@ -66,6 +69,8 @@ def through_console(demo: Demo, old_order: str) -> Times:
             times[f"{screen}: end"] = press(t, "G", lambda: "Waiting" not in t.text())
             times[f"{screen}: detail"] = press(t, ENTER, lambda: " row" not in t.lines()[1] and bool(t.lines()[3]))
             times[f"{screen}: filter"] = go(t, f"{screen} {words}", " row")
+        for screen in SHORT:
+            times[f"{screen}: open"] = go(t, screen, " row")
         times["find by id, and story"] = go(t, old_order, "Story")
         times["home"] = go(t, "home", "Enter open")
     return times
@@ -83,6 +88,8 @@ def through_commands(demo: Demo, old_order: str) -> Times:
     for screen, words in FILTERS.items():
         times[f"{screen}: list"] = command(demo, screen, "list")
         times[f"{screen}: filter"] = command(demo, screen, "list", words)
+    for screen in SHORT:
+        times[f"{screen}: list"] = command(demo, screen, "list")
     return times
 
 
@@ -102,10 +109,10 @@ def launch(demo: Demo, path: Path | str, *args: str) -> tuple[float, float]:
     start = time.perf_counter()
     t = Terminal(*args, env=demo.env("ops"), size=WIDE, command=path)
     milliseconds = until(t, start, lambda: newest in t.text())
-    t.send(DOWN * 50).settle(QUIET)
+    t.send("j" * 50).settle(QUIET)
     before = len(t.output)
     for _ in range(50):
-        t.send(DOWN).settle(0.02)
+        t.send("j").settle(0.02)
     scrolled = len(t.output)
     t.send("q").wait_for_exit()
     t.hang_up()
@@ -117,7 +124,8 @@ def beside_pspg(demo: Demo) -> None:
     columns = "id, created_at, status, amount, currency, payer_name, payer, payee_name, channel, subject"
     query = f"select {columns} from payops_source.orders order by created_at desc, id desc limit 1000"
     if shutil.which("pspg"):
-        programs["psql | pspg"] = ("sh", "-c", f"{PROGRAMS / 'psql'} -Xc '{query}' | pspg")
+        programs["psql | pspg"] = ("sh", "-c", f"psql -Xc '{query}' | pspg")
+        programs["the same, past Debian's wrapper"] = ("sh", "-c", f"{PROGRAMS / 'psql'} -Xc '{query}' | pspg")
     else:
         print("\npspg is not installed, so payops is measured alone.")
     rounds = [{name: launch(demo, line[0], *map(str, line[1:])) for name, line in programs.items()} for _ in range(ROUNDS)]
@@ -139,17 +147,28 @@ def far_and_idle(demo: Demo) -> None:
         print(f"Idle: {(len(t.output) - before) / 20:.1f} bytes a second")
 
 
+def peak_megabytes(pid: int) -> float:
+    """Of the program itself: wait4() would count the pages that it had from this process before its exec."""
+    status = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2]
+    return int(status.split()[0]) / 1024 if status else 0
+
+
 def memory(demo: Demo, rows: int) -> None:
     with console(demo, "orders", size=(160, 204)) as t:
-        for _ in range(rows // 200):
+        for _ in range(rows // 180):
             t.send(PAGE_DOWN).settle(0.01)
-        status = Path(f"/proc/{t.process.pid}/status").read_text()
-        peak = int(status.split("VmHWM:")[1].split()[0]) / 1024
+        peak = peak_megabytes(t.process.pid)
         reached = t.chosen()
     passed = demo.value("select count(*) from payops_source.orders where created_at >= (select created_at from payops_source.orders where id = %s)", reached)
     print(f"After paging through {passed:,} rows: {peak:.0f} MB at most")
     start = time.perf_counter()
-    peak = payops(demo, "ops", "orders", "list", "--limit", "0", "--format", "csv")
+    words = "orders", "list", "--limit", "0", "--format", "csv"
+    with subprocess.Popen([program.PAYOPS, *words], env=demo.env("ops"), stdout=subprocess.DEVNULL) as export:
+        while export.poll() is None:
+            peak = peak_megabytes(export.pid) or peak
+            time.sleep(0.05)
+    if export.returncode:
+        raise SystemExit("The export failed.")
     print(f"Exporting every order as CSV: {peak:.0f} MB at most, {time.perf_counter() - start:.0f} s")
 
 

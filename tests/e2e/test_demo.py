@@ -1,7 +1,9 @@
 """The demo's folder and server: private, kept between runs, and never left running."""
 
+import hashlib
 import os
 import pwd
+import re
 import shutil
 import signal
 import stat
@@ -272,6 +274,16 @@ def test_newer_functions_are_installed_over_the_kept_data(demo_folder):
         old.sql("create or replace function pay_base.now() returns timestamptz return 'epoch'::timestamptz")
     restamp(demo_folder, "functions")
     assert Demo(demo_folder).value("select pay_base.now() = now()")
+
+
+def test_data_that_has_had_only_earlier_migrations_is_upgraded(demo_folder):
+    with Demo(demo_folder) as old:
+        old.sql("create or replace function pay_base.now() returns timestamptz return 'epoch'::timestamptz")
+    first = min((program.ROOT / "sql/migrations").iterdir()).read_bytes()
+    stamp = demo_folder / "seeded"
+    earlier = f"schema={hashlib.sha256(first).hexdigest()}\nmigrations=1"
+    stamp.write_text(re.sub(r"schema=\w+\nmigrations=\d+", earlier, stamp.read_text()))
+    assert Demo(demo_folder).value("select pay_base.now() = now()") and earlier + "\n" not in stamp.read_text()
 
 
 @pytest.mark.parametrize("option", [("--seed", "2"), ("--orders", "500"), ("--until", "2026-01-01T00:00:00Z")])
