@@ -40,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
 /* Cancelling drops the connection: the server notices within a second, stops and rolls back. May be NULL. */
 void db_set_cancellable(Db *db, GCancellable *cancellable);
 
+/* What a person who waits for a list or a record is given. */
+#define QUERY_TIMEOUT_SECONDS 30
+
 /* How long each later statement may take; 0, the default, is for ever. */
 void db_set_timeout(Db *db, int seconds);
 
@@ -63,6 +66,7 @@ gboolean db_begin(Db *db, const char *mode, GError **error);
 /* Fails if the transaction had failed. After PAYOPS_ERROR_CONNECTION the outcome is unknown. */
 gboolean db_commit(Db *db, GError **error);
 void db_rollback(Db *db);
+gboolean db_in_transaction(const Db *db);
 
 /* Gets each message of a COPY: one row, the first with the binary header before it. FALSE stops the copy. */
 typedef gboolean (*DbCopyFunc)(const char *data, gsize size, void *user_data, GError **error);

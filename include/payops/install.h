@@ -9,6 +9,12 @@ int install_version(void);
 /* Fails, naming the next step, unless a database at `version` is one that this program can use. */
 gboolean install_check_version(int version, GError **error);
 
+/* The row of payops.installation_state. Says what to do if payops is missing, or the login has no role. */
+Rows *install_state(Db *db, GError **error);
+
+/* Both of the above. */
+gboolean install_check(Db *db, GError **error);
+
 /*
  * Brings the database up to date in one transaction; safe to repeat. `core` adds the bundled payment core, which,
  * once there, is upgraded either way.

@@ -38,7 +38,7 @@ declare
 begin
     if column_name = 'state' and payops.source_has(view_name, 'status') then
         return coalesce('case s.status::text'
-                        || (select string_agg(format(' when %L then %L', status, state), '')
+                        || (select string_agg(format(' when %L then %L', status, state), '' order by status)
                             from payops.source_statuses() where entity = view_name) || ' end',
                         's.status::text');
     elsif native is null and fallback is not null then

@@ -1,9 +1,9 @@
 -- Writes the functions through which the rest of payops reaches the source, to fit the source as it is now. That keeps
 -- all other SQL static. Unlike views, functions leave a team free to drop and redefine its own.
 
--- Writes payops.VIEW_by_COLUMN(keys text[]), which finds nothing where the source lacks the view or the column.
-create or replace procedure payops.bind_finder(view_name text, column_name text)
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+-- The body of payops.VIEW_by_COLUMN(keys text[]), which finds nothing where the source lacks the view or the column.
+create or replace function payops.finder_body(view_name text, column_name text) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     query constant text := format('select %s from payops_source.%I s where ', payops.source_columns(view_name), view_name);
     test constant text := payops.source_key_test(view_name, column_name, '$1');
@@ -19,24 +19,30 @@ begin
     else
         body := format('return query %s;', query || test);
     end if;
-    execute format('create or replace function payops.%I(text[]) returns setof payops.%I
-                    language plpgsql stable rows 10 set search_path = pg_catalog, pg_temp as %L',
-                   view_name || '_by_' || column_name, 'source_' || view_name, format('begin %s end', body));
+    return format('begin %s end', body);
 end
 $$;
 
-do $$
-declare
-    finder text;
-begin
-    foreach finder in array '{
+create or replace function payops.finders() returns table (view_name text, column_name text)
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+    select split_part(finder, '.', 1), split_part(finder, '.', 2) from unnest('{
         orders.id, orders.channel_ref, orders.trace_id, orders.state,
         refunds.id, refunds.order_id, refunds.channel_ref, refunds.state,
         accounts.id, flows.ref, postings.ref,
         reservations.id, reservations.xid, reservations.order_id, reservations.state,
         messages.id, messages.ref, messages.state, history.ref, conflicts.ref
-    }'::text[] loop
-        call payops.bind_finder(split_part(finder, '.', 1), split_part(finder, '.', 2));
+    }'::text[]) finder
+$$;
+
+do $$
+declare
+    f record;
+begin
+    for f in select * from payops.finders() loop
+        execute format('create or replace function payops.%I(text[]) returns setof payops.%I
+                        language plpgsql stable rows 10 set search_path = pg_catalog, pg_temp as %L',
+                       f.view_name || '_by_' || f.column_name, 'source_' || f.view_name,
+                       payops.finder_body(f.view_name, f.column_name));
     end loop;
 end
 $$;

@@ -75,13 +75,12 @@ end $$;
 --   payment, refund:           id, amount (null unless paid), currency, fee, fee_currency
 --   payment_refs, refund_refs: id, channel_ref
 --   postings:                  ref, kind (null for a payment: each value sent costs as much as finding the row), amount
-create or replace function payops.run_queries(run_id bigint, day date) returns table (name text, query text)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+create or replace function payops.day_queries(channel text, zone text, day date) returns table (name text, query text)
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    channel constant payops.channel := payops.channel_or_default((payops.run_in_progress(run_id)).channel);
     -- The server that runs the queries may have any date style, and this spelling suits them all.
     bounds constant text[] := array(
-        select quote_literal(to_char(payops.day_start(day + n, channel.zone) at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS+00'))
+        select quote_literal(to_char(payops.day_start(day + n, zone) at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS+00'))
         from generate_series(0, 1) n);
     side record;
     rows text;
@@ -94,8 +93,8 @@ begin
         rows := format(' from payops_source.%I s where %s and s.%I >= %s and s.%3$I < %5$s', side.view_name,
             -- A plain comparison costs each row less than one with an array.
             case when (select t.typcategory from pg_type t where t.oid = payops.source_type(side.view_name, 'channel')) = 'S'
-                then format('s.channel = %L', channel.name)
-                else payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel.name)) end,
+                then format('s.channel = %L', channel)
+                else payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel)) end,
             side.moment,
             payops.source_time(side.view_name, side.moment, bounds[1]),
             payops.source_time(side.view_name, side.moment, bounds[2]));
@@ -113,6 +112,14 @@ begin
             return query values (side.name || '_refs', 'select s.id::text, s.channel_ref::text' || rows);
         end if;
     end loop;
+end $$;
+
+create or replace function payops.run_queries(run_id bigint, day date) returns table (name text, query text)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    channel constant payops.channel := payops.channel_or_default((payops.run_in_progress(run_id)).channel);
+begin
+    return query select * from payops.day_queries(channel.name, channel.zone, day);
 end $$;
 
 -- The records that the client must pass on even if the day's three sides agree.

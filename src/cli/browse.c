@@ -36,6 +36,7 @@ static gboolean print_list(Cli *cli, Export *list, GError **error)
 {
     g_autoptr(Writer) writer = writer_new(stdout, list->format, list->rows.listing->columns, &list->look);
     Output output = {writer};
+    db_set_timeout(cli->db, QUERY_TIMEOUT_SECONDS);
     gboolean printed =
         page_each(cli->db, cli->catalog, &list->rows, print_page, &output, error) && writer_finish(writer, error);
     list->count = output.count;
@@ -102,6 +103,8 @@ gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, G
     if (g_strv_length((GStrv)words) != !screen->is_overview)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Name one record: payops %s show ID"), screen->name);
     const Listing *listing = open_listing(cli, screen, error);
+    if (listing)
+        db_set_timeout(cli->db, QUERY_TIMEOUT_SECONDS);
     if (listing && screen->is_overview)
         count_for_home(cli);
     g_autoptr(Document) document = listing ? record_load(cli->db, cli->catalog, listing, *words, error) : NULL;

@@ -4,8 +4,14 @@
 static gboolean run(Cli *cli, const char *const *words, GError **error)
 {
     Db *db = cli_no_words(words, error) ? cli_connect(cli, error) : NULL;
-    if (!db || !install_database(db, !cli_flag(cli, "no-core"), error))
+    if (!db)
         return FALSE;
+    if (!install_database(db, !cli_flag(cli, "no-core"), error)) {
+        /* Those are the files that are fitted to the source. */
+        if (cli_flag(cli, "no-core") && g_str_has_prefix((*error)->message, "sql/ops/"))
+            cli_say("%s", _("If a view in payops_source is at fault, `payops db check` names the column."));
+        return FALSE;
+    }
     cli_say(_("The database is at schema version %d."), install_version());
     return TRUE;
 }

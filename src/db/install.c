@@ -42,6 +42,27 @@ gboolean install_check_version(int version, GError **error)
     return TRUE;
 }
 
+Rows *install_state(Db *db, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    Rows *found = db_query(db, sql_new("select * from payops.installation_state"), &failure);
+    if (error_is(failure, PAYOPS_ERROR_MISSING))
+        error_set(error, PAYOPS_ERROR_MISSING,
+                  _("payops is not installed in this database. Have its owner run `payops db init`."));
+    else if (error_is(failure, PAYOPS_ERROR_DENIED))
+        error_set(error, PAYOPS_ERROR_DENIED,
+                  _("This login has no payops role. Ask an administrator to grant it one, such as payops_viewer."));
+    else if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return found;
+}
+
+gboolean install_check(Db *db, GError **error)
+{
+    g_autoptr(Rows) found = install_state(db, error);
+    return found && install_check_version((int)rows_number(found, 0, "version"), error);
+}
+
 /* `owner` "none" is the login itself. */
 static gboolean apply(Db *db, const char *owner, const char *path, GError **error)
 {
@@ -94,7 +115,7 @@ static gboolean install(Db *db, gboolean core, GError **error)
 {
     if (!apply(db, "none", "sql/install/roles.sql", error) || !apply(db, OPS_OWNER, "sql/install/versions.sql", error))
         return FALSE;
-    g_autoptr(Rows) found = db_query(db, sql_new("select * from payops.installation_state"), error);
+    g_autoptr(Rows) found = install_state(db, error);
     g_autoptr(Rows) applied = found ? db_query(db, sql_new("select name from payops.migration"), error) : NULL;
     if (!applied)
         return FALSE;

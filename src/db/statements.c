@@ -186,6 +186,11 @@ void db_rollback(Db *db)
     db->in_transaction = FALSE;
 }
 
+gboolean db_in_transaction(const Db *db)
+{
+    return db->in_transaction;
+}
+
 static gboolean receive_copy(Db *db, DbCopyFunc receive, void *user_data, GError **error)
 {
     for (;;) {

@@ -176,17 +176,11 @@ static void add_customs(Catalog *catalog, const char *described)
 static gboolean check_installation(Db *db, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Rows) found = db_query(db, sql_new(VERSION_QUERY), &failure);
-    if (found)
-        return install_check_version((int)rows_number(found, 0, "version"), error);
-    if (error_is(failure, PAYOPS_ERROR_MISSING))
-        return error_set(error, PAYOPS_ERROR_MISSING,
-                         _("payops is not installed in this database. Have its owner run `payops db init`."));
-    if (error_is(failure, PAYOPS_ERROR_DENIED))
-        return error_set(
-            error, PAYOPS_ERROR_DENIED,
-            _("This login has no payops role. Ask an administrator to grant it one, such as payops_viewer."));
-    return TRUE;
+    if (install_check(db, &failure) || error_is(failure, PAYOPS_ERROR_CONNECTION) ||
+        error_is(failure, PAYOPS_ERROR_CANCELLED))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
 }
 
 Catalog *catalog_load(Db *db, GError **error)
@@ -203,7 +197,8 @@ Catalog *catalog_load(Db *db, GError **error)
     g_autoptr(GError) failure = NULL;
     g_autoptr(Rows) found = db_query(db, sql, &failure);
     if (!found) {
-        if (check_installation(db, error))
+        /* In a transaction that has failed, nothing more can be asked. */
+        if (db_in_transaction(db) || check_installation(db, error))
             g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }

@@ -3,7 +3,6 @@
 #include "payops/error.h"
 #include "payops/i18n.h"
 
-#define QUERY_TIMEOUT_SECONDS 30
 #define MOST_IDLE 3
 #define TICK_MS 100
 

@@ -1,0 +1,49 @@
+#include "payops/attach.h"
+#include "payops/cli.h"
+#include "payops/error.h"
+#include "payops/text.h"
+
+static const Column columns[] = {
+    {"level", N_("Level"), COLUMN_WORD, 1},   {"view", N_("View"), COLUMN_WORD, 1},
+    {"column", N_("Column"), COLUMN_WORD, 1}, {"finding", N_("What is wrong"), COLUMN_TEXT, 1},
+    {"fix", N_("Fix"), COLUMN_TEXT, 1},       {0},
+};
+
+/* The findings are comments and the fixes whole lines, so that psql can run the output as it is. */
+static void print_script(const Rows *findings)
+{
+    for (guint row = 0; row < rows_count(findings); row++) {
+        const char *view = rows_get(findings, row, "view"), *column = rows_get(findings, row, "column");
+        g_autofree char *place = g_strjoin(".", view ? view : "payops_source", column, NULL);
+        g_autofree char *finding = text_visible(rows_get(findings, row, "finding"));
+        printf("-- %-6s %s: %s\n", rows_get(findings, row, "level"), place, finding);
+        if (rows_get(findings, row, "fix"))
+            puts(rows_get(findings, row, "fix"));
+    }
+    fflush(stdout);
+}
+
+static gboolean run(Cli *cli, const char *const *words, GError **error)
+{
+    Db *db = cli_no_words(words, error) ? cli_connect(cli, error) : NULL;
+    g_autoptr(Rows) findings = db ? attach_check(db, error) : NULL;
+    if (!findings)
+        return FALSE;
+    if (cli_format(cli) == FORMAT_TABLE)
+        print_script(findings);
+    else if (!cli_print_rows(cli, columns, findings, error))
+        return FALSE;
+    if (rows_find(findings, "level", "broken") >= 0)
+        return error_set(error, PAYOPS_ERROR_FAILED, _("The source breaks the contract. Mend it, and check again."));
+    cli_say("%s", rows_find(findings, "level", "slow") >= 0
+                      ? _("The source keeps the contract, but will be slow on large tables.")
+                      : _("The source keeps the contract, and no query lacks an index."));
+    return TRUE;
+}
+
+const Command command_db_check = {
+    .name = "db check",
+    .usage = "",
+    .help = N_("Check the source's columns and statuses, and print the indexes that it lacks"),
+    .run = run,
+};
