@@ -6,7 +6,7 @@
 #include "payops/time.h"
 #include "survey.h"
 
-#define KEEP(...) draft_keep(draft, g_strdup_printf(__VA_ARGS__))
+#define KEEP(...) draft_own(draft, g_strdup_printf(__VA_ARGS__))
 
 /* A view, and the columns of the table that is to stand behind it. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     const char *note;
 } Choice;
 
-const char *draft_keep(Draft *draft, char *text)
+const char *draft_own(Draft *draft, char *text)
 {
     g_autofree char *owned = text;
     return g_string_chunk_insert(draft->strings, owned);
@@ -28,12 +28,12 @@ const char *draft_keep(Draft *draft, char *text)
 
 static const char *safe(Draft *draft, const char *sql)
 {
-    return draft_keep(draft, spell_safely(sql));
+    return draft_own(draft, spell_safely(sql));
 }
 
 static const char *literal(Draft *draft, const char *value)
 {
-    return safe(draft, draft_keep(draft, spell_literal(value)));
+    return safe(draft, draft_own(draft, spell_literal(value)));
 }
 
 static const char *column_of(Draft *draft, const Table *table, int column)
@@ -59,7 +59,7 @@ static char *without_underscores(const char *name)
 /* The one column that is named like `part`, or -1. `rivals`, which may be NULL, gets all that are. */
 static int find_column(Draft *draft, const Table *table, const Part *part, GString *rivals)
 {
-    const char *own = draft_keep(draft, without_underscores(part->name));
+    const char *own = draft_own(draft, without_underscores(part->name));
     const char *pattern = KEEP("^(%s|%s)$", own, part->also ? part->also : own);
     int found = -1, count = 0, key = -1;
     for (guint i = 0; i < rows_count(table->columns); i++) {

@@ -10,13 +10,13 @@ typedef struct {
     GString *text;
     GString *statuses;       /* the rows of that view */
     GHashTable *states;      /* the request's: "VIEW.STATUS" to its state */
-    GStringChunk *strings;   /* see draft_keep() */
+    GStringChunk *strings;   /* see draft_own() */
     const char *money_class; /* of the first amount, which is the one that the request's unit speaks of */
     gboolean is_zoneless;
 } Draft;
 
 /* Takes over `text`, which then lasts as long as the draft. */
-const char *draft_keep(Draft *draft, char *text);
+const char *draft_own(Draft *draft, char *text);
 
 /* Fills `states` from the request, or fails with a usage error. */
 gboolean draft_read_states(Draft *draft, GError **error);

@@ -60,15 +60,15 @@ gboolean draft_read_states(Draft *draft, GError **error)
         const ContractView *view = view_of_pair(draft, &pair);
         const char *sign = strrchr(pair, '=');
         const char *key =
-            view && sign ? draft_keep(draft, g_strdup_printf("%s.%.*s", view->name, (int)(sign - pair), pair)) : NULL;
+            view && sign ? draft_own(draft, g_strdup_printf("%s.%.*s", view->name, (int)(sign - pair), pair)) : NULL;
         if (!key || g_hash_table_contains(draft->states, key))
             return error_set(error, PAYOPS_ERROR_USAGE,
                              _("\"%s\" does not fit --states. Give each status once, as in orders.PAID=succeeded."),
                              *each);
         if (!g_strv_contains(view->states, sign + 1))
             return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is no state of %s, which has: %s."), sign + 1,
-                             view->name, draft_keep(draft, g_strjoinv(", ", (GStrv)view->states)));
-        g_hash_table_insert(draft->states, (char *)key, (char *)draft_keep(draft, g_strdup(sign + 1)));
+                             view->name, draft_own(draft, g_strjoinv(", ", (GStrv)view->states)));
+        g_hash_table_insert(draft->states, (char *)key, (char *)draft_own(draft, g_strdup(sign + 1)));
     }
     return TRUE;
 }
@@ -79,9 +79,9 @@ static void add_row(Draft *draft, const ContractView *view, const char *status, 
     const char *hint = status && !state ? hint_for(view, status) : NULL;
     g_string_append_printf(draft->statuses, "  %c ('%s', %s, %s)", strstr(draft->statuses->str, "\n    (") ? ',' : ' ',
                            view->name,
-                           status ? draft_keep(draft, spell_safely(draft_keep(draft, spell_literal(status))))
+                           status ? draft_own(draft, spell_safely(draft_own(draft, spell_literal(status))))
                                   : DRAFT_BLANK,
-                           state ? draft_keep(draft, spell_literal(state)) : DRAFT_BLANK);
+                           state ? draft_own(draft, spell_literal(state)) : DRAFT_BLANK);
     if (hint) {
         g_string_append(draft->statuses, "  -- ");
         g_string_append_printf(draft->statuses, _("perhaps '%s'"), hint);
@@ -99,7 +99,7 @@ gboolean draft_statuses(Draft *draft, const ContractView *view, const Rows *colu
         statuses = g_list_prepend(statuses, *value);
     /* A person may know of a status that no row has yet. */
     g_autoptr(GList) given = g_hash_table_get_keys(draft->states);
-    const char *prefix = draft_keep(draft, g_strconcat(view->name, ".", NULL));
+    const char *prefix = draft_own(draft, g_strconcat(view->name, ".", NULL));
     for (const GList *key = given; key; key = key->next)
         if (g_str_has_prefix(key->data, prefix) &&
             !g_list_find_custom(statuses, (char *)key->data + strlen(prefix), (GCompareFunc)strcmp))
@@ -107,10 +107,10 @@ gboolean draft_statuses(Draft *draft, const ContractView *view, const Rows *colu
     statuses = g_list_sort(statuses, (GCompareFunc)strcmp);
 
     g_string_append_printf(draft->statuses, "    -- %s: %s\n", view->name,
-                           draft_keep(draft, g_strjoinv(", ", (GStrv)view->states)));
+                           draft_own(draft, g_strjoinv(", ", (GStrv)view->states)));
     for (const GList *status = statuses; status; status = status->next)
         add_row(draft, view, status->data,
-                g_hash_table_lookup(draft->states, draft_keep(draft, g_strconcat(prefix, status->data, NULL))));
+                g_hash_table_lookup(draft->states, draft_own(draft, g_strconcat(prefix, status->data, NULL))));
     if (!statuses) {
         g_string_append_printf(draft->statuses, "    -- %s\n", _("No short list of values was found. Add a row for each."));
         add_row(draft, view, NULL, NULL);
