@@ -94,9 +94,10 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
                                    where case when k ~ '^(0|-?[1-9][0-9]{0,37})$' then %s end))$sql$,
             column_name, case when native = 'numeric'::regtype then 'numeric' else 'bigint' end, keys,
             case when native = 'numeric'::regtype then 'true' else 'abs(k::numeric) <= 9223372036854775807' end)
+        -- The type goes unnamed, as it may stand in a schema to which payops has no right.
         when t.typcategory = 'E' then format(
-            's.%I = any (array(select e from unnest(enum_range(null::%s)) e where e::text = any (%s)))',
-            column_name, native, keys)
+            's.%1$I = any (array(select e from unnest(enum_range((null::payops_source.%2$I).%1$I)) e
+                                 where e::text = any (%3$s)))', column_name, view_name, keys)
         else format('s.%I::text = any (%s)', column_name, keys)
     end
     from (select payops.source_type(view_name, column_name)) as found (native)

@@ -74,7 +74,7 @@ def test_the_advice_is_on_the_table_and_each_piece_is_needed(bare_db):
     advice = [f"CREATE INDEX CONCURRENTLY ON public.sale ({each});" for each in keys]
     assert [each["fix"] for each in findings(bare_db, "slow")] == advice
     follow_advice(bare_db)
-    indexes = bare_db.sql("select indexrelid::regclass::text from pg_index where indrelid = 'sale'::regclass order by indexrelid")
+    indexes = bare_db.sql("select indexrelid::regclass::text as name from pg_index where indrelid = 'sale'::regclass order by indexrelid")
     for (index,), statement in zip(indexes, advice, strict=True):
         bare_db.sql(f"drop index {index}")
         assert [each["fix"] for each in findings(bare_db, "slow")] == [statement]

@@ -44,7 +44,7 @@ STATES = ["processing", "succeeded", "failed", "try", "dead"]
 USED = {"orders": STATES[:3], "refunds": STATES[:3], "reservations": ["try"], "messages": ["dead"]}
 EVERY_VIEW = "orders refunds accounts flows reservations messages"
 SHAPES = {
-    "integer-enum-zoneless-minor": Shape("integer", "phase", "timestamp", "bigint", EVERY_VIEW),
+    "integer-enum-zoneless-minor": Shape("integer", "team.phase", "timestamp", "bigint", EVERY_VIEW),
     "uuid-number-epoch": Shape("uuid", "smallint", "bigint", "numeric(12, 2)", EVERY_VIEW),
     "text-no-ledger": Shape("varchar(20)", "char(12)", "timestamptz", "bigint", "orders refunds"),
     "required-columns-alone": Shape("numeric(20)", "numeric(2)", "timestamp", "bigint", "orders", reconciles=False),
@@ -56,10 +56,12 @@ def make_tables(db, s, noon):
     """Of the orders, 1 is paid, 2 is stuck and 3 failed. They belong to another role than the installer."""
     common = f"id {s.key} primary key, created_at {s.time}"
     status, money = f"status {s.status}", f"amount {s.money}, currency char(3)"
-    more = f", gateway text, customer_id {s.key}, paid_at {s.time}" if s.reconciles else ""
+    gateway = "team.gateway" if s.status == "team.phase" else "text"
+    more = f", gateway {gateway}, customer_id {s.key}, paid_at {s.time}" if s.reconciles else ""
     db.sql(f"""
         create schema team;
-        create type phase as enum ({", ".join(f"'{state.upper()}'" for state in STATES)});
+        create type team.gateway as enum ('other', 'bank');
+        create type team.phase as enum ({", ".join(f"'{state.upper()}'" for state in STATES)});
         create table team.orders ({common}, {status}, {money}{more});
         create table team.refunds ({common}, {status}, {money}, order_id {s.key}, gateway text, refunded_at {s.time});
         create table team.accounts (id {s.key} primary key, balance {s.money}, currency text);
@@ -87,7 +89,7 @@ def make_tables(db, s, noon):
 def options(s):
     views = s.views.split()
     states = ",".join(f"{view}.{s.native(state)}={state}" for view in views for state in USED.get(view, []))
-    if s.status == "phase":
+    if s.status == "team.phase":
         fillers = {"orders": "failed", "refunds": "failed", "reservations": "cancelled", "messages": "sent"}
         states += "".join(
             f",{view}.{s.native(other)}={state}"
