@@ -59,6 +59,7 @@ return case
     when (account).owner is null then case when (leg).needs is not null then 'account_of_platform' end
     when (leg).needs is not null and (account).status = 'frozen' then 'account_frozen'
     when (leg).needs = 'pay' and not (account).may_pay then 'account_may_not_pay'
+    when (leg).needs = 'pay_out' and not (account).may_pay_out then 'account_may_not_pay_out'
     when (account).balance < (account).held then 'insufficient_funds'
 end;
 
@@ -78,6 +79,8 @@ begin
             pay_base.message(fault, 'Account %s is frozen. A ticket can unfreeze it.', account.id)
         when 'account_may_not_pay' then
             pay_base.message(fault, 'Account %s may not pay.', account.id)
+        when 'account_may_not_pay_out' then
+            pay_base.message(fault, 'Account %s may not pay out.', account.id)
         when 'insufficient_funds' then
             pay_base.message(fault, 'Account %s has %s available, and this needs %s.', account.id,
                 pay_base.money(account.balance - account.held + leg.hold - leg.credit, account.currency),

@@ -203,7 +203,8 @@ begin
     if refund.id is not null then
         update pay.refund r
         set status = refund.status, channel_ref = refund.channel_ref, fee = refund.fee,
-            refunded_at = refund.refunded_at, adjusted = refund.adjusted, version = r.version + 1, updated_at = at
+            refunded_at = refund.refunded_at, adjusted = refund.adjusted, overpaid = refund.overpaid,
+            version = r.version + 1, updated_at = at
         where r.id = refund.id and r.shard = refund.shard and r.version = refund.version;
         perform pay.require_unchanged(found, refund.id);
     end if;

@@ -19,10 +19,22 @@ begin
     return plan;
 end $$;
 
-create or replace function pay.require_refund_room(payment pay.order, amount numeric) returns void
+-- What channels have paid the payer beyond the order's refunds, as far as tickets have booked it.
+create or replace function pay.overpaid(payment pay.order) returns numeric
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    room numeric := payment.amount - payment.refunded - payment.clawed_back;
+    total numeric;
+begin
+    select sum(r.overpaid) into total from pay.refund r
+    where r.order_id = payment.id and r.shard = payment.shard and r.overpaid > 0;
+    return coalesce(total, 0);
+end $$;
+
+create or replace function pay.require_refund_room(payment pay.order, amount numeric, overpaid numeric default 0)
+returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    room numeric := greatest(payment.amount - payment.refunded - payment.clawed_back - overpaid, 0);
 begin
     if amount > room then
         perform pay_base.refuse('over_refund_cap',
@@ -44,7 +56,7 @@ begin
         perform pay_base.refuse('order_not_paid', 'Order %s is %s. Only a paid order can be refunded.',
             payment.id, payment.status);
     end if;
-    perform pay.require_refund_room(payment, amount);
+    perform pay.require_refund_room(payment, amount, pay.overpaid(payment));
     if payment.status <> 'refund_pending' then
         plan := pay.plan_order_status(plan, 'refund_pending', refund_id);
     end if;
@@ -103,6 +115,15 @@ begin
     return pay.plan_refund_end(plan, 'failed', reason);
 end $$;
 
+-- Sending such an order's money back through its channel is a payout. A merchant's refund to a customer is none.
+create or replace function pay.is_top_up(payment pay.order) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    payee pay.account := pay.find_account(payment.payee);
+begin
+    return payee.kind = 'wallet' or payee.owner = (pay.find_account(payment.payer)).owner;
+end $$;
+
 -- What the channel was charged goes back first, and the wallet's part last. A refund that is all the wallet's
 -- succeeds at once.
 create or replace function pay.create_refund(request_id uuid, order_id text, amount numeric, reason text default null)
@@ -126,12 +147,13 @@ begin
     payment := plan.payment;
     amount := pay.checked_amount(amount, payment.currency);
     reason := pay.checked_text(reason, 'reason', 4000, false);
-    plan := pay.plan_refund_start(plan, refund_id, amount, 'active');
 
-    select payment.charged - payment.clawed_back - coalesce(sum(r.charged) filter (where r.status <> 'failed'), 0)
-    into charged
+    select coalesce(sum(r.charged) filter (where r.status <> 'failed'), 0) into charged
     from pay.refund r where r.order_id = order_id and r.shard = payment.shard;
-    charged := greatest(amount * 0, least(amount, charged));
+    charged := greatest(amount * 0,
+        least(amount, payment.charged - payment.clawed_back - pay.overpaid(payment) - charged));
+    plan := pay.plan_refund_start(plan, refund_id, amount,
+        case when charged > 0 and pay.is_top_up(payment) then 'pay_out' else 'active' end);
     insert into pay.refund (
         id, shard, order_id, status, amount, charged, currency, channel, payer, payee, reason,
         version, created_at, updated_at

@@ -120,7 +120,7 @@ create index flow_by_account on pay.flow (account_id, created_at, id);
 create index flow_by_ref on pay.flow (ref);
 
 -- What a journal does to one account. `credit` is negative for a debit, and `hold` changes the held amount. `needs` is
--- 'pay' or 'active' where something new is begun, and null where the account's controls no longer have a say.
+-- 'pay', 'pay_out' or 'active' where something new is begun, and null where the account's controls have no more say.
 create type pay.leg as (
     account_id text collate "C",
     currency text collate "C",

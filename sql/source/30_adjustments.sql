@@ -48,8 +48,9 @@ end $$;
 
 -- Notes on the plan's record that a journal adds `received` to the receivables, and drops a record that this leaves as
 -- it is. What is clawed back can no longer be refunded. What is booked for an unpaid record is not booked again by its
--- callback. The mirror journal undoes either.
-create or replace function pay.plan_adjusted(plan pay.plan, kind text, currency text, received numeric)
+-- callback. What loss or a user has `borne` of a refund has reached the payer, so it cannot be refunded either; that is
+-- a fact, and needs no room. The mirror journal undoes each.
+create or replace function pay.plan_adjusted(plan pay.plan, kind text, currency text, received numeric, borne numeric)
 returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -65,6 +66,9 @@ begin
             plan.payment.adjusted := coalesce(payment.adjusted, 0) + received;
         elsif refund.status <> 'succeeded' then
             plan.refund.adjusted := coalesce(refund.adjusted, 0) - received;
+        end if;
+        if refund.id is not null and borne <> 0 then
+            plan.refund.overpaid := coalesce(refund.overpaid, 0) + borne;
         end if;
     end if;
     plan.payment := nullif(plan.payment, payment);
@@ -82,6 +86,7 @@ declare
     credit numeric;
     unbalanced numeric := 0;
     debited jsonb := '{}'::jsonb;
+    borne numeric := 0;
 begin
     if entity = 'orders' then
         plan.payment := pay.find_order(id, needed => false);
@@ -100,6 +105,8 @@ begin
         if account.kind = 'receivable' then
             debited := debited
                 || jsonb_build_object(account.channel, coalesce((debited -> account.channel)::numeric, 0) - credit);
+        elsif account.kind = 'loss' or account.owner is not null then
+            borne := borne - credit;
         end if;
     end loop;
     if unbalanced <> 0 then
@@ -110,5 +117,5 @@ begin
     if kind = 'repost' then
         return pay.plan_repost(plan, entity, id, currency, debited);
     end if;
-    return pay.plan_adjusted(plan, kind, currency, (select sum(d.value::numeric) from jsonb_each(debited) d));
+    return pay.plan_adjusted(plan, kind, currency, (select sum(d.value::numeric) from jsonb_each(debited) d), borne);
 end $$;
