@@ -97,6 +97,21 @@ begin
     return plan;
 end $$;
 
+create or replace function pay.require_free_order_no(merchant text, merchant_order_no text) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
+declare
+    home smallint := pay.shard_of_hash(hashtext(merchant_order_no));
+    order_id text;
+begin
+    select c.order_id into order_id from pay.order_claim c
+    where c.merchant = merchant and c.merchant_order_no = merchant_order_no and c.shard = home;
+    if found then
+        perform pay_base.refuse('order_no_taken', 'The merchant''s order number %s already belongs to order %s.',
+            merchant_order_no, order_id);
+    end if;
+end $$;
+
 create or replace function pay.claim_order_no(merchant text, merchant_order_no text, order_id text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
@@ -107,10 +122,7 @@ begin
     values (merchant, merchant_order_no, home, order_id)
     on conflict do nothing;
     if not found then
-        select c.order_id into order_id from pay.order_claim c
-        where c.merchant = merchant and c.merchant_order_no = merchant_order_no and c.shard = home;
-        perform pay_base.refuse('order_no_taken', 'The merchant''s order number %s already belongs to order %s.',
-            merchant_order_no, order_id);
+        perform pay.require_free_order_no(merchant, merchant_order_no);
     end if;
 end $$;
 
@@ -164,6 +176,8 @@ begin
         into draft.id, draft.shard, draft.created_at, draft.amount, draft.charged, draft.currency, draft.channel,
             draft.payer, draft.payee, draft.merchant_order_no;
         if pay.judge_risk(draft, buyer.owner, device, address) = 'reject' then
+            -- Or a merchant that asks again under a new request id would take an order that may be paid for rejected.
+            perform pay.require_free_order_no(seller.owner, merchant_order_no);
             return pay.answer(request_id, 'rejected');
         end if;
     end if;

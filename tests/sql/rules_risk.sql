@@ -24,6 +24,10 @@ select is(t.decided(:'flagged') || ' ' || t.status(:'flagged'), 'flag / large pe
 select is((select pay_base.render(event) from payops.story('payment', :'flagged') where subject = 'risk'),
     'flagged by large', 'and its story tells');
 
+select pay.create_order(t.r(), payer, shop, 5, 'CNY', 'no-0') from t.party;
+select is(t.refusal($$select pay.create_order(t.r(), payer, shop, 500, 'CNY', 'no-0') from t.party$$), 'order_no_taken',
+    'a number that has an order is never answered with a rejection');
+
 select t.r() as request, payer, shop from t.party \gset
 select format($$select pay.create_order(%L, %L, %L, 500, 'CNY', 'no-1', wallet_amount => 50)$$, :'request', :'payer',
     :'shop') as huge \gset
