@@ -39,6 +39,8 @@ create table payops.gateway (
     rests_until timestamptz not null default '-infinity'
 );
 
+create index channel_answer_by_channel_ref on payops.channel_answer (channel_ref) where channel_ref is not null;
+
 -- When the sweep last took over all of the source's conflicts.
 create table payops.conflict_sweep (
     only_row boolean primary key default true check (only_row),

@@ -42,11 +42,12 @@ return case
     when ruling.recommended = 'resend' then '{resend_unknown}'
 end;
 
--- An amount that the source does not show may be any amount.
-create or replace function payops.below_threshold(r payops.stuck_record) returns boolean
+-- An amount that the source does not show may be any amount. The fee is posted on the channel's word alone.
+create or replace function payops.below_threshold(r payops.stuck_record, ruling payops.ruling) returns boolean
 language sql stable
 return r.amount is not null and r.currency is not null
-    and payops.approvals_for(payops.override_totals(array[r])) = 1;
+    and payops.approvals_for(payops.override_totals(array[r])) = 1
+    and not payops.reaches_threshold((ruling.proof ->> 'fee')::numeric, r.currency);
 
 -- The automatic repair that covers what the ruling recommends, or null. The worker leaves alone a record on which a
 -- person has a proposal, and asks for nothing a second time that was queued and then came to nothing.
@@ -68,7 +69,7 @@ begin
     end if;
     -- The lock makes an approval that switches it off wait for this one, and stop the next.
     select p.name into chosen from payops.repair p
-    where p.name = any (meant) and (p.mode = 'on' or (p.mode = 'limited' and payops.below_threshold(r)))
+    where p.name = any (meant) and (p.mode = 'on' or (p.mode = 'limited' and payops.below_threshold(r, ruling)))
     order by p.position limit 1 for share;
     return chosen;
 end $$;

@@ -90,7 +90,7 @@ begin
     select q.channel_request, q.action, q.entity, q.id,
         -- The amount goes only where it is needed, so that no gateway answers by repeating ours.
         jsonb_strip_nulls(jsonb_build_object('request_id', gen_random_uuid(), 'action', q.action,
-            'channel', claim_questions.channel, 'entity', q.entity, 'id', q.id, 'order_id', q.order_id,
+            'asked_at', pay_base.now(), 'channel', claim_questions.channel, 'entity', q.entity, 'id', q.id, 'order_id', q.order_id,
             'amount', case q.action when 'resend' then q.amount::text end,
             'currency', case q.action when 'resend' then q.currency end))
     from (
@@ -174,17 +174,53 @@ begin
     return case when silence.detail is null then a else silence end;
 end $$;
 
+-- Why what is already known keeps a well-formed answer from being believed, or null. The caller holds the books.
+create or replace function payops.answer_doubt(question jsonb, a payops.channel_answer) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if a.answer = 'paid' then
+        -- It would be booked on a day that nobody reconciles any more.
+        if a.paid_at < (payops.stuck_record_of(a.entity, a.ref)).created_at - interval '1 day' then
+            return 'paid_at lies before the record was made.';
+        -- Refunds may all quote their payment's reference.
+        elsif a.entity = 'order' and a.channel_ref is not null and exists (
+            select from payops.channel_answer c
+            where c.channel_ref = a.channel_ref and (c.channel, c.entity) = (a.channel, a.entity) and c.ref <> a.ref
+            union all
+            select from payops.orders_by_channel_ref(array[a.channel_ref]) o where o.channel = a.channel and o.id <> a.ref)
+        then
+            return 'channel_ref belongs to another order.';
+        end if;
+    elsif a.answer <> 'no_answer' and question ->> 'action' = 'query' and exists (
+        select from payops.channel_request q
+        where q.ref = a.ref and q.entity = a.entity and q.action = 'resend' and q.state = 'queued'
+            and q.claimed_until is not null
+        union all
+        select from payops.channel_answer c
+        where c.ref = a.ref and c.entity = a.entity and c.asked = 'resend'
+            and c.created_at > (question ->> 'asked_at')::timestamptz)
+    then
+        return 'The refund was resent while this query was under way.';
+    end if;
+    return null;
+end $$;
+
 -- Stores what came of a question of payops.claim_questions: a `reply`, or the `fault` that kept it from coming.
 -- Returns why it is no answer, or null if it is one.
 create or replace function payops.record_reply(question jsonb, channel_request bigint, reply jsonb, fault text)
 returns text language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     a payops.channel_answer := payops.answer_in(question, reply, fault);
-    silent constant boolean := a.answer = 'no_answer';
+    silent boolean;
 begin
     perform payops.require_worker();
     -- The books are waited for with nothing else in hand, and the audit chain comes last.
     perform payops.lock_books(array[a.channel]);
+    fault := payops.answer_doubt(question, a);
+    if fault is not null then
+        a := payops.answer_in(question, null, fault);
+    end if;
+    silent := a.answer = 'no_answer';
     -- Questions that were under way together count once.
     update payops.gateway g
     set silences = case when not silent then 0 when g.rests_until > now() then g.silences else g.silences + 1 end,

@@ -47,7 +47,7 @@ def test_a_lost_callback_is_found_and_repaired(db, scene):
         once(db, config(gateway), "--job", "status")
     (call,) = gateway.calls
     assert (call.path, call.headers["Authorization"]) == (f"/query/order/{order}", f"Bearer {TOKEN}")
-    assert set(call.json) == {"request_id", "action", "channel", "entity", "id"}
+    assert set(call.json) == {"request_id", "asked_at", "action", "channel", "entity", "id"}
     settled = "select status, channel_ref, fee::text, paid_at = '2024-12-30 05:00:09Z' from pay.order where id = %s"
     assert db.sql(settled, order) == [("succeeded", f"wx-{order}", "0.60", True)]
     assert scene.earned() == 128
