@@ -61,8 +61,10 @@ create table payops.ticket_event (
     proposal_id bigint,
     reason text,
     detail text,
+    run_id bigint, -- the run in which a person's file closed or changed the ticket's error
     primary key (ticket, id)
 );
+create index on payops.ticket_event (run_id) where run_id is not null;
 
 -- What approval does for a ticket that no error opened; payops.register_ticket_type fills it.
 create table payops.ticket_type (

@@ -11,9 +11,11 @@ create table payops.account_report (
     files jsonb not null, -- their names, by SHA-256
     digest bytea not null, -- of the lines as they were read
     loaded_by text not null default session_user,
-    loaded_at timestamptz not null
+    loaded_at timestamptz not null,
+    fetched boolean not null default false -- the worker got these very lines from the channel
 );
 create unique index on payops.account_report (channel, date) where is_current;
+create index on payops.account_report (channel, date) where fetched;
 create index on payops.account_report (digest);
 
 -- An end-of-day balance, or with a `ref` a transaction, which is signed as the change of the balance.

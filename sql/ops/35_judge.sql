@@ -6,6 +6,39 @@ create or replace function payops.scaled(amount numeric, decimals integer) retur
 language sql immutable
 return round(amount, greatest(min_scale(amount), decimals));
 
+-- The names of the files that a person has brought into force in this run, or null.
+create or replace function payops.files_by_hand(run payops.run, kind text) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if run.id is null or run.dry or payops.is_fetching() then
+        return null;
+    elsif kind = 'account' then
+        return (
+            select left(coalesce(string_agg(f.value, ', ' order by f.value), ''), 200)
+            from payops.account_report r, jsonb_each_text(r.files) f
+            where r.channel = run.channel and r.date = run.first_date and r.is_current);
+    end if;
+    return (
+        select left(array_to_string(d.file_names, ', '), 200) from payops.delivery d
+        where d.channel = run.channel and d.date between run.first_date and run.last_date and d.run_id = run.id
+            and d.is_current
+        limit 1);
+end $$;
+
+-- The audit rows for the events that payops.store_errors left on tickets during a run.
+create or replace function payops.audit_restated(run payops.run) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    effects constant payops.effect[] := array(
+        select payops.effect('done', null, null, jsonb_build_object('change', v.detail), v.ticket)
+        from payops.ticket_event v where v.run_id = run.id order by v.id);
+begin
+    if cardinality(effects) > 0 then
+        perform payops.audit_append(payops.step('tickets', 'restate', jsonb_build_object('reason', run.reason)), effects);
+    end if;
+end $$;
+
+-- What a person's file closes or changes is written on the error's ticket in their name, as nobody has vouched for it.
 -- Each look-up names only `ref`, so that no other index can tempt a planner that has no statistics yet.
 create or replace function payops.store_errors(
     channel text, kind text, refs text[], findings payops.finding[], run payops.run)
@@ -16,13 +49,14 @@ declare
     prefix constant text := payops.ticket_prefix();
     moment constant timestamptz := pay_base.now();
     hold constant bigint := case when run.mode = 'replace' and not payops.is_fetching() then run.id end;
+    files constant text := payops.files_by_hand(run, kind);
     verdict payops.verdict;
 begin
     with known as materialized (
         select * from (select * from payops.error e where e.ref = any (refs) offset 0) e
         where e.channel = channel and e.kind = kind
     ), pair as materialized (
-        select k.id, k.state, k.held_by, k.adjusted, f.*,
+        select k.id, k.state, k.held_by, k.adjusted, k.ticket, k.difference as was, k.currency as was_in, f.*,
             (f.date, f.difference, f.currency, f.platform_amount, f.channel_amount, f.line_id) is distinct from
                 (k.date, k.difference, k.currency, k.platform_amount, k.channel_amount, k.line_id) as differs
         from (
@@ -55,6 +89,16 @@ begin
         set (date, platform_amount, channel_amount, difference, currency, line_id, state, closed_at, held_by) = (
             excluded.date, excluded.platform_amount, excluded.channel_amount, excluded.difference, excluded.currency,
             excluded.line_id, 'open', null, null)
+    ), restated as (
+        insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, reason, detail, run_id)
+        select p.ticket, moment, session_user, 'restate', p.standing, p.standing, run.reason,
+            format('%s: %s → %s', files, pay_base.money(p.was, p.was_in),
+                case when p.ref is null then 'closed' else pay_base.money(p.difference, p.currency) end), run.id
+        from (
+            select p.*, (select t.state from payops.ticket t where t.id = p.ticket) as standing from pair p
+            where files is not null and p.state = 'open' and case when p.ref is null
+                then p.held_by is null and hold is null else (p.was, p.was_in) <> (p.difference, p.currency) end
+        ) p
     )
     select array(select n.id from new n) || array_agg(p.id) filter (where p.ref is not null and p.state = 'closed'),
         array_agg(p.id) filter (where p.ref is null and p.state = 'open' and p.held_by is null and hold is null),

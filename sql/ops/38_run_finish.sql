@@ -107,6 +107,23 @@ begin atomic
         order by i.date desc, i.id desc limit 1000);
 end;
 
+-- A channel that is late may serve an earlier day's statement under today's name. Zipped or stamped anew it has another
+-- SHA-256, but the same packs.
+create or replace function payops.stale_file_refusal(run payops.run) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    select pay_base.message('lines_elsewhere',
+        'The statement has the same lines as that of %s. If that is right, a person can load it.',
+        payops.day_span(o.date, o.date))
+    from payops.delivery d
+    join payops.delivery o on (o.channel, o.lines) = (d.channel, d.lines) and o.date between d.date - 31 and d.date + 31
+    where d.channel = run.channel and d.date between run.first_date and run.last_date and d.run_id = run.id
+        and d.lines > 0 and o.is_current and o.date <> d.date and not exists (
+            select from payops.pack p
+            where p.delivery_id = d.id and p.lines is distinct from (
+                select q.lines from payops.pack q where q.delivery_id = o.id and q.partition = p.partition))
+    limit 1
+$$;
+
 -- Returns {batches, findings, opened, closed, held, ticket}. After a dry run the caller can only roll back.
 create or replace function payops.run_finish(run_id bigint) returns jsonb
 language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off set work_mem = '64MB' as $$
@@ -120,6 +137,9 @@ declare
     after record;
     outcome jsonb;
 begin
+    if payops.is_fetching() then
+        perform pay_base.refuse(payops.stale_file_refusal(run));
+    end if;
     perform payops.lock_books(array[run.channel]);
 
     -- What the platform has mended closes by itself, and must not be taken for the replacement's doing.
@@ -158,6 +178,7 @@ begin
             payops.held_summary(run), outcome #>> '{batches,0,id}', array[run.channel], payops.held_totals(run.id)));
     end if;
     update payops.run r set finished = true where r.id = run.id;
+    perform payops.audit_restated(run);
     perform payops.audit_log('reconcile', 'batches', b ->> 'id', run.reason, null,
         (b - 'id') || (outcome - '{batches,findings}'::text[]) || jsonb_build_object('channel', run.channel, 'files', (
             select jsonb_agg(jsonb_build_object('name', d.file_names[s.file], 'sha256', encode(s.sha256, 'hex')))

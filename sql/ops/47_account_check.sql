@@ -26,6 +26,8 @@ declare
     report bigint;
 begin
     if earlier.id is not null and (lines is null or digest = earlier.digest) then
+        update payops.account_report r set fetched = true
+        where r.id = earlier.id and lines is not null and payops.is_fetching();
         return 'rechecked';
     elsif lines is null then
         perform pay_base.refuse('no_report', '%s has no report on accounts for %s to recheck. Give its file.', channel,
@@ -43,8 +45,8 @@ begin
 
     update payops.account_report r set is_current = false where r.id = earlier.id;
     update payops.reported r set is_current = false where r.report_id = earlier.id;
-    insert into payops.account_report (channel, date, files, digest, loaded_at)
-    values (channel, day, files, digest, pay_base.now()) returning id into report;
+    insert into payops.account_report (channel, date, files, digest, loaded_at, fetched)
+    values (channel, day, files, digest, pay_base.now(), payops.is_fetching()) returning id into report;
     insert into payops.reported (report_id, channel, date, account, ref, amount, currency)
     select report, channel, day, s.fields[1], s.fields[2], s.fields[3]::numeric, s.fields[4]
     from (select string_to_array(l, e'\t', '') as fields from string_to_table(lines, e'\n') l where l <> '' offset 0) s;
@@ -135,9 +137,11 @@ begin
     end if;
 
     -- What a person's replacement would close is held for an approver, as with a statement.
-    if action = 'replaced' then
+    if action in ('loaded', 'replaced') then
         insert into payops.run (channel, first_date, last_date, mode, dry, reason, run_at, finished)
-        values (books.name, day, day, 'replace', false, nullif(reason, ''), pay_base.now(), true) returning * into run;
+        values (books.name, day, day, case action when 'loaded' then 'load' else 'replace' end, false,
+            nullif(reason, ''), pay_base.now(), true)
+        returning * into run;
     end if;
     opened := 0;
     closed := 0;
@@ -156,6 +160,7 @@ begin
     errors := (
         select count(*) from payops.error e
         where e.channel = books.name and e.date = day and e.state = 'open' and e.kind = 'account');
+    perform payops.audit_restated(run);
     perform payops.audit_log('check', 'balances', null, reason, null, jsonb_strip_nulls(jsonb_build_object(
         'channel', channel, 'date', day, 'action', action, 'files', files, 'accounts', accounts, 'errors', errors,
         'opened', opened, 'closed', closed, 'ticket', ticket)));

@@ -4,8 +4,8 @@ create or replace function payops.last_due_day(lag interval, zone text) returns 
 language sql stable
 return ((pay_base.now() at time zone zone) - lag)::date;
 
--- A job's days that are due and not done, within its reach. A statement that a person loaded is `by_hand`: it is not
--- missing, but it is no evidence either.
+-- A job's days that are due and not done, within its reach. A statement or report that a person loaded is `by_hand`:
+-- it is not missing, but it is no evidence either. Only what the worker has fetched ends such a day.
 create or replace function payops.open_days(job text)
 returns table (date date, due_at timestamptz, state text, attempts integer, last_error text)
 language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
@@ -13,6 +13,9 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
         case
             when s.kind = 'statements'
                 and exists (select from payops.batch b where b.channel = s.channel and b.date = d.date) then 'by_hand'
+            when s.kind = 'balances' and exists (
+                select from payops.account_report r where r.channel = s.channel and r.date = d.date and r.is_current)
+                then 'by_hand'
             when d.due_at + s.patience <= pay_base.now() then 'missing'
             else 'pending'
         end,
@@ -23,13 +26,13 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
     cross join generate_series(0, least(s.catch_up - 1, last - s.since)) n
     cross join lateral (select last - n, (last - n + s.lag) at time zone c.zone) d (date, due_at)
     left join lateral (select * from payops.schedule_day t where t.job = s.job and t.date = d.date offset 0) t on true
-    where s.job = open_days.job and (t.job is null or t.error is not null)
+    where s.job = open_days.job and (t.job is null or t.error is not null or s.kind = 'statements')
         and not case s.kind
             when 'statements' then exists (
                 select from payops.delivery f where f.channel = s.channel and f.date = d.date and f.fetched offset 0)
             when 'balances' then exists (
                 select from payops.account_report r
-                where r.channel = s.channel and r.date = d.date and r.is_current offset 0)
+                where r.channel = s.channel and r.date = d.date and r.fetched offset 0)
             else false
         end
 $$;

@@ -12,7 +12,8 @@ static gboolean check_day(JobRun *run, const Daily *daily, DueDay *day, GError *
                             .first = day_parse(day->text),
                             .profile = daily->profile,
                             .encoding = daily->encoding,
-                            .files = (const char *const *)files};
+                            .files = (const char *const *)files,
+                            .mode = day->by_hand ? RECON_REPLACE : RECON_LOAD};
     g_autoptr(Rows) outcome =
         balances_check(job_db(run), &request, &(Progress){.cancellable = job_cancellable(run)}, error);
     if (outcome)

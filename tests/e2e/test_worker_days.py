@@ -2,6 +2,8 @@
 
 import hashlib
 
+import pytest
+
 from support.bank import at, bank, bank_template  # noqa: F401
 from support.books import day, line
 from support.stores import web
@@ -57,6 +59,24 @@ def test_the_channels_file_replaces_a_persons_but_not_their_later_correction(ban
     assert "replaced" in bank.work() and bank.loaded() == [(10, 1, True)]
     bank.books.reconcile(10, "--replace", bank.books.file(line("P1"), line("P3"), line("P4")))
     assert bank.work() == "" and bank.loaded() == [(10, 3, False)]
+
+
+def test_a_day_that_a_person_loads_during_the_download_still_becomes_evidence(bank):
+    file = bank.publish(10, line("P1"))
+    with web(bank.folder, lambda _: bank.books.reconcile(10, file) and None) as server:
+        bank.work(server.url)
+    bank.work()
+    assert bank.loaded() == [(10, 1, True)]
+
+
+def test_yesterdays_lines_in_other_bytes_are_not_todays_statement(bank):
+    yesterday = bank.publish(9, line("P1"), line("P2"))
+    (bank.folder / f"{day(10)}.csv").write_bytes(yesterday.read_bytes().replace(b"\r\n", b"\n"))
+    assert "same lines as that of 2024-03-09" in bank.work(since=day(9), status=1)
+    assert bank.loaded() == [(9, 2, True)]
+    bank.publish(10, line("P3"), line("P4"))
+    bank.work(since=day(9))
+    assert bank.loaded() == [(9, 2, True), (10, 2, True)]
 
 
 def test_a_file_that_grows_is_not_loaded_until_it_has_settled(bank):
@@ -155,6 +175,24 @@ def test_balances_are_checked_daily_against_the_ledger_and_a_channels_report(db,
     assert "balances: 2024-03-09 checked: accounts 0, errors 0. 2024-03-10 checked" in logs[0]
     assert "balances:bank: 2024-03-10 checked: accounts 1, errors 1." in logs[0] and logs[1] == ""
     assert [(error["ref"], error["type"]) for error in db.list("errors")] == [("A1", "balance_mismatch")]
+
+
+@pytest.mark.parametrize("by_hand", ["0.00", "5.00"])
+def test_a_persons_report_does_not_keep_the_channels_from_being_fetched(db, tmp_path, by_hand):
+    def load(balance, *flags):
+        (tmp_path / "own.csv").write_text(f"kind,account,ref,amount\nbalance,A1,,{balance}\n")
+        db.payops("balances", "check", "--date", "2024-03-10", "--channel", "bank", *flags, tmp_path / "own.csv")
+
+    def work():
+        config = f"[worker]\narchive = {tmp_path}\n[balances bank]\nurl = file://{tmp_path}/{{date}}.csv\nsettle = 0s"
+        return once(db, config, "--job", "balances:bank", now="2024-03-11T13:00Z").stderr
+
+    db.sql("select payops.add_channel('bank', 'csv', 'UTC', 'CNY', 1)", user="admin")
+    (tmp_path / "2024-03-10.csv").write_text("kind,account,ref,amount\nbalance,A1,,5.00\n")
+    load(by_hand)
+    assert "checked" in work() and [error["difference"] for error in db.list("errors")] == ["5.00"]
+    load("6.00", "--replace")
+    assert work() == "", "a later correction stands"
 
 
 def test_a_source_without_accounts_has_no_balances_to_check(bank):
