@@ -9,7 +9,10 @@
 #define ID(also) {"id", HOLDS_KEY, REQUIRED, also}
 #define CREATED {"created_at", HOLDS_TIME, REQUIRED, "(created?|inserted|creation|placed)" AT "|gmtcreate|ctime"}
 #define STATUS(need) {"status", HOLDS_STATUS, need, "(order|payment|pay|refund|trade)?(status|state)(code)?|phase"}
-#define AMOUNT(need) {"amount", HOLDS_MONEY, need, "(amount|total|totalamount|totalfee|refundamount|gross)" UNIT "|cents"}
+#define AMOUNT(need) {"amount", HOLDS_MONEY, need, "amount" UNIT "|cents"}
+/* Beside each other, these two must not be mistaken: an order may count its refunds, and a refund repeat its order. */
+#define ORDER_AMOUNT {"amount", HOLDS_MONEY, REQUIRED, "(amount|total|totalamount|totalfee|gross)" UNIT "|cents"}
+#define REFUND_AMOUNT {"amount", HOLDS_MONEY, REQUIRED, "(amount|refundamount|refundfee)" UNIT "|cents"}
 #define CURRENCY(need) {"currency", HOLDS_CURRENCY, need, "currencycode|ccy|curr?"}
 #define UPDATED {"updated_at", HOLDS_TIME, OPTIONAL, "(updated?|modified)" AT "|gmtmodified"}
 #define ACCOUNT(need) {"account_id", HOLDS_KEY, need, "account|wallet(id)?"}
@@ -22,7 +25,7 @@
 
 const ContractView contract_views[] = {
     {"orders", (const Part[]){
-        ID("order(id|no|number)|outtradeno"), CREATED, STATUS(REQUIRED), AMOUNT(REQUIRED), CURRENCY(REQUIRED),
+        ID("order(id|no|number)|outtradeno"), CREATED, STATUS(REQUIRED), ORDER_AMOUNT, CURRENCY(REQUIRED),
         AT_A_CHANNEL,
         {"paid_at", HOLDS_TIME, TO_RECONCILE, "(paid|pay|captured|succeeded|success)" AT},
         {"payer", HOLDS_KEY, OPTIONAL, "(payer|customer|buyer|user)(id)?"},
@@ -32,7 +35,7 @@ const ContractView contract_views[] = {
     {"refunds", (const Part[]){
         ID("refund(id|no|number)|outrefundno"),
         {"order_id", HOLDS_KEY, REQUIRED, "(order|payment|charge)(id|no|number)?|outtradeno"},
-        CREATED, STATUS(REQUIRED), AMOUNT(REQUIRED), CURRENCY(REQUIRED), AT_A_CHANNEL,
+        CREATED, STATUS(REQUIRED), REFUND_AMOUNT, CURRENCY(REQUIRED), AT_A_CHANNEL,
         {"refunded_at", HOLDS_TIME, TO_RECONCILE, "(refunded|succeeded|success|completed)" AT}, UPDATED, {0}},
      WORDS("processing", "succeeded", "failed")},
     {"accounts", (const Part[]){

@@ -72,6 +72,8 @@ def test_minor_units_follow_each_currency_even_one_that_comes_later(sales):
     "view, columns, blank",
     [
         ("orders", "amount bigint, total bigint", "amount"),
+        ("orders", "price bigint, refund_amount bigint", "amount"),
+        ("refunds", "order_id int, total_fee bigint", "amount"),
         ("orders", "amount real", "amount"),
         ("orders", "amount bigint, fee numeric(10, 2)", "fee"),
         ("orders", "amount bigint, order_no text", "id"),

@@ -6,6 +6,7 @@ import pytest
 
 from support.attached import findings, fit, follow_advice
 from support.terminal import console
+from support.worker import wait_until
 
 TABLE = """create table sale (no bigint, made timestamptz, phase text, cents bigint, gateway varchar(9), done bigint)"""
 VIEW = """
@@ -120,7 +121,10 @@ def test_a_slow_source_has_a_time_limit_and_never_freezes_the_console(bare_db):
     with console(bare_db, "orders", size=(200, 24)) as t, closing(bare_db.connect(autocommit=False)) as holder:
         t.wait_for("30s")
         holder.cursor().execute("lock sale")
-        t.send(":orders state:failed\r").wait_for("Waiting for the database")
+        t.send(":orders state:failed\r").wait_for("Ctrl-C cancels")
+        waiting = "from pg_locks where relation = 'sale'::regclass and not granted"
+        wait_until(lambda: bare_db.sql(f"select {waiting}"))
+        t.send("?").wait_for("Keys").send("q").wait_gone("Keys")
         # The server ends a query for a cancel as it does for the time limit.
-        bare_db.sql("select pg_cancel_backend(pid) from pg_locks where relation = 'sale'::regclass and not granted")
+        bare_db.sql(f"select pg_cancel_backend(pid) {waiting}")
         t.wait_for("payops db check")

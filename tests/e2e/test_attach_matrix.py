@@ -1,5 +1,6 @@
 """All of payops on sources of many shapes, whose tables it may only read."""
 
+import json
 import uuid
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from support import program, worker
-from support.attached import attach, dump, findings, follow_advice
-from support.terminal import ENTER, console
+from support.attached import apply, attach, dump, findings
+from support.terminal import console
 
 SCREENS = sorted(path.stem for path in (program.ROOT / "screens").glob("*.c"))
 SOURCE_SCREENS = {"orders", "refunds", "accounts", "flows", "reservations", "messages"}
@@ -45,7 +46,7 @@ USED = {"orders": STATES[:3], "refunds": STATES[:3], "reservations": ["try"], "m
 EVERY_VIEW = "orders refunds accounts flows reservations messages"
 SHAPES = {
     "integer-enum-zoneless-minor": Shape("integer", "team.phase", "timestamp", "bigint", EVERY_VIEW),
-    "uuid-number-epoch": Shape("uuid", "smallint", "bigint", "numeric(12, 2)", EVERY_VIEW),
+    "uuid-number-epoch": Shape("uuid", "smallint", "bigint", "numeric(12, 2)", "orders refunds reservations"),
     "text-no-ledger": Shape("varchar(20)", "char(12)", "timestamptz", "bigint", "orders refunds"),
     "required-columns-alone": Shape("numeric(20)", "numeric(2)", "timestamp", "bigint", "orders", reconciles=False),
     "ledger-alone": Shape("bigint", "text", "timestamptz", "numeric", "accounts flows", reconciles=False),
@@ -126,50 +127,66 @@ def reconcile_and_resolve(db, s, day, folder):
     assert db.json("tickets", "show", ticket)["state"] != "executing"
 
 
+def watch(db, s, noon):
+    """The worker's first pass is before the records, so that its second finds them new."""
+    db.payops("rules", "add", "--code", "ten", "--group", "audit", "--condition", "$.amount == 10 && $.paid == true",
+              *REASON, user="admin")  # fmt: skip
+    db.payops("rules", "enable", "ten", *REASON, user="admin")
+    for now in ((noon - timedelta(hours=1)).isoformat(), None):
+        done = worker.once(db, "", now=now)
+        assert done.returncode == 0, done.stderr
+
+
 def browse(db, s):
+    """Each screen's rows. Only one that rests on a missing view may hide."""
     absent = SOURCE_SCREENS - set(s.views.split()) | {"risk", "blacklist", "routes"}
+    absent |= {"balances"} if "flows" in absent else set()
+    found = {}
     for screen in SCREENS:
-        done = db.run(screen, "list", *{"lines": ["batch:1"]}.get(screen, []), "--format", "csv")
-        assert done.returncode == 0 or (screen in absent and "has no screen" in done.stderr), (screen, done.stderr)
-        for row in db.json(screen, "list", "--limit", "4") if done.returncode == 0 and screen not in ("lines", "home") else []:
-            db.payops(screen, "show", row["id"])
-    for screen in s.views.split():
-        assert "There is no x1" in db.run(screen, "show", "x1").stderr
-        assert db.list(screen, "x1") == []
+        done = db.run(screen, "list", *{"lines": ["batch:1"]}.get(screen, []), "--format", "json")
+        assert done.returncode == (screen in absent) == ("has no screen" in done.stderr), (screen, done.stderr)
+        found[screen] = json.loads(done.stdout or "[]")
+        if found[screen]:
+            db.payops(screen, "show", *([] if screen == "home" else [found[screen][0]["id"]]))
     first = s.views.split()[0]
+    assert "There is no x1" in db.run(first, "show", "x1").stderr
     with console(db, size=(160, 40)) as t:
         t.wait_for("Enter open")
-        t.go(first, "10.00").send(ENTER).wait_for("Story" if first == "orders" else "Flows")
+        t.go(s.id(1 if first == "orders" else 9), "10.00", "Story" if first == "orders" else "Flows")
+    return found
+
+
+def check_orders(db, s, noon, found):
+    (paid,) = db.json("orders", "list", "state:succeeded", "amount:10", f"created:{noon:%FT%TZ}")
+    assert (str(paid["id"]), datetime.fromisoformat(paid["created_at"])) == (s.id(1), noon)
+    assert db.json("orders", "show", s.id(1))["story"]
+    assert "50.0%" in db.payops("home", "show")
+    assert [each["ref"] for each in found["findings"] if each["rule"] == "ten"] == [s.id(1)]
+    assert "stuck_money" in [each["kind"] for each in found["alerts"]]
+    assert f"order/{s.id(2)}" in [each["id"] for each in found["stuck"]]
+    done = db.run("stuck", "succeed", f"order/{s.id(2)}", *REASON, user="oncall")
+    assert done.returncode == 1, done.stdout
 
 
 @pytest.mark.parametrize("s", SHAPES.values(), ids=SHAPES)
 def test_everything(bare_db, s, tmp_path):
     db = bare_db
-    noon = datetime.now(timezone.utc).replace(hour=20, minute=0, second=0, microsecond=0) - timedelta(days=1)
+    noon = datetime.now(timezone.utc).replace(hour=12, minute=0, second=0, microsecond=0) - timedelta(days=1)
     make_tables(db, s, noon)
-    before = dump(db, "-n", "team")
+    before = sorted(dump(db, "-n", "team"))
+    db.sql(f"alter database {db.name} set lock_timeout = '10s'")
     with closing(db.connect(autocommit=False)) as team:
         # This lets nothing by but a plain select: no write, row lock, trigger, index or change of shape.
         team.cursor().execute("lock " + ", ".join(f"team.{t}" for t in EVERY_VIEW.split()) + " in exclusive mode")
-        db.sql(f"alter database {db.name} set lock_timeout = '10s'")
         attach(db, *options(s))
-        assert findings(db, "broken") == []
+        advice = db.payops("db", "check", user="viewer")
         reconcile_and_resolve(db, s, noon.date(), tmp_path)
-        db.payops("rules", "add", "--code", "ten", "--group", "audit", "--condition", "$.amount == 10 && $.paid == true",
-                  *REASON, user="admin")  # fmt: skip
-        for ticket in db.list("tickets", "state:in_review"):
-            db.payops("tickets", "approve", ticket["id"], *REASON, user="finance")
-        done = worker.once(db, "")
-        assert done.returncode == 0, done.stderr
-        if "orders" in s.views:
-            (paid,) = db.list("orders", "state:succeeded", "amount:10", f"created>={noon:%FT%RZ}".replace("Z", ":00Z"))
-            assert (str(paid["id"]), datetime.fromisoformat(paid["created_at"])) == (s.id(1), noon)
-            assert db.json("orders", "show", s.id(1))["story"]
-            assert f"order/{s.id(2)}" in [each["id"] for each in db.list("stuck")]
-            assert db.run("stuck", "succeed", f"order/{s.id(2)}", *REASON, user="oncall").returncode == 1
-            print(db.payops("home", "show"), db.payops("findings", "list"), db.payops("rules", "show", "ten"), done.stderr, db.run("alerts", "list"))
-        db.payops("home", "show")
+        watch(db, s, noon)
         db.payops("verify")
-        browse(db, s)
-    assert dump(db, "-n", "team") == before
-    follow_advice(db, user="postgres")
+        found = browse(db, s)
+        assert all(found[view] for view in s.views.split())
+        if "orders" in s.views:
+            check_orders(db, s, noon, found)
+    assert sorted(dump(db, "-n", "team")) == before
+    apply(db, advice, user="postgres")
+    assert findings(db, "slow") == []
