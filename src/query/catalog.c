@@ -78,7 +78,8 @@ static Native *native_new(json_t *column)
 {
     json_t *labels = json_object_get(column, "labels");
     Native *native = g_new(Native, 1);
-    native->kind = kind_of(column)->native;
+    gboolean is_numeric = g_strcmp0(json_string_value(json_object_get(column, "type")), "numeric") == 0;
+    native->kind = is_numeric ? NATIVE_NUMERIC : kind_of(column)->native;
     native->labels = g_new0(char *, json_array_size(labels) + 1);
     for (gsize i = 0; i < json_array_size(labels); i++)
         native->labels[i] = g_strdup(json_string_value(json_array_get(labels, i)));

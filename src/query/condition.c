@@ -27,6 +27,8 @@ gboolean condition_fits(const Listing *listing, const char *column, const char *
     switch (native->kind) {
     case NATIVE_INTEGER:
         return g_ascii_string_to_signed(value, 10, G_MININT64, G_MAXINT64, NULL, NULL);
+    case NATIVE_NUMERIC:
+        return matches("^-?\\d{1,1000}(\\.\\d{0,1000})?$", value);
     case NATIVE_UUID:
         return g_uuid_string_is_valid(value);
     case NATIVE_ENUM:

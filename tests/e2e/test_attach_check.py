@@ -123,7 +123,7 @@ def test_a_slow_source_has_a_time_limit_and_never_freezes_the_console(bare_db):
         holder.cursor().execute("lock sale")
         t.send(":orders state:failed\r").wait_for("Ctrl-C cancels")
         waiting = "from pg_locks where relation = 'sale'::regclass and not granted"
-        wait_until(lambda: bare_db.sql(f"select {waiting}"))
+        wait_until(lambda: bare_db.sql(f"select pid {waiting}"))
         t.send("?").wait_for("Keys").send("q").wait_gone("Keys")
         # The server ends a query for a cancel as it does for the time limit.
         bare_db.sql(f"select pg_cancel_backend(pid) {waiting}")

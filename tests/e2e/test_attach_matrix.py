@@ -128,13 +128,13 @@ def reconcile_and_resolve(db, s, day, folder):
 
 
 def watch(db, s, noon):
-    """The worker's first pass is before the records, so that its second finds them new."""
+    """Rules judge what is new, so this goes on as if payops had been installed before the records were made."""
     db.payops("rules", "add", "--code", "ten", "--group", "audit", "--condition", "$.amount == 10 && $.paid == true",
               *REASON, user="admin")  # fmt: skip
     db.payops("rules", "enable", "ten", *REASON, user="admin")
-    for now in ((noon - timedelta(hours=1)).isoformat(), None):
-        done = worker.once(db, "", now=now)
-        assert done.returncode == 0, done.stderr
+    db.sql("update payops.rule_stream set read_until = %s", noon - timedelta(hours=1))
+    done = worker.once(db, "")
+    assert done.returncode == 0, done.stderr
 
 
 def browse(db, s):
