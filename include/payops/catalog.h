@@ -8,7 +8,15 @@
 #include "payops/screen.h"
 
 /* What the database's type lets a filter send. */
-typedef enum { NATIVE_TEXT, NATIVE_INTEGER, NATIVE_NUMERIC, NATIVE_UUID, NATIVE_ENUM, NATIVE_ZONELESS, NATIVE_OTHER } NativeKind;
+typedef enum {
+    NATIVE_TEXT,
+    NATIVE_INTEGER,
+    NATIVE_NUMERIC,
+    NATIVE_UUID,
+    NATIVE_ENUM,
+    NATIVE_ZONELESS,
+    NATIVE_OTHER
+} NativeKind;
 
 typedef struct {
     NativeKind kind;

@@ -10,7 +10,8 @@ join pg_class t on t.oid = i.indrelid
 where t.relnamespace::regnamespace::text || '.' || quote_ident(t.relname) = $1
     and i.indisvalid and i.indnkeyatts >= cardinality($2::text[]) and (
     select bool_and(
-        translate(wanted, '()', '') in (spelled, case a.atttypid when 'varchar'::regtype then spelled || '::text' else '' end)
+        translate(wanted, '()', '')
+            in (spelled, case a.atttypid when 'varchar'::regtype then spelled || '::text' else '' end)
         and case when $3 then o.opcname like '%pattern_ops' or coalesce(
                 nullif(k.collname, 'default'), (select datcollate from pg_database where datname = current_database()))
                 in ('C', 'POSIX')

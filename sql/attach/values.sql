@@ -12,7 +12,8 @@ select e.enumlabel::text collate "C" as value from own join pg_enum e on e.enumt
 union
 select coalesce(replace(m[1], '''''', ''''), m[2])
 from own
-join pg_constraint k on k.contype = 'c' and (k.contypid = atttypid or (k.conrelid = attrelid and k.conkey = array[attnum])),
+join pg_constraint k on k.contype = 'c'
+        and (k.contypid = atttypid or (k.conrelid = attrelid and k.conkey = array[attnum])),
     -- A plain IN list, and nothing that negates or computes.
     substring(pg_get_constraintdef(k.oid)
               from '^CHECK \(+(?:\w+|"(?:[^"]|"")+")\)?(?:::\w+)? = ANY \(+ARRAY\[(.*)\]') list,

@@ -104,7 +104,8 @@ static gboolean check_view(Check *check, const ContractView *view, const Rows *c
     if (!rows_is_true(columns, 0, "readable"))
         return TRUE;
     if (check->catalog && !is_broken(check, view->name) &&
-        !(check_queries(check, view, &by_status, error) && (!screen_find(view->name) || check_nulls(check, view, error))))
+        !(check_queries(check, view, &by_status, error) &&
+          (!screen_find(view->name) || check_nulls(check, view, error))))
         return FALSE;
     return !knows_map || check_statuses(check, view, columns, map, by_status, error);
 }
@@ -153,11 +154,12 @@ static gboolean check_all(Check *check, GError **error)
 
     int statuses = rows_find(relations, "name", "statuses");
     gboolean has_map = statuses >= 0 && rows_is_true(relations, statuses, "readable") && !is_broken(check, "statuses");
-    g_autoptr(Rows) map = has_map ? db_query(check->db,
-                                             sql_new("select format('%s', entity) as entity, coalesce(status::text, '')"
-                                                     " as status, format('%s', state) as state from payops_source.statuses"),
-                                             error)
-                                  : NULL;
+    g_autoptr(Rows) map =
+        has_map ? db_query(check->db,
+                           sql_new("select format('%s', entity) as entity, coalesce(status::text, '')"
+                                   " as status, format('%s', state) as state from payops_source.statuses"),
+                           error)
+                : NULL;
     if ((has_map && !map) || !load_queries(check, relations, error))
         return FALSE;
     for (guint i = 0; i < described->len; i++)

@@ -1,4 +1,5 @@
-/* Judging one plan, and finding the index that it lacks. The planner itself says what stands behind a view's columns. */
+/* Judging one plan, and finding the index that it lacks. The planner itself says what stands behind a view's columns.
+ */
 #include "check.h"
 #include "payops/embedded.h"
 #include "survey.h"
@@ -170,8 +171,9 @@ static void advise(Check *check, const Probe *probe, const char *table, const Ta
     g_string_append(g_string_truncate(index, index->len - strlen(", ")), ");");
     g_autofree char *fix = spell_safely(index->str);
     check_report(check, "slow", probe->view, NULL, fix,
-                 is_computed ? _("No index serves %s. If this expression cannot be indexed, let the view show the bare column.")
-                             : _("No index serves %s."),
+                 is_computed
+                     ? _("No index serves %s. If this expression cannot be indexed, let the view show the bare column.")
+                     : _("No index serves %s."),
                  probe->purpose);
 }
 

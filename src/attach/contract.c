@@ -17,8 +17,10 @@
 #define UPDATED {"updated_at", HOLDS_TIME, OPTIONAL, "(updated?|modified)" AT "|gmtmodified"}
 #define ACCOUNT(need) {"account_id", HOLDS_KEY, need, "account|wallet(id)?"}
 #define AT_A_CHANNEL \
-    {"channel", HOLDS_KEY, TO_RECONCILE, "(pay|payment)?(channel|gateway|provider|processor)(name|code)?|psp|acquirer"}, \
-    {"channel_ref", HOLDS_KEY, OPTIONAL, "(channel|gateway|provider|processor|psp)(ref|reference|txnid|transactionid)"}, \
+    {"channel", HOLDS_KEY, TO_RECONCILE, \
+     "(pay|payment)?(channel|gateway|provider|processor)(name|code)?|psp|acquirer"}, \
+    {"channel_ref", HOLDS_KEY, OPTIONAL, \
+     "(channel|gateway|provider|processor|psp)(ref|reference|txnid|transactionid)"}, \
     {"charged", HOLDS_MONEY}, \
     {"fee", HOLDS_MONEY, OPTIONAL, "(channel|gateway|provider|processor|psp)?fee" UNIT}, \
     {"fee_currency", HOLDS_CURRENCY}

@@ -114,7 +114,8 @@ static const char *minor_factor(Draft *draft, const Table *table, const Part *pa
         if (currency)
             cases = KEEP("%s\n        when %s then %s", cases, literal(draft, *value), minor_unit(draft, currency));
     }
-    const char *any = KEEP("(select ('1e-' || c.decimals)::numeric from pay_base.currency c where c.code = upper(%s))", code);
+    const char *any =
+        KEEP("(select ('1e-' || c.decimals)::numeric from pay_base.currency c where c.code = upper(%s))", code);
     return *cases ? KEEP("case %s%s\n        else %s\n    end", code, cases, any) : any;
 }
 
@@ -251,10 +252,12 @@ static gboolean write_draft(Draft *draft, GError **error)
             return FALSE;
     }
     if (draft->statuses->len)
-        g_string_append_printf(draft->text, "\ncreate view payops_source.statuses (entity, status, state) as values\n%s;\n",
+        g_string_append_printf(draft->text,
+                               "\ncreate view payops_source.statuses (entity, status, state) as values\n%s;\n",
                                draft->statuses->str);
     if (draft->is_zoneless)
-        g_string_append_printf(draft->text, "\n-- %s\nupdate payops.setting set value = %s where name = 'source_zone';\n",
+        g_string_append_printf(draft->text,
+                               "\n-- %s\nupdate payops.setting set value = %s where name = 'source_zone';\n",
                                _("The zone of the times that have none, such as 'UTC'; or give --zone"),
                                draft->request->zone ? literal(draft, draft->request->zone) : DRAFT_BLANK);
     g_string_append(draft->text, "\nend $adapter$;\n");

@@ -1,4 +1,5 @@
-/* The draft's view `statuses`. Even a value that is spelled like a state is not taken for it: "processing" can be paid. */
+/* The draft's view `statuses`. Even a value that is spelled like a state is not taken for it: "processing" can be paid.
+ */
 #include "draft.h"
 #include "payops/error.h"
 #include "payops/i18n.h"
@@ -77,11 +78,10 @@ gboolean draft_read_states(Draft *draft, GError **error)
 static void add_row(Draft *draft, const ContractView *view, const char *status, const char *state)
 {
     const char *hint = status && !state ? hint_for(view, status) : NULL;
-    g_string_append_printf(draft->statuses, "  %c ('%s', %s, %s)", strstr(draft->statuses->str, "\n    (") ? ',' : ' ',
-                           view->name,
-                           status ? draft_own(draft, spell_safely(draft_own(draft, spell_literal(status))))
-                                  : DRAFT_BLANK,
-                           state ? draft_own(draft, spell_literal(state)) : DRAFT_BLANK);
+    g_string_append_printf(
+        draft->statuses, "  %c ('%s', %s, %s)", strstr(draft->statuses->str, "\n    (") ? ',' : ' ', view->name,
+        status ? draft_own(draft, spell_safely(draft_own(draft, spell_literal(status)))) : DRAFT_BLANK,
+        state ? draft_own(draft, spell_literal(state)) : DRAFT_BLANK);
     if (hint) {
         g_string_append(draft->statuses, "  -- ");
         g_string_append_printf(draft->statuses, _("perhaps '%s'"), hint);
@@ -112,7 +112,8 @@ gboolean draft_statuses(Draft *draft, const ContractView *view, const Rows *colu
         add_row(draft, view, status->data,
                 g_hash_table_lookup(draft->states, draft_own(draft, g_strconcat(prefix, status->data, NULL))));
     if (!statuses) {
-        g_string_append_printf(draft->statuses, "    -- %s\n", _("No short list of values was found. Add a row for each."));
+        g_string_append_printf(draft->statuses, "    -- %s\n",
+                               _("No short list of values was found. Add a row for each."));
         add_row(draft, view, NULL, NULL);
     }
     return TRUE;

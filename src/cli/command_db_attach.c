@@ -51,7 +51,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
         return error_set(error, PAYOPS_ERROR_FAILED, _("The draft could not be written: %s."), g_strerror(errno));
     if (blanks)
         cli_say(_("Blanks to fill in: %u. Until each %s is gone, the draft does nothing."), blanks, DRAFT_BLANK);
-    cli_say("%s", _("Review the draft and run it with psql. Then run `payops db init --no-core` and `payops db check`."));
+    cli_say("%s",
+            _("Review the draft and run it with psql. Then run `payops db init --no-core` and `payops db check`."));
     return TRUE;
 }
 

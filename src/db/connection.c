@@ -206,7 +206,9 @@ GError *connection_error(const PGresult *result)
     else if (code == PAYOPS_ERROR_CONNECTION)
         error_set(&error, code, _("The connection to the database was lost."));
     else if (g_str_equal(state, "57014"))
-        error_set(&error, code, _("The database gave up: %s. Narrow the filter, or run `payops db check` to find a missing index."), primary);
+        error_set(&error, code,
+                  _("The database gave up: %s. Narrow the filter, or run `payops db check` to find a missing index."),
+                  primary);
     else if (detail && g_str_has_prefix(state, "2B"))
         error_set(&error, code, _("The database answered: %s (%s)."), primary, detail);
     else

@@ -25,15 +25,16 @@ STATES = {
     "refunds": "processing succeeded failed".split(),
 }
 
-COMMON = """id::text, created_at at time zone 'UTC', upper(status::text), (amount * 100)::bigint, (charged * 100)::bigint,
-    (fee * 100)::bigint, currency, channel, channel_ref"""
+COMMON = """id::text, created_at at time zone 'UTC', upper(status::text), (amount * 100)::bigint,
+    (charged * 100)::bigint, (fee * 100)::bigint, currency, channel, channel_ref"""
 COLUMNS = """id text not null, created_at timestamp not null, status {}_status not null, amount_cents bigint not null,
     charged bigint, fee_cents bigint, currency text not null, gateway text, gateway_ref text"""
 
 # Each table's columns, and what fills them from the demo's view of the same name.
 TABLES = {
     "orders": (
-        COLUMNS.format("orders") + ", paid_at timestamp, customer_id text, merchant_id text, trace_id text, subject text",
+        COLUMNS.format("orders")
+        + ", paid_at timestamp, customer_id text, merchant_id text, trace_id text, subject text",
         COMMON + ", paid_at at time zone 'UTC', payer, payee, trace_id, subject",
     ),
     "refunds": (
@@ -66,7 +67,10 @@ def attach(demo: Demo, team: Database) -> None:
     options = f"--orders orders --refunds refunds --amounts hundredths --zone UTC --states {states}"
     team.payops("db", "init", "--no-core", user="postgres")
     team.sql(team.payops("db", "attach", *options.split(), user="postgres"))
-    team.sql("create view payops_source.postings as select kind, ref, channel, posted_at, cents * 0.01 as amount from postings")
+    team.sql(
+        "create view payops_source.postings as"
+        " select kind, ref, channel, posted_at, cents * 0.01 as amount from postings"
+    )
     team.payops("db", "init", "--no-core", user="postgres")
     (channel,) = demo.sql("select name, profile, zone, currency, buffer_days from payops.channel where name = 'wechat'")
     team.sql("select payops.add_channel(%s, %s, %s, %s, %s)", *channel)

@@ -15,7 +15,8 @@ from support.terminal import ENTER, Terminal
 SALES = """
     create table sale (no bigint primary key, status text, total bigint, currency text, created timestamp,
         paid_ms bigint, card_number text, api_secret text);
-    insert into sale values (1, 'succeeded', 1234, 'usd', '2024-03-10 12:00', 1710072000500, '4111111111111111', 'sk_1'),
+    insert into sale values
+        (1, 'succeeded', 1234, 'usd', '2024-03-10 12:00', 1710072000500, '4111111111111111', 'sk_1'),
         (2, 'succeeded', 1234, 'JPY', '2024-03-10 12:00', 0, null, null);
 """
 ANSWERS = {"--amounts": "minor", "--zone": "Asia/Tokyo", "--epoch": "ms", "--states": "succeeded=succeeded"}

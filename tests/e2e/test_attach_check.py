@@ -51,7 +51,8 @@ def test_it_names_every_fault_of_views_that_init_cannot_take(bare_db):
 def test_statuses_that_are_unmapped_or_mapped_wrongly(bare_db):
     source(
         bare_db, TABLE, VIEW, "create index on sale (phase, made)",
-        "insert into sale select n, now(), case n when 12000 then 'rare' else 'a' end, 1 from generate_series(1, 12000) n",
+        """insert into sale
+           select n, now(), case n when 12000 then 'rare' else 'a' end, 1 from generate_series(1, 12000) n""",
         """create view payops_source.statuses (entity, status, state) as
            values ('orders', 'a', 'failed'), ('orders', 'a', 'closed'), ('orders', 'b', 'paid')""",
     )  # fmt: skip
@@ -71,11 +72,14 @@ def test_a_mapping_that_changed_since_init(bare_db):
 
 def test_the_advice_is_on_the_table_and_each_piece_is_needed(bare_db):
     source(bare_db, TABLE, VIEW)
-    keys = ["made, no", "phase, made, no", "gateway, made, no", "no", "gateway, (to_timestamp((done)::double precision))"]
+    keys = ["made, no", "phase, made, no", "gateway, made, no", "no"]
+    keys.append("gateway, (to_timestamp((done)::double precision))")
     advice = [f"CREATE INDEX CONCURRENTLY ON public.sale ({each});" for each in keys]
     assert [each["fix"] for each in findings(bare_db, "slow")] == advice
     follow_advice(bare_db)
-    indexes = bare_db.sql("select indexrelid::regclass::text as name from pg_index where indrelid = 'sale'::regclass order by indexrelid")
+    indexes = bare_db.sql(
+        "select indexrelid::regclass::text as name from pg_index where indrelid = 'sale'::regclass order by indexrelid"
+    )
     for (index,), statement in zip(indexes, advice, strict=True):
         bare_db.sql(f"drop index {index}")
         assert [each["fix"] for each in findings(bare_db, "slow")] == [statement]

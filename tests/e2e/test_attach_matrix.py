@@ -116,10 +116,12 @@ def reconcile_and_resolve(db, s, day, folder):
         assert done.returncode == 1 and "Reconciliation needs the column" in done.stderr
         return
     assert "Two-way" in done.stdout, done.stderr
-    errors = {each["ref"]: each for each in db.list("errors")}
-    assert {ref: each["type"] for ref, each in errors.items()} == {s.id(2): "status_mismatch", "stray": "platform_missing"}
+    types = {each["ref"]: each["type"] for each in db.list("errors")}
+    assert types == {s.id(2): "status_mismatch", "stray": "platform_missing"}
     assert db.list("pool") == []
-    ticket = db.value("select t.id from payops.ticket t join payops.error e on e.id = t.error_id where e.ref = %s", s.id(2))
+    ticket = db.value(
+        "select t.id from payops.ticket t join payops.error e on e.id = t.error_id where e.ref = %s", s.id(2)
+    )
     db.payops("tickets", "propose", ticket, "--resolution", "complete", *REASON)
     db.payops("tickets", "approve", ticket, *REASON, user="finance")
     assert db.json("tickets", "show", ticket)["state"] == "executing"
