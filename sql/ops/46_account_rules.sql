@@ -151,7 +151,7 @@ begin
 end $$;
 
 -- Judges distinct `accounts`. The caller holds the channel's books. What differs is read a second time, for a source
--- that is spread over servers and so has no one snapshot. `run` is null unless a report has just come.
+-- that is spread over servers and so has no one snapshot. `run` is for a replacement or a person's report.
 create or replace function payops.judge_accounts(channel payops.channel, day date, accounts text[], run payops.run)
 returns payops.verdict
 language plpgsql set search_path = pg_catalog, pg_temp set jit = off set work_mem = '64MB' as $$

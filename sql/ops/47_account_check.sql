@@ -136,8 +136,8 @@ begin
         ids := array(select a from payops.reported_accounts(books.name) a order by 1 desc);
     end if;
 
-    -- What a person's replacement would close is held for an approver, as with a statement.
-    if action in ('loaded', 'replaced') then
+    -- What a person's replacement would close is held for an approver, and what their report changes is traced.
+    if action = 'replaced' or (action = 'loaded' and not payops.is_fetching()) then
         insert into payops.run (channel, first_date, last_date, mode, dry, reason, run_at, finished)
         values (books.name, day, day, case action when 'loaded' then 'load' else 'replace' end, false,
             nullif(reason, ''), pay_base.now(), true)
