@@ -122,7 +122,7 @@ create table pay.refund (
     constraint refund_amount check (amount > 0 and amount < 'Infinity' and charged between 0 and amount)
 );
 comment on column pay.refund.adjusted is 'What tickets booked as paid out by a channel while the refund was unpaid.';
-comment on column pay.refund.overpaid is 'What tickets wrote off or clawed back of it, less the surpluses they credited.';
+comment on column pay.refund.overpaid is 'What tickets wrote off or clawed back of it, less the surpluses credited.';
 create index refund_newest on pay.refund (created_at, id);
 create index refund_by_status on pay.refund (status, created_at, id);
 create index refund_by_channel on pay.refund (channel, created_at, id);

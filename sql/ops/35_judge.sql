@@ -34,7 +34,8 @@ declare
         from payops.ticket_event v where v.run_id = run.id order by v.id);
 begin
     if cardinality(effects) > 0 then
-        perform payops.audit_append(payops.step('tickets', 'restate', jsonb_build_object('reason', run.reason)), effects);
+        perform payops.audit_append(payops.step('tickets', 'restate', jsonb_build_object('reason', run.reason)),
+            effects);
     end if;
 end $$;
 
@@ -90,7 +91,8 @@ begin
             excluded.date, excluded.platform_amount, excluded.channel_amount, excluded.difference, excluded.currency,
             excluded.line_id, 'open', null, null)
     ), restated as (
-        insert into payops.ticket_event (ticket, created_at, actor, action, from_state, to_state, reason, detail, run_id)
+        insert into payops.ticket_event
+            (ticket, created_at, actor, action, from_state, to_state, reason, detail, run_id)
         select p.ticket, moment, session_user, 'restate', p.standing, p.standing, run.reason,
             format('%s: %s → %s', files, pay_base.money(p.was, p.was_in),
                 case when p.ref is null then 'closed' else pay_base.money(p.difference, p.currency) end), run.id

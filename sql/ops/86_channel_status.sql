@@ -90,7 +90,8 @@ begin
     select q.channel_request, q.action, q.entity, q.id,
         -- The amount goes only where it is needed, so that no gateway answers by repeating ours.
         jsonb_strip_nulls(jsonb_build_object('request_id', gen_random_uuid(), 'action', q.action,
-            'asked_at', pay_base.now(), 'channel', claim_questions.channel, 'entity', q.entity, 'id', q.id, 'order_id', q.order_id,
+            'asked_at', pay_base.now(), 'channel', claim_questions.channel, 'entity', q.entity, 'id', q.id,
+            'order_id', q.order_id,
             'amount', case q.action when 'resend' then q.amount::text end,
             'currency', case q.action when 'resend' then q.currency end))
     from (
@@ -187,7 +188,8 @@ begin
             select from payops.channel_answer c
             where c.channel_ref = a.channel_ref and (c.channel, c.entity) = (a.channel, a.entity) and c.ref <> a.ref
             union all
-            select from payops.orders_by_channel_ref(array[a.channel_ref]) o where o.channel = a.channel and o.id <> a.ref)
+            select from payops.orders_by_channel_ref(array[a.channel_ref]) o
+            where o.channel = a.channel and o.id <> a.ref)
         then
             return 'channel_ref belongs to another order.';
         end if;

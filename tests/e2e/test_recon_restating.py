@@ -1,4 +1,4 @@
-"""A person's file can close an error or change its amount. The ticket and the audit log then say who did, and with what."""
+"""A person's file can close an error or change its amount. The ticket and the audit log then say who did."""
 
 from support.books import books, line  # noqa: F401
 
@@ -42,7 +42,8 @@ def test_so_is_a_replacement_or_another_day_but_not_a_recheck_or_the_worker(book
 
 def test_so_is_a_later_report_on_accounts(db, tmp_path):
     db.sql("select payops.add_channel('bank', 'csv', 'UTC', 'CNY')")
-    account = db.value("select pay.open_account(gen_random_uuid(), pay.create_user(gen_random_uuid(), 'Mei'), 'wallet', 'CNY')")
+    user = db.value("select pay.create_user(gen_random_uuid(), 'Mei')")
+    account = db.value("select pay.open_account(gen_random_uuid(), %s, 'wallet', 'CNY')", user)
     for day, balance in ("2024-03-10", 500), ("2024-03-11", 500), ("2024-03-12", 0):
         (tmp_path / f"{day}.csv").write_text(f"kind,account,ref,amount\nbalance,{account},,{balance}\n")
         db.payops("balances", "check", "--date", day, "--channel", "bank", tmp_path / f"{day}.csv")

@@ -46,6 +46,6 @@ select matches(scene.paid(scene.order(), jsonb_build_object('channel_ref', 'wx-'
 -- The fee moves money too
 select scene.order() as costly \gset
 select scene.paid(:'costly', '{"fee": "999999.00"}') \gset
-select is(scene.sweep() || scene.offers(:'costly'), 'succeed* query', 'limited leaves a fee over the threshold to on-call');
+select is(scene.sweep() || scene.offers(:'costly'), 'succeed* query', 'limited leaves a huge fee to on-call');
 
 select * from finish();
