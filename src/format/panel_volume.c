@@ -62,7 +62,7 @@ static void measure_bars(const Chart *chart, guint row, Bar volume[BARS], Bar ra
         gint64 ended = paid[i] + failed[i];
         volume[i] = (Bar){1 + (int)((orders[i] * steps + most - 1) / most), orders[i] ? STYLE_ACCENT : STYLE_FAINT};
         rate[i] = ended ? (Bar){2 + (int)(((steps - 1) * paid[i] + ended / 20) / ended), rate_style(paid[i], failed[i])}
-                        : (Bar){1, STYLE_FAINT};
+                        : (Bar){0, STYLE_FAINT};
     }
 }
 
@@ -73,7 +73,9 @@ static void add_bars(Line *line, const Chart *chart, int start, const Bar bars[B
     panel_pad(line, start);
     for (int i = 0; i < BARS / chart->merged * chart->thick; i++) {
         const Bar *bar = &bars[i / chart->thick];
-        line_add(line, blocks[CLAMP(bar->eighths - 8 * level, 0, 8)], bar->style);
+        /* A flat bar would read as a rate of nought. */
+        gboolean is_unknown = !bar->eighths && !level;
+        line_add(line, is_unknown ? "·" : blocks[CLAMP(bar->eighths - 8 * level, 0, 8)], bar->style);
     }
 }
 

@@ -1,7 +1,8 @@
 """
 Every screen at 80x24, on a demo whose clock stands still, against its text in snapshots/.
 
-After a change that is meant, `make snapshots` writes the texts anew, and draws each screen in build/pictures.
+After a change that is meant, `make snapshots` writes the texts anew, draws each screen in build/pictures, and
+renews the README's pictures.
 """
 
 import os
@@ -17,6 +18,7 @@ from support.terminal import ENTER, console
 NOW = "2026-12-31T14:00:00+08:00"
 FOLDER = Path(__file__).with_name("snapshots")
 PICTURES = program.ROOT / "build/pictures"
+IN_README = {"home": "dark", "story": "dark", "approve": "dark", "stuck": "dark", "chinese": "light"}
 SCREENS = sorted(path.stem for path in (program.ROOT / "screens").glob("*.c"))
 
 
@@ -29,20 +31,28 @@ def still(tmp_path_factory):
 
 def steady(text):
     """Less what differs from run to run: the seconds since the console started, and random ids and their hashes."""
-    text = re.sub(r"(?m)\d\d:\d\d:\d\d \+08$(?<=· 14:0\d:\d\d \+08)|(?<=  )14:0\d:\d\d \+08$", "14:00:00 +08", text)
+    text = re.sub(r"(?m)(?<=[· ] )14:0\d:\d\d \+08$", "14:00:00 +08", text)
     return re.sub(r"\b[0-9a-f]{8}-[0-9a-f-]{27}\b|\b[0-9a-f]{32,}\b", lambda found: "#" * len(found[0]), text) + "\n"
+
+
+def ageless(text):
+    """The console's own clock runs on, so an age may have turned over on a slow machine."""
+    return re.sub(r" *\(?\b\d+[smhd]\b\)? *", " AGE ", text)
 
 
 def check(t, name):
     file = FOLDER / f"{name}.txt"
     if not os.environ.get("WRITE_SNAPSHOTS"):
-        t.wait_until(lambda: steady(t.text()) == file.read_text(), f"it differs from {file.name}:\n{file.read_text()}")
+        wanted = file.read_text()
+        t.wait_until(lambda: ageless(steady(t.text())) == ageless(wanted), f"it differs from {file.name}:\n{wanted}")
         return
     t.settle(1)
     file.write_text(steady(t.text()))
     PICTURES.mkdir(exist_ok=True)
     for theme in picture.THEMES:
         (PICTURES / f"{name}-{theme}.svg").write_text(picture.svg(t, theme))
+    if name in IN_README:
+        (program.ROOT / f"docs/pictures/{name}.svg").write_text(picture.svg(t, IN_README[name]))
 
 
 @pytest.mark.parametrize("screen", SCREENS)
@@ -57,6 +67,11 @@ def test_a_story(still):
     order = [hold for hold in still.list("reservations", "state:confirmed") if hold["order_id"]][-1]["order_id"]
     with console(still) as t:
         check(t.go(order, "Story"), "story")
+
+
+def test_in_chinese(still):
+    with console(still, "errors", "--lang", "zh_CN") as t:
+        check(t.wait_for("▸"), "chinese")
 
 
 def test_approving(still):

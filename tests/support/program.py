@@ -16,7 +16,7 @@ SANITIZER_EXIT = 99
 def environment(**extra):
     """The caller's, less whatever could point payops at another database or change how it shows things."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "LC_", "LANG", "TZ", "NO_COLOR"))}
-    for name in ("LINES", "COLUMNS"):
+    for name in ("LINES", "COLUMNS", "TERM"):
         kept.pop(name, None)
     options = f"exitcode={SANITIZER_EXIT}"
     fixed = {"LANG": "C.UTF-8", "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options, "G_SLICE": "always-malloc"}
