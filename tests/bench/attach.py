@@ -107,10 +107,35 @@ def compare(measure: Callable[[Database], Times], sides: tuple[Database, Databas
         print(f"{name:28} {core:9.1f} {team:12.1f} {team / max(core, 0.1):6.2f}  {verdict}")
 
 
+def reconcile(sides: tuple[Database, Database], statement: Path) -> None:
+    """The busiest day that has no batch. A dry run does the work and rolls it back, so a kept demo stays as it was."""
+    demo = sides[0]
+    day, lines, zone = demo.sql("""
+        select * from (
+            select (p.posted_at at time zone c.zone)::date as day, count(*), c.zone
+            from payops_source.postings p join payops.channel c on c.name = p.channel
+            where c.name = 'wechat' group by 1, 3) d
+        where day not in (select date from payops.batch where channel = 'wechat') order by 2 desc, 1 limit 1""")[0]
+    within = f"channel = 'wechat' and ({{}} at time zone '{zone}')::date = '{day}'"
+    query = f"""
+        select 'payment' as kind, id as order_no, null as refund_no, channel_ref, charged as amount, fee, currency
+        from payops_source.orders where {within.format("paid_at")}
+        union all
+        select 'refund', order_id, id, channel_ref, charged, fee, currency
+        from payops_source.refunds where {within.format("refunded_at")}"""
+    with statement.open("wb") as file:
+        subprocess.run([*PSQL, "--csv", "-c", query], env=demo.env(), stdout=file, check=True)
+    words = (*f"reconcile --channel wechat --profile csv --date {day} --dry-run".split(), str(statement))
+    compare(lambda side: {f"reconcile {lines:,} records": command(side, *words)}, sides)
+    for side in sides:
+        print(f"  {side.name}: {side.payops(*words).splitlines()[0]}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--orders", type=int, default=10_000_000)
     parser.add_argument("--dir", type=Path, help="keep the demo here, or use the one that console.py kept")
+    parser.add_argument("--only", nargs="+", default=["reconcile", "browse"])
     args = parser.parse_args()
     with ExitStack() as stack:
         folder = args.dir or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -128,13 +153,11 @@ def main() -> None:
             "select id, payer from payops_source.orders where paid_at is not null and payer is not null"
             " order by created_at, id limit 1"
         )
-        dry_run = ("reconcile", "--channel", "wechat", "--date", demo.date, "--dry-run", str(demo.statement))
-        for side in (demo, team):
-            print(f"\n{side.name}:\n{side.payops(*dry_run)}")
         print(f"{f'Medians of {ROUNDS} rounds':28} {'core ms':>9} {'attached ms':>12} {'ratio':>6}  goal {GOAL}")
-        compare(lambda side: browse(side, *oldest), (demo, team))
-        # A dry run does all the work and rolls it back, which leaves a kept demo as it was.
-        compare(lambda side: {"reconcile a day": command(side, *dry_run)}, (demo, team))
+        if "reconcile" in args.only:
+            reconcile((demo, team), Path(stack.enter_context(tempfile.TemporaryDirectory())) / "day.csv")
+        if "browse" in args.only:
+            compare(lambda side: browse(side, *oldest), (demo, team))
 
 
 if __name__ == "__main__":
