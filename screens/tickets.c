@@ -46,6 +46,7 @@ static const Section sections[] = {
      columns_sides},
     {"postings", N_("Postings"), "select * from payops.ticket_postings where ticket = $1 order by position",
      columns_postings},
+    {"queued", N_("Queued actions"), .screen = "queued", .filter = "ticket"},
     {"approvers", N_("Approvals"), "select * from payops.ticket_approvals where ticket = $1 order by created_at",
      approvals},
     {"history", N_("History"), "select * from payops.ticket_history where ticket = $1 order by position", history},

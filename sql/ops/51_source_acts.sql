@@ -65,6 +65,7 @@ declare
     effect payops.effect := payops.effect('done');
     act record;
     answer record;
+    done bigint[];
 begin
     if acts <> '[]' and not payops.source_writable() then
         return payops.effect('queued', pay_base.message('execute_elsewhere',
@@ -73,16 +74,26 @@ begin
     for act in select * from rows from (jsonb_to_recordset(acts) as (action text, entity text, id text, args jsonb))
         with ordinality a (action, entity, id, args, n)
     loop
-        select * into answer from payops.source_act(payops.derived_request(step.request_id, act.n::text), act.action,
+        select * into answer from payops.ask_source(payops.derived_request(step.request_id, act.n::text), act.action,
             act.entity, act.id, expected, act.args || jsonb_build_object('ticket', step.id));
         if answer.outcome = 'queued' then
             effect := payops.effect('queued', answer.message);
-        elsif answer.outcome is null or answer.outcome not in ('done', 'already') then
+        elsif answer.outcome in ('done', 'already') then
+            done := done || act.n;
+        else
             perform pay_base.refuse(case when jsonb_typeof(answer.message) = 'object' then answer.message else
                 pay_base.message('source_refused', 'The source answered: %s',
                     coalesce(answer.message #>> '{}', answer.outcome, 'nothing')) end);
         end if;
     end loop;
+    if effect.outcome = 'queued' then
+        -- So that a refusal of the rest is not taken for a refusal of the whole.
+        insert into payops.source_request
+            (id, created_at, requested_by, ticket, action, entity, ref, args, by_record, state, finished_at)
+        select payops.derived_request(step.request_id, d.n::text), pay_base.now(), session_user, step.id,
+            d.one ->> 'action', d.one ->> 'entity', d.one ->> 'id', d.one -> 'args', false, 'done', pay_base.now()
+        from jsonb_array_elements(acts) with ordinality d (one, n) where d.n = any (done);
+    end if;
     return effect;
 end $$;
 

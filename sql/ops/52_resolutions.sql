@@ -189,9 +189,9 @@ end $$;
 create or replace function payops.settling_refusal(r payops.stuck_record) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return case when payops.queued_at_source(r) is not null
+    return case when (payops.unanswered_request(payops.entity_view(r.entity), r.ref)).id is not null
         or (select t.state from payops.ticket t where t.id = payops.live_override(r)) = 'executing'
-    then pay_base.message('settling', 'The source has been asked to settle %s. Wait for its answer.', r.ref) end;
+    then payops.settling(r.ref) end;
 end $$;
 
 create or replace function payops.completing_acts(error payops.error, record jsonb) returns jsonb

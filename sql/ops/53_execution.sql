@@ -159,6 +159,7 @@ returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     proposal payops.proposal := payops.proposal_of(ticket.id);
 begin
+    perform payops.close_requests(ticket.id, done, reason, reference);
     perform payops.move_tickets(array[ticket.id], w.action, w.to_state, true, reason, reference)
     from payops.transition w
     where w.from_state = 'executing' and w.action = case when done then 'source_done' else 'source_refused' end;

@@ -171,7 +171,7 @@ language sql volatile
 return (
     select payops.effect(a.outcome, a.message, case a.outcome when 'done' then '{"frozen": false}'::jsonb end,
         case a.outcome when 'done' then '{"frozen": true}'::jsonb end)
-    from payops.source_act(step.request_id, 'freeze', 'accounts', step.id, null, '{}') a);
+    from payops.ask_source(step.request_id, 'freeze', 'accounts', step.id, null, '{}') a);
 
 call payops.register_ticket_type('adjustment', 'payops.preview_proposed_acts', 'payops.perform_proposed_acts');
 call payops.register_ticket_type('reversal', 'payops.preview_reversal', 'payops.perform_reversal');

@@ -45,6 +45,12 @@ create or replace function payops.outcome_roles() returns text[]
 language sql stable
 return case when payops.source_writable() then '{worker,approver}' else '{operator,oncall,approver,worker}' end::text[];
 
+create or replace function payops.reference_refusal(step payops.step) returns jsonb
+language sql stable
+return case when step.action = 'record_done' and step.detail <> 'offer' and coalesce(step.args ->> 'reference', '') = ''
+    then pay_base.message('no_reference', 'Give the reference under which it was done.')
+    else payops.text_refusal('reference', step.args ->> 'reference') end;
+
 create or replace function payops.preview_outcome(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -57,11 +63,7 @@ begin
     return jsonb_build_object('expected', payops.ticket_token(ticket), 'amount', ticket.amount::text,
         'currency', ticket.currency, 'postings', proposal.postings,
         'notes', payops.heading_of(ticket) || coalesce(proposal.summary, '[]'),
-        'refusal', coalesce(payops.role_refusal(variadic payops.outcome_roles()),
-            case when step.action = 'record_done' and step.detail <> 'offer'
-                and coalesce(step.args ->> 'reference', '') = ''
-            then pay_base.message('no_reference', 'Give the reference under which it was done.') end,
-            payops.text_refusal('reference', step.args ->> 'reference')));
+        'refusal', coalesce(payops.role_refusal(variadic payops.outcome_roles()), payops.reference_refusal(step)));
 end $$;
 
 create or replace function payops.perform_outcome(step payops.step) returns payops.effect

@@ -133,18 +133,6 @@ begin
         limit 1);
 end $$;
 
--- The action that the source has queued and not yet done. Once that is overdue too, it may have been lost.
-create or replace function payops.queued_at_source(r payops.stuck_record) returns text
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-    return (
-        select a.action from payops.audit_entry a
-        where a.ref = r.ref and a.screen = payops.entity_view(r.entity) and a.outcome = 'queued'
-            and not payops.for_the_worker(a.action)
-            and a.created_at > pay_base.now() - payops.setting('stuck_after')::interval
-        order by a.created_at desc limit 1);
-end $$;
-
 create or replace function payops.testimony_says(t payops.testimony) returns jsonb
 language sql stable
 return case
@@ -178,7 +166,7 @@ create or replace function payops.evidence_of(entity text, id text)
 returns table (at timestamptz, source text, says jsonb)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    r payops.stuck_record := payops.stuck_record_of(regexp_replace(entity, 's$', ''), id);
+    r payops.stuck_record := payops.stuck_record_of(payops.view_entity(entity), id);
 begin
     return query
     select e.at, e.source, e.says from (
@@ -197,6 +185,10 @@ begin
             when 'answered' then pay_base.message('request_answered', 'asked for a %s', q.action)
             else pay_base.message('request_dropped', 'asked for a %s, dropped as no longer needed', q.action) end
         from payops.channel_request q where q.ref = r.ref and q.entity = r.entity
+        union all
+        select coalesce(q.finished_at, q.created_at), 2 + n.part, q.position, q.requested_by, n.says
+        from payops.source_request q, lateral (values (0, payops.request_says(q)), (1, q.note)) n (part, says)
+        where q.ref = r.ref and q.entity = payops.entity_view(r.entity) and n.says is not null
         union all
         select t.created_at, 2, null, t.id, case
             when o.message is not null and o.outcome <> 'done' then o.message

@@ -247,6 +247,7 @@ create or replace function payops.ruling_on(r payops.stuck_record) returns payop
 language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
 declare
     ruling payops.ruling;
+    request payops.source_request;
 begin
     if r.state is distinct from payops.stuck_state(r.entity) then
         return payops.ruling('{}', '{}', null, pay_base.message('not_stuck', '%s is not stuck: it is %s.', r.ref,
@@ -258,10 +259,12 @@ begin
         else payops.payment_ruling(r)
     end;
 
-    if not payops.for_the_worker(ruling.recommended) and ruling.recommended = payops.queued_at_source(r) then
-        ruling.brief := pay_base.message('queued', '%s queued', ruling.recommended);
-        ruling.why := pay_base.message('source_queued', 'The source has queued a %s, and has not done it yet.',
-            ruling.recommended);
+    -- However long it takes: the source may still do it, and nothing else may then have moved the same money.
+    request := payops.unanswered_request(payops.entity_view(r.entity), r.ref);
+    if request.id is not null then
+        ruling := payops.ruling(array(select a from unnest(ruling.allowed) a where a = 'query'), '{}',
+            payops.request_says(request), pay_base.message('source_queued',
+                'The source has queued a %s, and has not done it yet.', request.action));
         ruling.recommended := null;
     end if;
     return ruling;
@@ -287,6 +290,11 @@ begin
     if ticket is not null then
         ruling.brief := pay_base.message('overridden', 'override %s', ticket);
         ruling.recommended := null;
+    elsif ruling.recommended is not null then
+        ruling.brief := coalesce((
+            select case when q.state = 'failed' and q.action = ruling.recommended then payops.request_says(q) end
+            from payops.source_request q where q.ref = r.ref and q.entity = payops.entity_view(r.entity)
+            order by q.position desc limit 1), ruling.brief);
     end if;
     return ruling;
 end $$;

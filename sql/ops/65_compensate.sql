@@ -141,7 +141,7 @@ begin
         return payops.ask_worker(r, step.action);
     end if;
 
-    select * into answer from payops.source_act(step.request_id, step.action, payops.entity_view(r.entity), r.ref,
+    select * into answer from payops.ask_source(step.request_id, step.action, payops.entity_view(r.entity), r.ref,
         jsonb_build_object('status', r.status, 'version', r.version),
         payops.compensation_args(r, ruling, step.action, step.reason));
     if answer.outcome <> 'done' then

@@ -135,7 +135,7 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
                         value))
         return STYLE_BAD;
     if (g_strv_contains(WORDS("acknowledged", "pending", "processing", "refund_pending", "try", "in_review",
-                              "executing", "queued", "half_open", "flag", "late", "paused"),
+                              "executing", "queued", "unknown", "half_open", "flag", "late", "paused"),
                         value))
         return STYLE_WARNING;
     return STYLE_PLAIN;

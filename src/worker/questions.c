@@ -6,9 +6,6 @@
 
 #define EVERY (5 * SECOND)
 
-/* What a lease allows beyond the call, for storing its answer. */
-#define LEASE_MARGIN (20 * SECOND)
-
 enum { DEFAULT_RATE = 10, MOST_RATE = 10000, DEFAULT_PARALLEL = 8, MOST_PARALLEL = 100 };
 
 typedef struct {
@@ -26,7 +23,7 @@ static Rows *claim(Relay *relay, guint room, gboolean *more, GError **error)
     Sql *sql = SQL("select * from payops.claim_questions($1, $2, $3, $4, $5 * interval '1 ms')", asker->channel, own);
     sql_bind_number(sql, room);
     sql_bind_number(sql, asker->rate);
-    sql_bind_number(sql, endpoint_timeout(relay->endpoint) + LEASE_MARGIN);
+    sql_bind_number(sql, relay_lease(relay));
     g_autoptr(Rows) questions = db_query(db, sql, error);
     g_autoptr(Rows) left =
         questions ? db_query(db, SQL("select payops.has_questions($1, $2) as more", asker->channel, own), error) : NULL;
@@ -94,16 +91,7 @@ static gboolean ask(JobRun *run, void *data, GError **error)
     if ((((Asker *)data)->own && !db_call(job_db(run), sql_new("select payops.note_overdue()"), error)) ||
         !relay_run(relay, run, error))
         return FALSE;
-    job_next_in(run, EVERY);
-    if (relay->good)
-        job_report(run, _("answered: %u"), relay->good);
-    return !relay->bad || error_set(error, PAYOPS_ERROR_FAILED, _("Not answered: %u. %s"), relay->bad, relay->fault);
-}
-
-static void asker_free(void *asker)
-{
-    relay_clear(asker);
-    g_free(asker);
+    return relay_report_answers(relay, EVERY, error);
 }
 
 void questions_plan(JobPlan *plan, Config *config, gboolean own)
@@ -120,6 +108,6 @@ void questions_plan(JobPlan *plan, Config *config, gboolean own)
         };
         if (endpoint_timeout(asker->relay.endpoint) > 5 * MINUTE)
             config_refuse(*group, "timeout", _("It can be at most %s."), "5m");
-        job_add(plan, &(JobTask){asker->channel, EVERY, ask, asker, asker_free});
+        job_add(plan, &(JobTask){asker->channel, EVERY, ask, asker, relay_free});
     }
 }

@@ -1,5 +1,11 @@
 #include "relay.h"
 
+#include "payops/error.h"
+#include "payops/i18n.h"
+
+/* What a lease allows beyond the call, for storing its answer. */
+#define LEASE_MARGIN (20 * SECOND)
+
 /* After this a run claims no more, so that it reports and can be paused. */
 #define SHIFT (10 * SECOND)
 
@@ -104,4 +110,23 @@ void relay_clear(Relay *relay)
 {
     endpoint_free(relay->endpoint);
     g_free(relay->fault);
+}
+
+void relay_free(void *relay)
+{
+    relay_clear(relay);
+    g_free(relay);
+}
+
+gint64 relay_lease(const Relay *relay)
+{
+    return endpoint_timeout(relay->endpoint) + LEASE_MARGIN;
+}
+
+gboolean relay_report_answers(const Relay *relay, gint64 every, GError **error)
+{
+    job_next_in(relay->run, every);
+    if (relay->good)
+        job_report(relay->run, _("answered: %u"), relay->good);
+    return !relay->bad || error_set(error, PAYOPS_ERROR_FAILED, _("Not answered: %u. %s"), relay->bad, relay->fault);
 }

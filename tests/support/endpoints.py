@@ -19,6 +19,7 @@ class Call:
     path: str
     headers: Message
     body: bytes
+    method: str
 
     @property
     def json(self):
@@ -40,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        call = Call(time.monotonic(), self.client_address[1], self.path, self.headers, body)
+        call = Call(time.monotonic(), self.client_address[1], self.path, self.headers, body, self.command)
         self.server.calls.append(call)
         answer = self.server.respond(call)
         if answer is None:
@@ -53,6 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+    do_PUT = do_POST
 
     def log_message(self, *_):
         pass
