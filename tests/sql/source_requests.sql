@@ -84,8 +84,9 @@ select is(t.do('finance', 'record_refused', :'k'), 'refused partly_done', 'whoev
 select is(t.do('finance', 'record_done', :'k', '{"reference": "by hand"}'), 'done', 'a person finishes it');
 
 select t.line(t.unpaid(50), 49) as a, t.line(t.unpaid(51), 49) as b \gset
-select t.as('oncall', format($$select payops.act(gen_random_uuid(), 'stuck', 'override', %L, null,
-    '{"to": "fail", "reason": "phoned"}')::text$$, array[:'a', :'b']));
+select t.as('oncall', format($$select payops.act(gen_random_uuid(), 'stuck', 'override', %L, %L,
+    '{"to": "fail", "reason": "phoned"}')::text$$, array[:'a', :'b'],
+    array(select payops.stuck_expected(payops.stuck_record_of('order', o)) from unnest(array[:'a', :'b']) o)));
 select id as k from payops.ticket where type = 'override' \gset
 select is(t.do('finance', 'approve', :'k'), 'queued', 'an override of two records is queued');
 select t.claim() as first \gset
