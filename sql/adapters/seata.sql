@@ -10,8 +10,8 @@
 -- Seata deletes a transaction's row when it ends, whichever way. A branch without one has no known decision.
 create view payops_source.reservations as
 select f.branch_id as id, f.gmt_create as created_at, f.status, f.gmt_modified as updated_at, f.xid,
-    case when g.status in (2, 3, 8, 9, 10, 16, 19) then 'confirm'
-        when g.status in (4, 5, 6, 7, 11, 12, 13, 14, 17, 20) then 'cancel' end as decision,
+    case when g.status in (2, 3, 8, 9, 10, 16) then 'confirm'
+        when g.status in (4, 5, 6, 7, 11, 12, 13, 14, 17) then 'cancel' end as decision,
     to_timestamp((g.begin_time + g.timeout) / 1000.0) as deadline
 from tcc_fence_log f
 left join global_table g on g.xid = f.xid;
@@ -42,14 +42,12 @@ return (
             pay_base.message('tcc_only', 'This source can only confirm or cancel one of its TCC branches.')
         when g.xid is null then pay_base.message('seata_forgot',
             'Seata no longer has this transaction, so it cannot finish it. Run the branch''s own code in its service.')
-        when r.decision is null then pay_base.message('seata_undecided',
+        when g.status = 1 then pay_base.message('seata_undecided',
             'Seata has no decision, and its API cannot make one. It rolls an open transaction back at its time-out.')
         when r.decision <> action then
             pay_base.message('coordinator_decided', 'The coordinator has decided to %s it.', r.decision)
-        when g.status in (19, 20) then pay_base.message('seata_stopped',
-            'Someone has stopped its retries in Seata. Start them again there.')
         when c.name is null then pay_base.message('seata_status',
-            'Seata''s API retries no transaction in status %s.', g.status::text)
+            'payops knows no safe call for a Seata transaction in status %s.', g.status::text)
     end) w (refusal));
 
 create function payops_source.act(request_id uuid, action text, entity text, id text, expected jsonb, args jsonb,
