@@ -42,11 +42,11 @@ static const Column history[] = {
 };
 
 static const Section sections[] = {
+    {"queued", N_("Queued actions"), .screen = "queued", .filter = "ticket"},
     {"sides", N_("Sides"), "select s.* from payops.tickets t, payops.error_sides(t.error_id) s where t.id = $1",
      columns_sides},
     {"postings", N_("Postings"), "select * from payops.ticket_postings where ticket = $1 order by position",
      columns_postings},
-    {"queued", N_("Queued actions"), .screen = "queued", .filter = "ticket"},
     {"approvers", N_("Approvals"), "select * from payops.ticket_approvals where ticket = $1 order by created_at",
      approvals},
     {"history", N_("History"), "select * from payops.ticket_history where ticket = $1 order by position", history},

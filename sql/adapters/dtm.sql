@@ -37,7 +37,7 @@ return (
             pay_base.message('tcc_only', 'This source can only confirm or cancel one of its TCC branches.'))
         when g.status not in ('prepared', 'submitted', 'aborting') then jsonb_build_object('refusal',
             pay_base.message('dtm_ended',
-                'DTM has ended this transaction, perhaps by force, and calls no more branches. Use the branch''s service.'))
+                'DTM has ended this, perhaps by force, and calls no more branches. Use the branch''s service.'))
         when r.decision <> action then jsonb_build_object('refusal',
             pay_base.message('coordinator_decided', 'The coordinator has decided to %s it.', r.decision))
         when r.decision is null and action = 'confirm' then jsonb_build_object('refusal',

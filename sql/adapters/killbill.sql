@@ -52,7 +52,8 @@ return (
         when t.id is null or action not in ('succeed', 'fail') then jsonb_build_object('refusal',
             pay_base.message('killbill_only', 'Kill Bill has no ledger. It can only settle a pending transaction.'))
         when t.transaction_status <> 'PENDING' then jsonb_build_object('refusal', pay_base.message('killbill_status',
-            'Kill Bill safely settles only what is PENDING, and this is %s. Mend it in Kill Bill.', t.transaction_status))
+            'Kill Bill safely settles only what is PENDING, and this is %s. Mend it in Kill Bill.',
+            t.transaction_status))
         when action = 'succeed' and ((args ->> 'amount')::numeric, upper(args ->> 'currency'))
             is distinct from (t.amount, upper(t.currency))
         then jsonb_build_object('refusal', pay_base.message('killbill_amount',

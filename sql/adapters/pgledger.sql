@@ -54,7 +54,8 @@ return (
         when action <> 'post' or args ->> 'kind' is distinct from 'adjustment' then
             pay_base.message('pgledger_only', 'pgledger has only transfers, so it takes only a plain adjustment.')
         when count(*) > count(l.account) then
-            pay_base.message('pgledger_account', 'pgledger has no account %s in %s. A role needs a row in role_account.',
+            pay_base.message('pgledger_account',
+                'pgledger has no account %s in %s. A role needs a row in role_account.',
                 min(l.named) filter (where l.account is null), args ->> 'currency')
         when count(*) <> 2 or count(distinct l.account) <> 2 or sum(l.after - l.before) <> 0 or min(l.amount) <= 0 then
             pay_base.message('pgledger_legs', 'A transfer moves one amount from one account to another.')

@@ -186,8 +186,9 @@ begin
             else pay_base.message('request_dropped', 'asked for a %s, dropped as no longer needed', q.action) end
         from payops.channel_request q where q.ref = r.ref and q.entity = r.entity
         union all
-        select coalesce(q.finished_at, q.created_at), 2 + n.part, q.position, q.requested_by, n.says
-        from payops.source_request q, lateral (values (0, payops.request_says(q)), (1, q.note)) n (part, says)
+        select coalesce(q.finished_at, q.created_at), 2 + n.part, q.position, n.who, n.says
+        from payops.source_request q,
+            lateral (values (0, q.requested_by, payops.request_says(q)), (1, null, q.note)) n (part, who, says)
         where q.ref = r.ref and q.entity = payops.entity_view(r.entity) and n.says is not null
         union all
         select t.created_at, 2, null, t.id, case

@@ -264,7 +264,8 @@ begin
     if request.id is not null then
         ruling := payops.ruling(array(select a from unnest(ruling.allowed) a where a = 'query'), '{}',
             payops.request_says(request), pay_base.message('source_queued',
-                'The source has queued a %s, and has not done it yet.', request.action));
+                'The source was asked for a %s. Nothing else may move this money until the result is known.',
+                request.action));
         ruling.recommended := null;
     end if;
     return ruling;

@@ -45,7 +45,8 @@ begin
     perform payops.end_request(q, done, note, reference);
     select * into its_ticket from payops.ticket t where t.id = q.ticket and t.state = 'executing';
     if not done and its_ticket.type <> 'override' then
-        perform payops.end_request(x, false, pay_base.message('not_sent', 'Not sent, as the one before it failed.'), null)
+        perform payops.end_request(x, false,
+            pay_base.message('not_sent', 'Not sent, as the one before it failed.'), null)
         from payops.source_request x where x.ticket = q.ticket and x.finished_at is null and x.attempts = 0;
     end if;
 

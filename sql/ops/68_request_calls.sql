@@ -50,6 +50,14 @@ begin atomic
     where x.id = q.id;
 end;
 
+-- For a request that could not be sent: it waits at least half a minute.
+create or replace function payops.shelve_request(q payops.source_request, state text, note jsonb) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    q.attempts := greatest(q.attempts, 6);
+    perform payops.postpone_request(q, state, note);
+end $$;
+
 -- A ticket's journals go one after the other.
 create or replace function payops.due_request() returns uuid
 language sql stable
@@ -68,6 +76,7 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp set jit 
 declare
     q payops.source_request;
     seen jsonb;
+    leased timestamptz;
 begin
     perform payops.require_worker();
     perform payops.require_read_committed();
@@ -85,21 +94,20 @@ begin
                 if q.attempts = 0 then
                     perform payops.conclude_request(q, false, seen -> 'refusal', null);
                 else
-                    q.attempts := q.attempts + 6;
-                    perform payops.postpone_request(q, 'unknown', seen -> 'refusal');
+                    perform payops.shelve_request(q, 'unknown', seen -> 'refusal');
                 end if;
                 return;
             end if;
         end if;
     exception when others then
         -- One record that the source chokes on must not stand in the way of the rest.
-        q.attempts := q.attempts + 6;
-        perform payops.postpone_request(q, q.state, to_jsonb(sqlerrm));
+        perform payops.shelve_request(q, q.state, to_jsonb(sqlerrm));
         return;
     end;
 
-    update payops.source_request x
-    set attempts = x.attempts + 1, next_at = pay_base.now() + lease, calling_until = pay_base.now() + lease
+    -- The time that was spent waiting for the books is no part of the lease.
+    leased := pay_base.now() + (clock_timestamp() - now()) + lease;
+    update payops.source_request x set attempts = x.attempts + 1, next_at = leased, calling_until = leased
     where x.id = q.id;
     return query
     select q.id, q.attempts + 1, q.action, q.entity, q.ref, coalesce(seen #>> '{call,method}', 'POST'),
@@ -110,7 +118,7 @@ begin
 end $$;
 
 create or replace function payops.has_due_request() returns boolean
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
     perform payops.require_worker();
     return payops.due_request() is not null;
@@ -149,7 +157,8 @@ begin
     end if;
 
     if q.finished_at is not null then
-        if q.by_record or fault is not null or outcome = 'queued' or (outcome in ('done', 'already')) = (q.state = 'done')
+        if q.by_record or fault is not null or outcome = 'queued'
+            or (outcome in ('done', 'already')) = (q.state = 'done')
         then
             return null;
         end if;
@@ -167,7 +176,8 @@ begin
                 return null;
             end if;
         elsif fault is null and outcome <> 'queued' then
-            perform payops.conclude_request(q, outcome in ('done', 'already'), coalesce(said, to_jsonb(outcome)),
+            perform payops.conclude_request(q, outcome in ('done', 'already'),
+                coalesce(said, case when outcome <> 'done' then to_jsonb(outcome) end),
                 left(reply ->> 'reference', 200));
             return null;
         end if;

@@ -53,5 +53,6 @@ void relay_free(void *relay);
 /* How long to lease a row for one call, in milliseconds. */
 gint64 relay_lease(const Relay *relay);
 
-/* Ends a run whose calls were questions: it fails if one went unanswered, but the next comes in `every` all the same. */
+/* Ends a run whose calls were questions: it fails if one went unanswered, but the next comes in `every` all the same.
+ */
 gboolean relay_report_answers(const Relay *relay, gint64 every, GError **error);

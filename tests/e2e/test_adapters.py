@@ -27,7 +27,7 @@ TABLES = {
     "seata": """
         create table global_table (xid text, status smallint, timeout int, begin_time bigint);
         create table tcc_fence_log (xid text, branch_id bigint, status smallint, gmt_create timestamp,
-            gmt_modified timestamp);""",
+            gmt_modified timestamp, action_name text);""",
     "dtm": """
         create table trans_global (gid text, trans_type text, status text, query_prepared text, protocol text);
         create table trans_branch_op (id bigserial, gid text, branch_id text, op text, status text, url text,
@@ -97,7 +97,8 @@ def test_pgledger_posts_an_adjustment_once_and_within_its_limits(bare_db):
     assert adjust("loss", "u").returncode == 0
     [ticket] = db.list("tickets")
     db.payops("tickets", "approve", ticket["id"], *YES, user="finance")
-    again = "select (payops_source.act(request_id, 'post', 'accounts', 'u', null, args || %s)).outcome from payops_source.posted"
+    again = """select (payops_source.act(request_id, 'post', 'accounts', 'u', null, args || %s)).outcome
+        from payops_source.posted"""
     assert (db.value(again, "{}"), db.value(again, '{"ticket": "T-2"}')) == ("done", "refused")
     assert {row["id"]: row["balance"] for row in db.list("accounts")} == {"u": "5.50", "l": "-5.50"}
     assert [row["ref"] for row in db.list("flows", "account_id:u")] == [ticket["id"]]
@@ -111,8 +112,9 @@ def test_seata_finishes_only_what_its_coordinator_decided(bare_db):
     db.sql("""
         insert into global_table (xid, status, timeout, begin_time)
         select 'tc:8091:' || s, s, 60000, 1700000000000 from unnest('{1,3,12,14,19}'::int[]) s;
-        insert into tcc_fence_log (xid, branch_id, status, gmt_create, gmt_modified)
-        select 'tc:8091:' || b / 10, b, 1, '2024-05-01', '2024-05-01' from unnest('{10,30,31,120,140,190,990}'::int[]) b""")
+        insert into tcc_fence_log (xid, branch_id, status, gmt_create, gmt_modified, action_name)
+        select 'tc:8091:' || b / 10, b, 1, '2024-05-01', '2024-05-01', 'pay'
+        from unnest('{10,30,31,120,140,190,990}'::int[]) b""")
     assert advice(db) == {"10": "outcome unknown", "30": "confirm", "31": "confirm", "120": "cancel", "140": "cancel",
                           "190": "outcome unknown", "990": "outcome unknown"}  # fmt: skip
     assert "in status 14" in stuck(db, "cancel", "140").stderr
@@ -131,7 +133,7 @@ def test_seata_finishes_only_what_its_coordinator_decided(bare_db):
         assert db.sql("select distinct status from tcc_fence_log") == [(1,)]
         db.sql("update tcc_fence_log set status = 2 where branch_id = 30; delete from global_table where status = 12")
         assert work(db, api, path) == ["queued", "unknown"]
-        db.sql("update tcc_fence_log set status = case branch_id when 31 then 2 else 3 end where branch_id in (31, 120)")
+        db.sql("update tcc_fence_log set status = case branch_id when 31 then 2 else 3 end where status = 1")
         assert work(db, api, path) == ["done", "done"]
 
 

@@ -23,7 +23,7 @@ select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'queued', 'an ord
 set payops_test.now = '2027-01-20 12:00+00';
 select is(t.propose(t.ticket(:'id'), 'credit_account', '{"account": "payee"}'), 'refused settling',
     'weeks later its money still cannot be booked');
-select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'refused source_queued', 'nor can it be asked for twice');
+select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'refused source_queued', 'nor be asked for twice');
 select is(t.do('oncall', 'override', :'id', '{"to": "fail"}', 'stuck'), 'refused source_queued', 'nor overridden');
 select t.ticket(t.line('wx' || :'id', 45, channel_ref => 'another')) as stray \gset
 select is(t.resolve(:'stray', 'take_as_income'), 'refused settling', 'nor booked under its channel reference');
@@ -44,7 +44,7 @@ select t.line(t.unpaid(46), 46) as id \gset
 select t.do('oncall', 'succeed', :'id', screen => 'stuck');
 select t.claim() as q \gset
 select t.reply(:'q', 'refused');
-select is((select pay_base.render(brief) from payops.ruling_of('order', :'id')), 'succeed failed', 'a refusal is shown');
+select is((select pay_base.render(brief) from payops.ruling_of('order', :'id')), 'succeed failed', 'a refusal shows');
 select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'queued', 'and frees the record');
 select id as q from payops.source_request where finished_at is null \gset
 select is(t.do('oncall', 'record_refused', :'q', screen => 'queued'), 'refused role_missing', 'only an approver');
