@@ -49,12 +49,19 @@ create or replace function payops.ask_source(request_id uuid, action text, entit
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     its_ticket constant text := args ->> 'ticket';
+    has_call boolean;
 begin
     perform pay_base.refuse(payops.rival_refusal(action, entity, id, its_ticket));
     select a.outcome, a.message into outcome, message
     from payops.source_act(request_id, action, entity, id, expected, args) a;
     if outcome is distinct from 'queued' then
         return;
+    end if;
+
+    has_call := payops.source_preview(action, entity, id, args) ->> 'call' is not null;
+    if has_call and action not in ('succeed', 'fail', 'confirm', 'cancel') then
+        perform pay_base.refuse('call_unseen', 'The source gives a call for %s, whose result no record would show.',
+            action);
     end if;
 
     -- A source that only queues holds no lock on the record, so two people may have come this far together.
@@ -64,8 +71,8 @@ begin
     perform pay_base.refuse(payops.rival_refusal(action, entity, id, its_ticket));
     insert into payops.source_request
         (id, created_at, requested_by, ticket, action, entity, ref, expected, args, by_record, next_at)
-    values (request_id, pay_base.now(), session_user, its_ticket, action, entity, id, expected, args,
-        payops.source_preview(action, entity, id, args) ->> 'call' is not null, pay_base.now());
+    values (request_id, pay_base.now(), session_user, its_ticket, action, entity, id, expected, args, has_call,
+        pay_base.now());
     perform payops.wake_job('actions');
 end $$;
 

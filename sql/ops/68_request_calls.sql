@@ -175,7 +175,8 @@ begin
             if payops.conclude_by_record(q) then
                 return null;
             end if;
-        elsif fault is null and outcome <> 'queued' then
+        elsif fault is null and outcome <> 'queued' and (attempt = q.attempts or outcome in ('done', 'already')) then
+            -- Only the latest call's refusal counts: after an earlier one's, a later call may still do it.
             perform payops.conclude_request(q, outcome in ('done', 'already'),
                 coalesce(said, case when outcome <> 'done' then to_jsonb(outcome) end),
                 left(reply ->> 'reference', 200));

@@ -61,6 +61,17 @@ select is(t.do('finance', 'record_refused', :'k'), 'done', 'between calls an app
 select is((select state from payops.source_request where id = :'q'), 'failed', 'which ends its request');
 select is(t.reply(:'q', 'done'), 'reply_late', 'and an answer that contradicts the approver is reported');
 
+select t.short(11) as k \gset
+select t.resolve(:'k', 'write_off');
+select t.claim() as q \gset
+update payops.source_request set next_at = pay_base.now() where id = :'q';
+select t.claim(), t.as('worker', format('select payops.record_source_reply(%L, 1, %L, null)::text', :'q',
+    jsonb_build_object('request_id', :'q', 'outcome', 'refused')));
+select is(t.state(:'k'), 'executing', 'a late refusal ends nothing while a later call is under way');
+select is(t.do('finance', 'record_refused', :'k'), 'refused calling', 'and leaves that call its lease');
+select t.reply(:'q', 'done');
+select is(t.state(:'k'), 'adjusted', 'which may still do it');
+
 create function t.two_journals() returns text language plpgsql as $$
 declare
     id text := t.unpaid(30);
@@ -94,4 +105,8 @@ select t.claim() as second \gset
 select t.reply(:'first', 'stale'), t.carry_out(:'second'), t.reply(:'second', 'done');
 select is(t.state(:'k') || ' ' || (select string_agg(outcome, ' ' order by position) from payops.override_record),
     'adjusted refused done', 'and each has its own result');
+
+create or replace function payops_source.preview(action text, entity text, id text, args jsonb) returns jsonb
+language sql stable return '{"call": {}}'::jsonb;
+select is(t.resolve(t.short(12), 'write_off'), 'refused call_unseen', 'a journal cannot be known done by its record');
 select * from finish();
