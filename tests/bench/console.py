@@ -15,7 +15,7 @@ from support import program
 from support.demo import Demo
 from support.link import Link
 from support.postgres import PROGRAMS
-from support.terminal import DOWN, ENTER, PAGE_DOWN, Terminal, console
+from support.terminal import DOWN, ENTER, ESC, PAGE_DOWN, Terminal, console
 
 SMALL = 10_000
 ROUNDS = 7
@@ -140,10 +140,11 @@ def far_and_idle(demo: Demo) -> None:
         t.wait_for("▸")
         key = statistics.median(press(t, DOWN, lambda: True) for _ in range(ROUNDS))
         opening = statistics.median(go(t, "flows", " row") for _ in range(ROUNDS))
+        escape = press(t.send("?").wait_for("Help"), ESC, lambda: "Help" not in t.text())
         before, end = len(t.output), time.monotonic() + 20
         while time.monotonic() < end:
             t.read(1)
-        print(f"\nWith 200 ms to the server: a key {key:.1f} ms, opening a screen {opening:.0f} ms")
+        print(f"\nWith 200 ms to the server: a key {key:.1f} ms, Esc {escape:.0f} ms, opening a screen {opening:.0f} ms")
         print(f"Idle: {(len(t.output) - before) / 20:.1f} bytes a second")
 
 
