@@ -1,4 +1,4 @@
-# ATTACH holds options, as in: make bench-attach ATTACH='--orders 100000 --dir /var/tmp/demos'
+# ATTACH holds options, as in: make bench-attach ATTACH='--orders 100000 --dir demos'
 
 .PHONY: bench-attach
 bench: bench-attach

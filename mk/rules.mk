@@ -1,5 +1,5 @@
 # RULES holds the numbers of orders to compare, as in: make bench-rules RULES='10000 100000'
-RULES ?= 10000 10000000
+RULES ?= 10000 200000
 
 .PHONY: bench-rules
 bench: bench-rules

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from idle import idle_passes
 from support import program
 from support.demo import Demo
 from support.link import Link
@@ -177,7 +178,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--orders", type=int, default=10_000_000)
     parser.add_argument("--dir", type=Path, help="keep the demos here, for the next run")
-    parser.add_argument("--only", nargs="+", default=["console", "commands", "pspg", "link", "memory"])
+    parser.add_argument("--only", nargs="+", default=["console", "commands", "pspg", "link", "memory", "idle"])
     args = parser.parse_args()
     with ExitStack() as stack:
         folder = args.dir or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -189,6 +190,7 @@ def main() -> None:
             "pspg": lambda: beside_pspg(demos[1]),
             "link": lambda: far_and_idle(demos[1]),
             "memory": lambda: memory(demos[1], min(args.orders, 1_000_000)),
+            "idle": lambda: compare("An idle pass of the worker", idle_passes, demos),
         }
         for name in args.only:
             parts[name]()

@@ -1,4 +1,4 @@
-"""The audit rules beside a history of some size: payments a second, and an idle pass. Then what risk rules cost."""
+"""The audit rules beside a history of some size: payments a second. Then what risk rules cost."""
 
 import statistics
 import sys
@@ -67,9 +67,8 @@ def audit(server: Server, orders: int) -> None:
     large = db.value("select count(*) from pay.order where amount > 1 and created_at > now() - interval '12 hours'")
     if db.value("select count(*) from payops.findings") != large:
         raise SystemExit("the findings are not the large payments")
-    idle = median_milliseconds(db, "worker", ["select payops.run_rules()"] * 200)
     rates = f"{new / spent.seconds:>12,.0f}{new / spent.cpu_seconds:>14,.0f}"
-    print(f"{orders:>12,}{new:>10,}{rates}{idle:>10.2f}", flush=True)
+    print(f"{orders:>12,}{new:>10,}{rates}", flush=True)
     db.drop()
 
 
@@ -93,7 +92,7 @@ def risk(server: Server) -> None:
 
 
 def main(sizes: list[int]) -> None:
-    print(f"{'orders':>12}{'new':>10}{'a second':>12}{'a CPU second':>14}{'idle, ms':>10}")
+    print(f"{'orders':>12}{'new':>10}{'a second':>12}{'a CPU second':>14}")
     with Server("fsync=on", "max_wal_size=4GB") as server:
         for size in sizes:
             audit(server, size)
