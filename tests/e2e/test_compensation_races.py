@@ -76,13 +76,14 @@ def test_an_answer_that_is_being_recorded_counts_against_a_manual_failure(db, sc
     assert race(db, ("select scene.answer(%s, 'paid', 100)", order), do("fail", order))[1] == "refused:answers_conflict"
 
 
-@pytest.mark.parametrize(("way", "outcomes"), [(1, ("done", "stale")), (-1, ("done", "refused:adjustment_stands"))])
-def test_compensation_and_a_ticket_for_the_same_money_pay_once(db, scene, way, outcomes):
+@pytest.mark.parametrize("way", [1, -1])
+def test_compensation_and_a_ticket_for_the_same_money_pay_once(db, scene, way):
     order = scene.order()
     scene.load("worker", f"payment,{order},100,success")
     ticket = scene.error_ticket(order)
     scene.propose(ticket, resolution="credit_account", account="payee")
-    assert race(db, *[do("succeed", order), approve(ticket)][::way]) == outcomes
+    assert race(db, *[do("succeed", order), approve(ticket)][::way]) == ("done", "stale")
+    assert way == 1 or db.value(*do("succeed", order)) == "refused:adjustment_stands"  # after a fresh look, too
     assert scene.earned() == 100
 
 

@@ -170,7 +170,7 @@ def test_an_order_that_is_compensated_during_review_is_not_paid_twice(books):
 def test_a_surplus_that_is_being_credited_is_not_compensated_too(books):
     order, ticket = proposed_surplus(books)
     calls = action(books, "approve", ticket), compensation(books, order)
-    assert race_actions(books, "finance", calls[0], "oncall", calls[1]) == ["done", "refused"]
+    assert race_actions(books, "finance", calls[0], "oncall", calls[1]) == ["done", "stale"]
     assert shop_funds(books) == "45.00/0.00"
 
 

@@ -107,7 +107,9 @@ def test_sentences_are_found_in_sql_and_glued_ones_refused(tmp_path):
     ],
 )
 def test_the_language_is_chosen_without_a_locale(variables, options, expected, tmp_path):
-    assert expected in program.output("--help", *options, env=program.environment(LOCPATH=str(tmp_path), **variables))
+    env = program.environment(LOCPATH=str(tmp_path), **variables)
+    # glibc itself leaks its copy of LOCPATH, which the sanitized build would report.
+    assert expected in subprocess.check_output([program.PLAIN_PAYOPS, "--help", *options], env=env, encoding="utf-8")
 
 
 def test_mistakes_in_options_are_told_in_the_language():
