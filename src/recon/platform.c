@@ -1,5 +1,8 @@
 #include "platform.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "export.h"
 
 typedef struct {
@@ -23,6 +26,8 @@ typedef struct {
     Spill *facts;
     About about;
 } Target;
+
+enum { NICENESS = 10 };
 
 static const Span NO_ID = {"", 0};
 
@@ -101,9 +106,17 @@ static gboolean read_both_kinds(Db *db, const char *const queries[2], guint colu
            (!queries[1] || export_rows(db, queries[1], columns, take, &refunds, error));
 }
 
+/* The file takes longest and has one thread, so where cores are few it should not wait for these two. */
+static void yield_to_the_file(void)
+{
+    id_t thread = (id_t)gettid();
+    (void)setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
+}
+
 static void *read_records(void *data)
 {
     Stream *stream = data;
+    yield_to_the_file();
     const char *queries[] = {query_named(stream->platform, "payment"), query_named(stream->platform, "refund")};
     read_both_kinds(stream->db, queries, 5, take_record, stream->facts, &stream->error);
     return NULL;
@@ -112,6 +125,7 @@ static void *read_records(void *data)
 static void *read_postings(void *data)
 {
     Stream *stream = data;
+    yield_to_the_file();
     export_rows(stream->db, query_named(stream->platform, "postings"), 3, take_posting, stream->facts, &stream->error);
     return NULL;
 }

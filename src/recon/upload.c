@@ -3,7 +3,7 @@
 #include "pack.h"
 
 /* Small enough to stay in the cache from here to the server's heap. */
-enum { INSTALMENT_SIZE = 1 << 20 };
+enum { INSTALMENT_SIZE = 1 << 20, MOST_UNDER_WAY = 4 };
 
 struct Upload {
     Db *db;
@@ -15,9 +15,33 @@ struct Upload {
     GString *loose;
     GPtrArray *keys[2]; /* payments, then refunds */
     gsize key_bytes;
-    Sql *sending;
-    GThread *sender;
+    GThreadPool *sender;
+    GAsyncQueue *sent; /* of Instalment */
+    guint under_way;
+    gboolean has_failed; /* the sender's own */
 };
+
+typedef struct {
+    Sql *sql;
+    GError *error;
+} Instalment;
+
+static void send_instalment(void *item, void *data)
+{
+    Instalment *instalment = item;
+    Upload *upload = data;
+    if (upload->has_failed)
+        sql_free(instalment->sql);
+    else
+        upload->has_failed = !db_call(upload->db, instalment->sql, &instalment->error);
+    g_async_queue_push(upload->sent, instalment);
+}
+
+static void instalment_free(void *instalment)
+{
+    g_clear_error(&((Instalment *)instalment)->error);
+    g_free(instalment);
+}
 
 Upload *upload_new(Db *db, const char *run_id, Day day)
 {
@@ -31,20 +55,28 @@ Upload *upload_new(Db *db, const char *run_id, Day day)
     upload->loose = g_string_new(NULL);
     for (int kind = 0; kind < 2; kind++)
         upload->keys[kind] = g_ptr_array_new_with_free_func(g_free);
+    upload->sent = g_async_queue_new_full(instalment_free);
+    upload->sender = g_thread_pool_new(send_instalment, upload, 1, TRUE, NULL);
     return upload;
 }
 
-static gboolean wait_for_sender(Upload *upload, GError **error)
+static gboolean wait_until_at_most(Upload *upload, guint under_way, GError **error)
 {
-    GError *failure = upload->sender ? g_thread_join(g_steal_pointer(&upload->sender)) : NULL;
-    if (failure)
-        g_propagate_error(error, failure);
-    return failure == NULL;
+    while (upload->under_way > under_way) {
+        g_autofree Instalment *instalment = g_async_queue_pop(upload->sent);
+        upload->under_way--;
+        if (instalment->error) {
+            g_propagate_error(error, instalment->error);
+            return FALSE;
+        }
+    }
+    return TRUE;
 }
 
 void upload_free(Upload *upload)
 {
-    wait_for_sender(upload, NULL);
+    g_thread_pool_free(upload->sender, FALSE, TRUE);
+    g_async_queue_unref(upload->sent);
     g_string_free(upload->packs, TRUE);
     g_string_free(upload->ends, TRUE);
     g_string_free(upload->partitions, TRUE);
@@ -112,15 +144,7 @@ static void bind_list(Sql *sql, GString *list)
     g_string_truncate(list, 0);
 }
 
-static void *send_instalment(void *data)
-{
-    Upload *upload = data;
-    GError *error = NULL;
-    db_call(upload->db, g_steal_pointer(&upload->sending), &error);
-    return error;
-}
-
-static gboolean start_sender(Upload *upload, GError **error)
+static gboolean hand_over(Upload *upload, GError **error)
 {
     g_autoptr(Sql) sql = SQL("select payops.run_store($1, $2, $3, $4, $5, $6, $7, $8)", upload->run_id, upload->day);
     bind_bytes(sql, &upload->packs);
@@ -132,19 +156,19 @@ static gboolean start_sender(Upload *upload, GError **error)
         g_ptr_array_set_size(upload->keys[kind], 0);
     }
     upload->key_bytes = 0;
-    if (!wait_for_sender(upload, error))
+    if (!wait_until_at_most(upload, MOST_UNDER_WAY - 1, error))
         return FALSE;
-    upload->sending = g_steal_pointer(&sql);
-    upload->sender = g_thread_new("upload", send_instalment, upload);
-    return TRUE;
+    upload->under_way++;
+    return g_thread_pool_push(upload->sender, g_memdup2(&(Instalment){g_steal_pointer(&sql)}, sizeof(Instalment)),
+                              error);
 }
 
 gboolean upload_flush(Upload *upload, GError **error)
 {
-    return upload->packs->len + upload->loose->len + upload->key_bytes < INSTALMENT_SIZE || start_sender(upload, error);
+    return upload->packs->len + upload->loose->len + upload->key_bytes < INSTALMENT_SIZE || hand_over(upload, error);
 }
 
 gboolean upload_finish(Upload *upload, GError **error)
 {
-    return start_sender(upload, error) && wait_for_sender(upload, error);
+    return hand_over(upload, error) && wait_until_at_most(upload, 0, error);
 }

@@ -1,5 +1,5 @@
 /*
- * Sends a day's packs, loose lines and doubtful keys to payops.run_store() in instalments, each from a thread of its
+ * Sends a day's packs, loose lines and doubtful keys to payops.run_store() in instalments, from a thread of its
  * own, so that the server stores one while the next is made. It has the Db to itself until it is finished or freed.
  */
 #pragma once
