@@ -1,11 +1,13 @@
 """The console as the ForceCommand of a real sshd, on loopback."""
 
 import getpass
+import grp
 import os
 import shlex
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -17,8 +19,16 @@ SSHD = Path("/usr/sbin/sshd")
 pytestmark = pytest.mark.skipif(not SSHD.exists(), reason="no sshd; `scripts/packages ssh` installs it")
 
 
+def ptys_belong_to_tty():
+    with ExitStack() as stack:
+        _, slave = (stack.enter_context(open(end, "rb")) for end in os.openpty())
+        return os.fstat(slave.fileno()).st_gid == grp.getgrnam("tty").gr_gid
+
+
 @pytest.fixture
 def ssh_arguments(shop, tmp_path_factory):
+    if os.geteuid() != 0 and not ptys_belong_to_tty():
+        pytest.skip("only root's sshd can give a pty to the group tty, and /dev/pts here does not")
     folder = tmp_path_factory.mktemp("ssh")
     for key in "host", "client":
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)

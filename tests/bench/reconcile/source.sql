@@ -32,7 +32,7 @@ create view bench.movement as
 select * from bench.movements(:'first_day', :days, :lines, :wrong_fees);
 
 create view bench.record as
-select kind, ref as id, order_no, at at time zone 'Asia/Shanghai' - interval '5 seconds' as created_at,
+select kind, ref as id, order_no, greatest(at - interval '5 seconds', day) at time zone 'Asia/Shanghai' as created_at,
     case when fault = 'status_mismatch' then 'failed' else 'succeeded' end as status,
     case fault when 'platform_amount_low' then amount - 1 when 'platform_amount_high' then amount + 1 else amount end as amount,
     case when fault = 'currency_mismatch' then 'USD' else 'CNY' end as currency, 'bench'::text as channel, channel_ref,
