@@ -159,6 +159,7 @@ def memory(demo: Demo, rows: int) -> None:
     with console(demo, "orders", size=(160, 204)) as t:
         for _ in range(rows // 180):
             t.send(PAGE_DOWN).settle(0.01)
+            t.output = b""  # which would grow to a hundred megabytes
         peak = peak_megabytes(t.process.pid)
         reached = t.chosen()
     passed = demo.value("select count(*) from payops_source.orders where created_at >= (select created_at from payops_source.orders where id = %s)", reached)
