@@ -1,11 +1,10 @@
 """A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets."""
 
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
-from measure import payops
+from measure import Cost, cost, payops
 from support.postgres import Database, Server
 
 DAY = "2026-12-30"
@@ -45,27 +44,11 @@ def prepare(db: Database, tickets: int, statement: Path) -> None:
         cursor.execute("vacuum analyze")
 
 
-class Cost(NamedTuple):
-    seconds: float
-    server_cpu: float
-
-
-def server_cpu(server: Server) -> float:
-    """Seconds used by the connections that have ended. Unlike the clock, it hardly depends on what else is running."""
-    time.sleep(0.5)
-    pid = (server.folder / "data/postmaster.pid").read_text().split()[0]
-    user, system = Path(f"/proc/{pid}/stat").read_text().split()[15:17]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def timed(db: Database, user: str, *args: str | Path) -> Cost:
-    used = server_cpu(db.server)
-    start = time.perf_counter()
-    subprocess.run([program.PAYOPS, *args], env=db.env(user), stdout=subprocess.DEVNULL, check=True)
-    return Cost(time.perf_counter() - start, server_cpu(db.server) - used)
+    return cost(db.server, lambda: payops(db, user, *args))
 
 
-def measure(server: Server, tickets: int) -> dict[str, float]:
+def measure(server: Server, tickets: int) -> dict[str, Cost]:
     """Seconds for each step. The total stays under the threshold, so one approval posts every journal."""
     db = server.install()
     statement = server.folder / "day.csv"
@@ -87,11 +70,11 @@ def measure(server: Server, tickets: int) -> dict[str, float]:
 def main(sizes: list[int]) -> None:
     with Server("fsync=on") as server:
         results = [measure(server, size) for size in sizes]
-    print("step         tickets   seconds  server CPU  CPU ms each  against the smallest")
+    print("step         tickets   seconds         CPU  CPU ms each  against the smallest")
     for step, first in results[0].items():
         for size, costs in zip(sizes, results):
-            seconds, cpu = costs[step]
-            growth = cpu / size / (first.server_cpu / sizes[0])
+            seconds, cpu = costs[step].seconds, costs[step].cpu_seconds
+            growth = cpu / size / (first.cpu_seconds / sizes[0])
             print(f"{step:<10}{size:>10,}{seconds:>10.2f}{cpu:>12.2f}{cpu / size * 1000:>13.3f}{growth:>22.2f}")
 
 
