@@ -6,5 +6,5 @@
 /* The text of a file such as "sql/base/roles.sql", or NULL. It lasts as long as the program. */
 const char *embedded_text(const char *path);
 
-/* The sorted paths of the files in a folder such as "sql/ops". The caller frees them. */
+/* The sorted paths of the files in and below a folder such as "sql/ops". The caller frees them. */
 GStrv embedded_list(const char *folder);

@@ -1,4 +1,4 @@
-/* Metrics in Prometheus's text format. sql/ops/97_metrics.sql takes the samples. */
+/* Metrics in Prometheus's text format. sql/ops/90_alerts/50_metrics.sql takes the samples. */
 #pragma once
 
 #include "payops/db.h"

@@ -33,7 +33,7 @@ create table payops.audit_head (
 ) with (fillfactor = 10);
 insert into payops.audit_head (id, hash) values (0, '');
 
--- What a handler is given, and what it answers; sql/ops/11_actions.sql describes both.
+-- What a handler is given, and what it answers; sql/ops/15_gate/20_actions.sql describes both.
 create type payops.step as (
     screen text,
     action text,

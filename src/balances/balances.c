@@ -1,4 +1,5 @@
-/* The rules are in sql/ops/46_account_rules.sql. A report travels as one argument of payops.check_balances. */
+/* The rules are in sql/ops/25_balances/20_account_rules.sql. A report travels as one argument of payops.check_balances.
+ */
 #include "payops/balances.h"
 
 #include "payops/error.h"

@@ -24,9 +24,16 @@ GStrv embedded_list(const char *folder)
     g_autofree char *resource = g_strconcat(PREFIX, folder, NULL);
     g_auto(GStrv) names = g_resources_enumerate_children(resource, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
     guint count = names ? g_strv_length(names) : 0;
-    GStrv paths = g_new0(char *, count + 1);
-    for (guint i = 0; i < count; i++)
-        paths[i] = g_build_filename(folder, names[i], NULL);
-    qsort(paths, count, sizeof *paths, compare_paths);
-    return paths;
+    if (count)
+        qsort(names, count, sizeof *names, compare_paths);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        g_auto(GStrv) inside = g_str_has_suffix(path, "/") ? embedded_list(path) : NULL;
+        if (inside)
+            g_strv_builder_addv(paths, (const char **)inside);
+        else
+            g_strv_builder_add(paths, path);
+    }
+    return g_strv_builder_end(paths);
 }

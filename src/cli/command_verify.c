@@ -1,4 +1,4 @@
-/* `payops verify`: prints what was checked and what is broken. The checks are in sql/ops/59_verify.sql. */
+/* `payops verify`: prints what was checked and what is broken. The checks are in sql/ops/30_tickets/60_verify.sql. */
 #include "payops/cli.h"
 #include "payops/error.h"
 

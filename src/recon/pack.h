@@ -1,4 +1,4 @@
-/* Lines as the database stores them. sql/ops/31_packs.sql describes the format, and reads it too. */
+/* Lines as the database stores them. sql/ops/20_reconciliation/15_packs.sql describes the format, and reads it too. */
 #pragma once
 
 #include "entry.h"

@@ -1,4 +1,4 @@
-/* The course of a run. sql/ops/37_run_steps.sql has the steps that it calls. */
+/* The course of a run. sql/ops/20_reconciliation/45_run_steps.sql has the steps that it calls. */
 #include "export.h"
 #include "intake.h"
 #include "outcome.h"

@@ -1,4 +1,5 @@
-/* A daily job's schedule, and its pass over the days that are due. sql/ops/82_schedules.sql says which those are. */
+/* A daily job's schedule, and its pass over the days that are due. sql/ops/70_worker/30_schedules.sql says which those
+ * are. */
 #include "daily.h"
 
 #include "payops/error.h"

@@ -1,4 +1,5 @@
-/* Carries the actions that the source queued to its repair API. sql/ops/68_request_calls.sql weighs the replies. */
+/* Carries the actions that the source queued to its repair API. sql/ops/40_compensation/50_request_calls.sql weighs the
+ * replies. */
 #include "payops/error.h"
 #include "payops/i18n.h"
 #include "payops/message.h"

@@ -1,4 +1,5 @@
-/* Uploads our bill to each channel that reconciles on its side. sql/ops/83_bills.sql says what a bill holds. */
+/* Uploads our bill to each channel that reconciles on its side. sql/ops/70_worker/40_channel_bills.sql says what a bill
+ * holds. */
 #include "archive.h"
 #include "daily.h"
 #include "payops/i18n.h"

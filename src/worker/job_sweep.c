@@ -1,4 +1,5 @@
-/* Repairs what the evidence settles, and raises errors from the source's conflicts. sql/ops/85_sweep.sql decides. */
+/* Repairs what the evidence settles, and raises errors from the source's conflicts. sql/ops/70_worker/60_sweep.sql
+ * decides. */
 #include "payops/error.h"
 #include "payops/i18n.h"
 #include "payops/job.h"

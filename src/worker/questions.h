@@ -1,4 +1,5 @@
-/* Asking the team's gateway about orders and refunds. sql/ops/86_channel_status.sql says what, and judges replies. */
+/* Asking the team's gateway about orders and refunds. sql/ops/70_worker/70_channel_status.sql says what, and judges
+ * replies. */
 #pragma once
 
 #include "payops/job.h"

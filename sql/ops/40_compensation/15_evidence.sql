@@ -1,4 +1,4 @@
--- Everything that was heard about a record, and who it was heard from. sql/ops/62_ruling.sql rules on it.
+-- Everything that was heard about a record, and who it was heard from. 20_ruling.sql rules on it.
 
 -- Only a paid record's line can be packed away, so one probe shows that no statement has a record in `processing`.
 create or replace function payops.has_indexed_line(ref text) returns boolean

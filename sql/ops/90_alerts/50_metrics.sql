@@ -1,4 +1,4 @@
--- The samples of a scrape. They come from summaries, small tables and the readings of 93_readings.sql.
+-- The samples of a scrape. They come from summaries, small tables and the readings of 10_readings.sql.
 -- src/metrics/metrics.c has each name's type and help.
 
 -- A label's value is one of a short list, or "other", so that no data can multiply the series.

@@ -4,7 +4,7 @@ create or replace function payops.can_steer() returns boolean
 language sql stable
 return to_regprocedure('payops_source.steer(text, text, jsonb)') is not null;
 
--- Like those of 03_source_binding.sql, these are written to fit the source, and do nothing where it lacks their part.
+-- Like the finders, these are written to fit the source, and do nothing where it lacks their part.
 do $$
 declare
     bound record;

@@ -1,4 +1,4 @@
--- What a login may do to a row, and what doing it would change. sql/ops/12_gate.sql does it.
+-- What a login may do to a row, and what doing it would change. 30_gate.sql does it.
 --
 -- An action is a row of payops.action, made by payops.register_action, that names functions of one payops.step:
 --

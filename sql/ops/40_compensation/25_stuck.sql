@@ -1,4 +1,4 @@
--- The list of what is overdue. Age only puts a record here; sql/ops/62_ruling.sql says what may be done to it.
+-- The list of what is overdue. Age only puts a record here; 20_ruling.sql says what may be done to it.
 
 -- One entity's part of the list, in the source's own terms. `overdue` is a column and no WHERE clause, because only
 -- then does the planner merge the parts in the order of the source's indexes, and stop at the end of a page.

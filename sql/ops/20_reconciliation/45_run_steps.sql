@@ -1,5 +1,5 @@
 -- The steps by which a client brings statements into a run. All are in one transaction, which run_begin opens and
--- run_finish (38_run_finish.sql) lets commit. Until then nothing that they store counts as a current statement.
+-- run_finish (50_run_finish.sql) lets commit. Until then nothing that they store counts as a current statement.
 
 -- What the worker loads is evidence; what a person loads is not, whatever other roles they hold.
 create or replace function payops.is_fetching() returns boolean
