@@ -7,20 +7,35 @@
 #ifndef CHUNK_SIZE /* the fuzzer's is small, so that its inputs span several */
 #define CHUNK_SIZE ((gsize)128 * 1024)
 #endif
+#define CHUNKS 8
 #define LONGEST_CHARACTER 4
 #define NO_CONVERTER ((GIConv)-1) /* NOLINT(performance-no-int-to-ptr): as g_iconv_open defines it */
 
+typedef struct {
+    Span text;
+    gsize left_over; /* bytes after it that made no whole character */
+    double fraction;
+    GError *error;
+    char bytes[CHUNK_SIZE];
+    char converted[CHUNK_SIZE * 2];
+} Chunk;
+
 struct Decoder {
-    Unpacker *input;
     const char *encoding;
-    GIConv converter;
+    const Progress *progress;
+    GIConv converter; /* the filler's, unless `raw` */
     gboolean is_utf8;
     gboolean raw;
-    gboolean started;
-    Span rest; /* read, and not yet delivered */
-    char *bytes;
-    char *text;
-    GPtrArray *converted;
+    GPtrArray *pieces;
+    Chunk *chunks;
+    Chunk *current;
+    GThreadPool *filler;
+    GAsyncQueue *filled; /* of Chunk */
+
+    /* The filler's own. */
+    Unpacker *input;
+    Span rest;
+    gboolean has_failed;
 };
 
 gboolean decoder_check(const char *encoding, GError **error)
@@ -32,30 +47,6 @@ gboolean decoder_check(const char *encoding, GError **error)
         return error_set(error, PAYOPS_ERROR_USAGE, _("There is no encoding \"%s\". `iconv -l` lists them."), encoding);
     g_iconv_close(converter);
     return TRUE;
-}
-
-Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw)
-{
-    Decoder *decoder = g_new0(Decoder, 1);
-    decoder->input = input;
-    decoder->encoding = encoding;
-    decoder->converter = g_iconv_open("UTF-8", encoding);
-    decoder->is_utf8 = g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0;
-    decoder->raw = raw;
-    decoder->rest = SPAN_NONE;
-    decoder->bytes = g_malloc(CHUNK_SIZE);
-    decoder->text = g_malloc(CHUNK_SIZE * 2);
-    decoder->converted = g_ptr_array_new_with_free_func(g_free);
-    return decoder;
-}
-
-void decoder_free(Decoder *decoder)
-{
-    g_iconv_close(decoder->converter);
-    g_ptr_array_unref(decoder->converted);
-    g_free(decoder->bytes);
-    g_free(decoder->text);
-    g_free(decoder);
 }
 
 static gboolean refuse_bytes(const Decoder *decoder, GError **error)
@@ -98,7 +89,7 @@ static gsize valid_length(Span bytes)
 }
 
 /* Takes as much of `rest` as is whole characters. */
-static Span take_text(Decoder *decoder, gboolean is_last)
+static Span take_text(Decoder *decoder, Chunk *chunk, gboolean is_last)
 {
     if (decoder->raw || decoder->is_utf8) {
         Span text = {decoder->rest.text, decoder->raw ? decoder->rest.length : valid_length(decoder->rest)};
@@ -106,37 +97,91 @@ static Span take_text(Decoder *decoder, gboolean is_last)
         decoder->rest = span_after(decoder->rest, text.length);
         return text;
     }
-    char *from = decoder->bytes;
-    char *to = decoder->text;
-    gsize room = CHUNK_SIZE * 2;
+    char *from = chunk->bytes;
+    char *to = chunk->converted;
+    gsize room = sizeof chunk->converted;
 
     g_iconv(decoder->converter, &from, &decoder->rest.length, &to, &room);
     /* Some converters hold a letter back, in case an accent follows. */
     if (is_last && decoder->rest.length == 0)
         g_iconv(decoder->converter, NULL, NULL, &to, &room);
     decoder->rest.text = from;
-    return (Span){decoder->text, (gsize)(to - decoder->text)};
+    return (Span){chunk->converted, (gsize)(to - chunk->converted)};
 }
 
-gboolean decoder_next(Decoder *decoder, Span *chunk, GError **error)
+static gboolean read_chunk(Decoder *decoder, Chunk *chunk)
 {
     gsize kept = decoder->rest.length;
 
-    memmove(decoder->bytes, decoder->rest.text, kept);
-    gssize count = unpacker_read(decoder->input, decoder->bytes + kept, CHUNK_SIZE - kept, error);
+    memcpy(chunk->bytes, decoder->rest.text, kept);
+    gssize count = unpacker_read(decoder->input, chunk->bytes + kept, CHUNK_SIZE - kept, &chunk->error);
     if (count < 0)
         return FALSE;
-    decoder->rest = (Span){decoder->bytes, kept + (gsize)count};
-    *chunk = take_text(decoder, decoder->rest.length < CHUNK_SIZE);
-    if (!decoder->started && span_starts_with(*chunk, "\xEF\xBB\xBF"))
-        *chunk = span_after(*chunk, 3);
-    decoder->started = TRUE;
-    return chunk->length > 0 || decoder->rest.length == 0 || refuse_bytes(decoder, error);
+    decoder->rest = (Span){chunk->bytes, kept + (gsize)count};
+    chunk->text = take_text(decoder, chunk, decoder->rest.length < CHUNK_SIZE);
+    chunk->left_over = decoder->rest.length;
+    chunk->fraction = unpacker_fraction(decoder->input);
+    return TRUE;
+}
+
+static void fill_chunk(void *chunk, void *data)
+{
+    Decoder *decoder = data;
+
+    decoder->has_failed = decoder->has_failed || !read_chunk(decoder, chunk);
+    g_async_queue_push(decoder->filled, chunk);
+}
+
+Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw, const Progress *progress)
+{
+    Decoder *decoder = g_new0(Decoder, 1);
+    decoder->input = input;
+    decoder->encoding = encoding;
+    decoder->progress = progress;
+    decoder->converter = g_iconv_open("UTF-8", encoding);
+    decoder->is_utf8 = g_ascii_strcasecmp(encoding, "UTF-8") == 0 || g_ascii_strcasecmp(encoding, "UTF8") == 0;
+    decoder->raw = raw;
+    decoder->rest = SPAN_NONE;
+    decoder->pieces = g_ptr_array_new_with_free_func(g_free);
+    decoder->chunks = g_new0(Chunk, CHUNKS);
+    decoder->filled = g_async_queue_new();
+    decoder->filler = g_thread_pool_new(fill_chunk, decoder, 1, TRUE, NULL);
+    for (int i = 0; i < CHUNKS; i++)
+        g_thread_pool_push(decoder->filler, &decoder->chunks[i], NULL);
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    g_thread_pool_free(decoder->filler, TRUE, TRUE);
+    g_async_queue_unref(decoder->filled);
+    for (int i = 0; i < CHUNKS; i++)
+        g_clear_error(&decoder->chunks[i].error);
+    g_free(decoder->chunks);
+    g_iconv_close(decoder->converter);
+    g_ptr_array_unref(decoder->pieces);
+    g_free(decoder);
+}
+
+gboolean decoder_next(Decoder *decoder, Span *text, GError **error)
+{
+    gboolean is_first = !decoder->current;
+
+    if (!is_first)
+        g_thread_pool_push(decoder->filler, decoder->current, NULL);
+    Chunk *chunk = decoder->current = g_async_queue_pop(decoder->filled);
+    if (chunk->error) {
+        g_propagate_error(error, g_steal_pointer(&chunk->error));
+        return FALSE;
+    }
+    *text = is_first && span_starts_with(chunk->text, "\xEF\xBB\xBF") ? span_after(chunk->text, 3) : chunk->text;
+    return progress_step(decoder->progress, _("Reading the statement"), chunk->fraction, error) &&
+           (text->length > 0 || chunk->left_over == 0 || refuse_bytes(decoder, error));
 }
 
 gboolean decoder_check_rest(const Decoder *decoder, GError **error)
 {
-    return decoder->rest.length < LONGEST_CHARACTER || refuse_bytes(decoder, error);
+    return decoder->current->left_over < LONGEST_CHARACTER || refuse_bytes(decoder, error);
 }
 
 gboolean decoder_convert(Decoder *decoder, Span *piece, GError **error)
@@ -148,12 +193,12 @@ gboolean decoder_convert(Decoder *decoder, Span *piece, GError **error)
     char *text = g_convert_with_iconv(piece->text, (gssize)piece->length, decoder->converter, NULL, &length, NULL);
     if (!text)
         return refuse_bytes(decoder, error);
-    g_ptr_array_add(decoder->converted, text);
+    g_ptr_array_add(decoder->pieces, text);
     *piece = (Span){text, length};
     return valid_length(*piece) == length || refuse_bytes(decoder, error);
 }
 
 void decoder_release(Decoder *decoder)
 {
-    g_ptr_array_set_size(decoder->converted, 0);
+    g_ptr_array_set_size(decoder->pieces, 0);
 }

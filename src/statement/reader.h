@@ -42,7 +42,7 @@ typedef struct {
     void *data;
 
     Unpacker *input;
-    Decoder *decoder;
+    Decoder *decoder;  /* while a file is read */
     guint32 line;      /* where the current row starts; 0 for what concerns the whole file */
     gboolean is_final; /* the error is not about the current row, and needs no place added */
 

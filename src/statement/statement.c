@@ -4,7 +4,6 @@
 
 static void reader_free(Reader *reader)
 {
-    g_clear_pointer(&reader->decoder, decoder_free);
     g_clear_pointer(&reader->input, unpacker_free);
     g_free(reader);
 }
@@ -98,11 +97,10 @@ static gboolean read_file(Reader *reader, gboolean *used, GError **error)
 
     if (name && profile->files && !has_totals && !unpacker_name_matches(profile->files, name))
         return TRUE;
-    g_clear_pointer(&reader->decoder, decoder_free);
-    reader->decoder =
+    g_autoptr(Decoder) decoder = reader->decoder =
         decoder_new(reader->input, reader->options->encoding ? reader->options->encoding : profile->encoding,
-                    profile->format == SHAPE_FIXED);
-    if (!decoder_next(reader->decoder, &head, error))
+                    profile->format == SHAPE_FIXED, reader->options->progress);
+    if (!decoder_next(decoder, &head, error))
         return FALSE;
     if (name && profile->starts_with && !has_totals && !span_starts_with(head, profile->starts_with))
         return TRUE;
@@ -119,7 +117,7 @@ static gboolean read_files(Reader *reader, GError **error)
     gboolean found = FALSE;
     gboolean used = FALSE;
 
-    reader->input = unpacker_open(reader->path, reader->limits.bytes, reader->options->progress, error);
+    reader->input = unpacker_open(reader->path, reader->limits.bytes, error);
     while (reader->input && unpacker_next_file(reader->input, &found, error) && found) {
         if (!read_file(reader, &used, error)) {
             add_place(reader, unpacker_file_name(reader->input), error);

@@ -21,7 +21,6 @@ struct Unpacker {
     guint64 hashed; /* a bare or gzipped file is hashed as it is read, a zip at the end */
     guint64 unpacked;
     guint64 max_bytes;
-    const Progress *progress;
     EVP_MD_CTX *hash;
     int files;
 
@@ -86,13 +85,12 @@ static gboolean open_container(Unpacker *input, GError **error)
     return check_size(input, input->size, error);
 }
 
-Unpacker *unpacker_open(const char *path, guint64 max_bytes, const Progress *progress, GError **error)
+Unpacker *unpacker_open(const char *path, guint64 max_bytes, GError **error)
 {
     g_autoptr(Unpacker) input = g_new0(Unpacker, 1);
     struct stat status;
 
     input->max_bytes = max_bytes;
-    input->progress = progress;
     input->hash = EVP_MD_CTX_new();
     input->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* or a pipe without a writer would hang here */
     if (input->fd < 0 || fstat(input->fd, &status) != 0)
@@ -254,9 +252,14 @@ gssize unpacker_read(Unpacker *input, char *buffer, gsize size, GError **error)
         input->unpacked += (guint64)count;
         filled += (gsize)count;
     }
+    return (gssize)filled;
+}
+
+double unpacker_fraction(const Unpacker *input)
+{
     off_t position = input->zip ? lseek(input->fd, 0, SEEK_CUR) : (off_t)input->hashed;
-    double fraction = MIN(1.0, (double)position / (double)input->size);
-    return progress_step(input->progress, _("Reading the statement"), fraction, error) ? (gssize)filled : -1;
+
+    return (double)position / (double)input->size;
 }
 
 gboolean unpacker_digest(Unpacker *input, guint8 sha256[STATEMENT_SHA256_SIZE], GError **error)

@@ -6,7 +6,7 @@
 typedef struct Unpacker Unpacker;
 
 /* Reading fails once more than `max_bytes` have been unpacked. */
-Unpacker *unpacker_open(const char *path, guint64 max_bytes, const Progress *progress, GError **error);
+Unpacker *unpacker_open(const char *path, guint64 max_bytes, GError **error);
 void unpacker_free(Unpacker *input);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unpacker, unpacker_free)
@@ -22,6 +22,9 @@ gboolean unpacker_name_matches(const char *pattern, const char *name);
 
 /* Reads `size` bytes, or fewer at the end of the current file. -1 on failure. */
 gssize unpacker_read(Unpacker *input, char *buffer, gsize size, GError **error);
+
+/* How much of the file on disk has been read, from 0 to 1. */
+double unpacker_fraction(const Unpacker *input);
 
 /* The hash of the whole file on disk. Call it last. */
 gboolean unpacker_digest(Unpacker *input, guint8 sha256[STATEMENT_SHA256_SIZE], GError **error);
