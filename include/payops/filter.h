@@ -33,6 +33,9 @@ gboolean filter_is_term(const Listing *listing, const char *word);
 /* `field:value`, quoted as need be. The caller frees it, and what the functions below return. */
 char *filter_term(const char *field, const char *value);
 
+/* `text` as it was typed, less its terms on `field`. */
+char *filter_without(const char *text, const char *field);
+
 /* One filter from the words of a command line, which the shell has stripped of their quotes. */
 char *filter_join(const Listing *listing, const char *const *words);
 

@@ -26,7 +26,6 @@ void rows_add(Rows *rows, const char *const *cells);
 guint rows_count(const Rows *rows);
 const char *const *rows_names(const Rows *rows);
 const char *const *rows_cells(const Rows *rows, guint row);
-gboolean rows_has(const Rows *rows, const char *name);
 
 /* The column's place in rows_cells(), or -1. */
 int rows_column(const Rows *rows, const char *name);

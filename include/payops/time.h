@@ -31,8 +31,5 @@ GDateTime *time_parse(const char *text, GTimeZone *zone);
 /* Rewrites such a time as ISO 8601 in `zone`, many times faster than through a GDateTime. NULL for anything else. */
 char *time_restyle(const char *text, GTimeZone *zone);
 
-/* The offset from UTC at `time`, as short as it can be: "+08", "+05:30". */
-char *time_offset(GDateTime *time);
-
 /* A span in its largest unit: "45s", "47m", "5h", "12d". */
 char *time_age(gint64 seconds);

@@ -98,11 +98,6 @@ int rows_column(const Rows *rows, const char *name)
     return -1;
 }
 
-gboolean rows_has(const Rows *rows, const char *name)
-{
-    return rows_column(rows, name) >= 0;
-}
-
 const char *rows_get(const Rows *rows, guint row, const char *name)
 {
     int column = rows_column(rows, name);

@@ -101,11 +101,6 @@ char *time_restyle(const char *text, GTimeZone *zone)
     return whole;
 }
 
-char *time_offset(GDateTime *time)
-{
-    return g_date_time_format(time, "%:::z");
-}
-
 char *time_age(gint64 seconds)
 {
     gint64 size = ABS(seconds);

@@ -10,6 +10,7 @@
 /* What the keys : and , give under a Chinese input method. */
 #define WIDE_COLON "："
 #define WIDE_COMMA "，"
+#define BLANKS " \t\n\v\f\r"
 
 static const Column *age_column(const Listing *listing)
 {
@@ -213,6 +214,22 @@ const char *filter_sort(const GPtrArray *terms)
     return choice;
 }
 
+char *filter_without(const char *text, const char *field)
+{
+    GString *kept = g_string_new(NULL);
+    for (const char *at = text; *at;) {
+        const char *start = at;
+        const char *rest = NULL;
+        gboolean is_range = FALSE;
+        g_autofree char *name = leading_name(at += strspn(at, BLANKS), &rest);
+        g_auto(GStrv) values = read_values(&at, &is_range, NULL);
+        at += values ? 0 : strlen(at);
+        if (g_strcmp0(name, field) != 0)
+            g_string_append_len(kept, start, at - start);
+    }
+    return g_strstrip(g_string_free(kept, FALSE));
+}
+
 static gboolean read_term(const Listing *listing, const char *name, const char **cursor, Term *term, GError **error)
 {
     if (g_str_equal(name, SORT_FIELD))
@@ -243,7 +260,7 @@ GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error
     }
     g_autoptr(GPtrArray) terms = g_ptr_array_new_with_free_func(term_free);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (const char *at = text; *(at += strspn(at, " \t\n\v\f\r"));) {
+    for (const char *at = text; *(at += strspn(at, BLANKS));) {
         const char *rest = NULL;
         g_autofree char *name = leading_name(at, &rest);
         if (name) {

@@ -44,9 +44,7 @@ char *sort_next(const Listing *listing, const char *filter)
     guint place = 0;
     while (now && !g_str_equal(choices[place], now))
         place++;
-    g_autoptr(GRegex) unquoted_sort =
-        g_regex_new("\"[^\"]*\"(*SKIP)(*FAIL)|(^|\\s+)" SORT_FIELD "[:=]\\S*", 0, 0, NULL);
-    g_autofree char *rest = g_strstrip(g_regex_replace_literal(unquoted_sort, filter, -1, 0, "", 0, NULL));
+    g_autofree char *rest = filter_without(filter, SORT_FIELD);
     if (choices[place + 1])
         return g_strchug(g_strconcat(rest, " " SORT_FIELD ":", choices[place + 1], NULL));
     /* What is left may name a saved filter, whose own order must not come back in place of the screen's. */

@@ -57,7 +57,7 @@ static void the_servers_times_are_read(void **state G_GNUC_UNUSED)
     g_autoptr(GTimeZone) zone = zone_find("Asia/Kolkata", NULL);
     g_autoptr(GDateTime) time = time_parse("2026-12-31 14:00:00.25-10", zone);
     assert_text(g_date_time_format(time, "%F %T"), "2027-01-01 05:30:00");
-    assert_text(time_offset(time), "+05:30");
+    assert_text(g_date_time_format(time, "%:z"), "+05:30");
     assert_null(time_parse("2026-12-31 14:00:00", zone));
 }
 

@@ -5,6 +5,15 @@ language sql stable parallel safe security definer set search_path = pg_catalog,
     select s.value from payops.setting s where s.name = $1
 $$;
 
+-- The number that a typed id spells, or null.
+create or replace function payops.number_in(id text) returns bigint
+language sql immutable parallel safe
+return case when id ~ '^[0-9]{1,18}$' then id::bigint end;
+
+create or replace function payops.refuse_missing(id text, screen text) returns void
+language sql stable
+return pay_base.refuse('not_found', 'There is no "%s" among the %s.', id, screen);
+
 -- The actor is the login, so SET ROLE changes nothing.
 create or replace function payops.has_role(role text) returns boolean
 language sql stable

@@ -75,7 +75,7 @@ language plpgsql stable security definer set search_path = pg_catalog, pg_temp s
 begin
     return query
     select l.* from payops.all_lines l
-    where l.delivery_id = any (array(select i::bigint from unnest(ids) i where i ~ '^[0-9]{1,18}$'));
+    where l.delivery_id = any (array(select payops.number_in(i) from unnest(ids) i));
 end $$;
 
 grant select on payops.lines to payops_viewer;

@@ -11,7 +11,7 @@ begin
         return ids;
     end if;
     return array(select e.ticket from payops.error e
-        where e.id = any (array(select i::bigint from unnest(ids) i where i ~ '^[0-9]{1,18}$')));
+        where e.id = any (array(select payops.number_in(i) from unnest(ids) i)));
 end $$;
 
 create or replace function payops.ticket_of(step payops.step) returns text

@@ -131,11 +131,11 @@ from payops.rule_finding f;
 create or replace function payops.finding_named(id text) returns payops.rule_finding
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    number constant bigint := case when id ~ '^[0-9]{1,18}$' then id::bigint end;
+    number constant bigint := payops.number_in(id);
     finding payops.rule_finding := (select f from payops.rule_finding f where f.id = number);
 begin
     if finding.id is null then
-        perform pay_base.refuse('not_found', 'There is no "%s" among the %s.', id, 'findings');
+        perform payops.refuse_missing(id, 'findings');
     end if;
     return finding;
 end $$;

@@ -32,7 +32,7 @@ declare
         where c <> '' group by 1 order by min(n));
 begin
     if channel.name is null then
-        perform pay_base.refuse('not_found', 'There is no "%s" among the %s.', step.id, 'channels');
+        perform payops.refuse_missing(step.id, 'channels');
     elsif step.action = 'unroute' then
         return null;
     elsif currencies = '{}' then

@@ -37,8 +37,7 @@ begin
     end if;
     earlier := payops.steering_now(what, id);
     if earlier is null and step.action not in ('add', 'route') then
-        perform pay_base.refuse('not_found', 'There is no "%s" among the %s.', id,
-            case what when 'route' then 'routes' else step.screen end);
+        perform payops.refuse_missing(id, case what when 'route' then 'routes' else step.screen end);
     end if;
     wanted := case
         when what = 'rule' then payops.rule_asked(step, earlier)

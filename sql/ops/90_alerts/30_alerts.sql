@@ -152,11 +152,11 @@ end $$;
 create or replace function payops.alert_named(id text) returns payops.alerts
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    number constant bigint := case when id ~ '^[0-9]{1,18}$' then id::bigint end;
+    number constant bigint := payops.number_in(id);
     alert payops.alerts := (select a from payops.alerts a where a.id = number);
 begin
     if alert.id is null then
-        perform pay_base.refuse('not_found', 'There is no "%s" among the %s.', id, 'alerts');
+        perform payops.refuse_missing(id, 'alerts');
     end if;
     return alert;
 end $$;
