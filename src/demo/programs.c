@@ -29,10 +29,21 @@ static int major_of(const char *server)
     return version ? (int)strtol(version + strlen(LEAD), NULL, 10) : 0;
 }
 
-/* The one on the PATH comes first. */
+static const char *chosen_folder(void)
+{
+    const char *folder = g_getenv("PAYOPS_POSTGRES");
+    return folder && *folder ? folder : NULL;
+}
+
+/* The one on the PATH comes first. A chosen one is the only one. */
 static GPtrArray *list_servers(void)
 {
     GPtrArray *servers = g_ptr_array_new_with_free_func(g_free);
+    if (chosen_folder()) {
+        g_autofree char *folder = g_canonicalize_filename(chosen_folder(), NULL);
+        g_ptr_array_add(servers, g_build_filename(folder, "postgres", NULL));
+        return servers;
+    }
     g_autofree char *on_path = g_find_program_in_path("postgres");
     if (on_path)
         g_ptr_array_add(servers, realpath(on_path, NULL));
@@ -62,7 +73,14 @@ char *programs_find(int major, GError **error)
     }
     if (best)
         return g_path_get_dirname(best);
-    if (major)
+    if (chosen_folder())
+        error_set(error, PAYOPS_ERROR_MISSING,
+                  major ? _("PAYOPS_POSTGRES names %s, which holds no server of PostgreSQL %d, the version of the "
+                            "demo's data. Change it, or unset it.")
+                        : _("PAYOPS_POSTGRES names %s, which holds no server of PostgreSQL %d or later. Change it, or "
+                            "unset it."),
+                  chosen_folder(), major ? major : OLDEST_MAJOR);
+    else if (major)
         error_set(error, PAYOPS_ERROR_MISSING,
                   _("The demo's data was made by PostgreSQL %d, which is not installed. "
                     "Install it, or start a new demo in another folder with --dir."),

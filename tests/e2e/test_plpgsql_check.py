@@ -1,6 +1,12 @@
 """plpgsql_check finds nothing in any function of ours."""
 
+import os
+
+import pytest
+
 from support import program
+
+IS_AVAILABLE = "select from pg_available_extensions where name = 'plpgsql_check'"
 
 FINDINGS = """
     set demo.seed = 1;
@@ -17,6 +23,8 @@ FINDINGS = """
 
 
 def findings(database):
+    if os.environ.get("PAYOPS_POSTGRES") and not database.sql(IS_AVAILABLE):
+        pytest.skip(f"the server in {program.POSTGRES} has no plpgsql_check")
     database.sql("create extension plpgsql_check")
     return [finding for (finding,) in database.sql(FINDINGS)]
 

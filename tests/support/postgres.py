@@ -12,7 +12,7 @@ import psycopg2
 
 from support import program
 
-PROGRAMS = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+PROGRAMS = program.POSTGRES
 
 # `installer` owns each database and is no superuser; `stranger` has no role of ours.
 LOGINS = {

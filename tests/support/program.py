@@ -10,6 +10,11 @@ PAYOPS = Path(os.environ.get("PAYOPS", ROOT / "build/sanitized/payops"))
 # For what a sanitizer would distort, such as a memory cap.
 PLAIN_PAYOPS = ROOT / "build/payops"
 
+# The folder of the server's programs, for the tests' own servers and for the demos that they start.
+POSTGRES = Path(
+    os.environ.get("PAYOPS_POSTGRES") or subprocess.check_output(["pg_config", "--bindir"], text=True).strip()
+).absolute()
+
 SANITIZER_EXIT = 99
 
 
@@ -22,6 +27,7 @@ def environment(**extra):
     fixed = {"LANG": "C.UTF-8", "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options, "G_SLICE": "always-malloc"}
     # Even a mistyped command asks a database for its screens, and must not reach one that the host runs.
     fixed["PGHOST"] = str(ROOT / "build/no-server")
+    fixed["PAYOPS_POSTGRES"] = str(POSTGRES)
     return kept | fixed | {"G_DEBUG": "fatal-warnings"} | extra
 
 

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 from support import program
 from support.postgres import PROGRAMS
@@ -22,7 +23,15 @@ def run_unit(source):
     return check(subprocess.run([binary], env=env, cwd=program.ROOT, capture_output=True, errors="replace"))
 
 
+def load_pgtap(database):
+    """pgTAP is plain SQL, so a server that lacks it is given the script that Debian packages for another."""
+    if database.sql("select from pg_available_extensions where name = 'pgtap'"):
+        database.sql("create extension pgtap")
+    else:
+        database.sql(max(Path("/usr/share/postgresql").glob("*/extension/pgtap.sql")).read_text(encoding="utf-8"))
+
+
 def run_sql(script, database):
-    database.sql("create extension pgtap")
+    load_pgtap(database)
     command = [PROGRAMS / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-f", script]
     return check(subprocess.run(command, env=database.env(), capture_output=True, encoding="utf-8"))
