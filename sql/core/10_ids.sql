@@ -1,7 +1,7 @@
 -- Ids, each of which tells its shard.
 --
---   P20261230420000018841   a letter, the UTC date, the shard (42), a number: orders (P), refunds (R),
---                           reservations (H), messages (M), conflicts (C), an order's global transaction (X)
+--   P20261230420000018841   a letter, the UTC date, the shard (42), a number: orders (P), refunds (R), payouts (D),
+--                           reservations (H), messages (M), conflicts (C), an order's or payout's transaction (X)
 --   F0000000001884142       a letter, a number, the shard: flows (F), transfers (W)
 --   A4200017                a letter, the shard, a number: accounts (A), users (U), linked accounts (L)
 --   A42-CNY-fees            an account of the platform
@@ -15,7 +15,7 @@ create or replace function pay.shard_of(id text) returns smallint
 language sql immutable parallel safe
 return case
     when id collate "C" ~ '^[AUL][0-9][0-9]' then substr(id, 2, 2)::smallint
-    when id collate "C" ~ '^[PRHMCX][0-9]{20}$' then substr(id, 10, 2)::smallint
+    when id collate "C" ~ '^[PRDHMCX][0-9]{20}$' then substr(id, 10, 2)::smallint
     when id collate "C" ~ '^[FW][0-9]{16}$' then substr(id, 16, 2)::smallint
     else pay.shard_of_hash(hashtext(id collate "C"))
 end;

@@ -1,9 +1,9 @@
 -- Plans. Whatever changes a status is first planned, by a function that writes nothing and refuses what may not be;
 -- the plan is then either applied or shown. So a preview cannot differ from the act.
 --
--- Rows are locked in this order: request, user, order, breaker, global transaction, message, accounts. The lock on an
--- order also covers its refunds and its global transaction, and that on a global transaction covers its
--- reservations.
+-- Rows are locked in this order: request, user, order or payout, breaker, global transaction, message, accounts. The
+-- lock on an order also covers its refunds, that on an order or payout its global transaction, and that on a global
+-- transaction its reservations.
 
 create or replace function pay.refuse_unknown(entity text, id text) returns void
 language sql stable
@@ -16,6 +16,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     home smallint := pay.shard_of(id);
     order_id text;
+    payout_id text;
     xid text;
 begin
     case entity
@@ -23,8 +24,11 @@ begin
             order_id := id;
         when 'refunds' then
             select r.order_id into order_id from pay.refund r where r.id = id and r.shard = home;
+        when 'payouts' then
+            payout_id := id;
         when 'reservations' then
-            select r.order_id, r.xid into order_id, xid from pay.reservation r where r.id = id and r.shard = home;
+            select r.order_id, r.payout_id, r.xid into order_id, payout_id, xid from pay.reservation r
+            where r.id = id and r.shard = home;
         when 'messages' then
             perform from pay.message m where m.id = id and m.shard = home for no key update;
         when 'accounts' then
@@ -34,6 +38,8 @@ begin
     end case;
     if order_id is not null then
         perform from pay.order o where o.id = order_id and o.shard = home for no key update;
+    elsif payout_id is not null then
+        perform from pay.payout p where p.id = payout_id and p.shard = home for no key update;
     elsif xid is not null then
         perform from pay.global_transaction t where t.id = xid and t.shard = home for no key update;
     end if;
@@ -51,6 +57,8 @@ begin
             select r.status, r.version into status, version from pay.order r where r.id = id and r.shard = home;
         when 'refunds' then
             select r.status, r.version into status, version from pay.refund r where r.id = id and r.shard = home;
+        when 'payouts' then
+            select r.status, r.version into status, version from pay.payout r where r.id = id and r.shard = home;
         when 'reservations' then
             select r.status, r.version into status, version from pay.reservation r where r.id = id and r.shard = home;
         when 'messages' then
@@ -117,7 +125,7 @@ begin
     values (number, home, at, entity, ref, event, detail);
 end $$;
 
--- Puts the message that announces a change of an order or refund in the outbox.
+-- Puts the message that announces a change of an order, refund or payout in the outbox.
 create or replace function pay.announce(plan pay.plan, change pay.change) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -125,10 +133,17 @@ declare
     message_id text := pay.new_id('M', home);
     at timestamptz := pay_base.now();
     payment pay.order := plan.payment;
-    body jsonb := jsonb_build_object(
-        'id', change.id, 'status', change.to_status, 'order_id', payment.id,
-        'merchant_order_no', payment.merchant_order_no, 'payer', payment.payer, 'payee', payment.payee,
-        'amount', coalesce((plan.refund).amount, payment.amount)::text, 'currency', payment.currency);
+    payout pay.payout := plan.payout;
+    body jsonb := case change.entity
+        when 'payouts' then jsonb_build_object(
+            'id', change.id, 'status', change.to_status, 'payout_no', payout.payout_no, 'period', payout.period,
+            'account_id', payout.account_id, 'linked_id', payout.linked_id, 'amount', payout.amount::text,
+            'currency', payout.currency)
+        else jsonb_build_object(
+            'id', change.id, 'status', change.to_status, 'order_id', payment.id,
+            'merchant_order_no', payment.merchant_order_no, 'payer', payment.payer, 'payee', payment.payee,
+            'amount', coalesce((plan.refund).amount, payment.amount)::text, 'currency', payment.currency)
+    end;
 begin
     insert into pay.message (id, shard, created_at, updated_at, next_at, version, attempts, status, ref, topic, payload)
     values (message_id, home, at, at, at, 1, 0, 'pending', change.id, change.topic, body);
@@ -167,7 +182,7 @@ begin
             where m.id = change.id and m.shard = home and m.status = change.from_status;
             unchanged := found;
         else
-            -- pay.apply writes an order or refund once, however many steps it takes.
+            -- pay.apply writes an order, refund or payout once, however many steps it takes.
             null;
     end case;
     perform pay.require_unchanged(unchanged, change.id);
@@ -184,6 +199,7 @@ declare
     at timestamptz := pay_base.now();
     payment pay.order := plan.payment;
     refund pay.refund := plan.refund;
+    payout pay.payout := plan.payout;
     home smallint;
     change pay.change;
     posting pay.posting;
@@ -207,6 +223,13 @@ begin
             version = r.version + 1, updated_at = at
         where r.id = refund.id and r.shard = refund.shard and r.version = refund.version;
         perform pay.require_unchanged(found, refund.id);
+    end if;
+    if payout.id is not null then
+        update pay.payout p
+        set status = payout.status, channel_ref = payout.channel_ref, fee = payout.fee, paid_at = payout.paid_at,
+            adjusted = payout.adjusted, returned = payout.returned, version = p.version + 1, updated_at = at
+        where p.id = payout.id and p.shard = payout.shard and p.version = payout.version;
+        perform pay.require_unchanged(found, payout.id);
     end if;
     if plan.decision is not null then
         home := pay.shard_of(plan.xid);

@@ -16,7 +16,8 @@ declare
     global pay.global_transaction;
 begin
     if xid collate "C" ~ '^X[0-9]{20}$' then
-        perform pay_base.refuse('xid_of_order', '%s is the xid of an order. Its reservations follow the order.', xid);
+        perform pay_base.refuse('xid_of_order', '%s is the xid of an order or payout, which its reservations follow.',
+            xid);
     end if;
     insert into pay.global_transaction (id, shard, created_at) values (xid, home, at) on conflict do nothing;
     select * into strict global from pay.global_transaction t where t.id = xid and t.shard = home for no key update;
@@ -38,7 +39,8 @@ end $$;
 -- Stores a branch and holds its amount; without an amount, stores the marker of an empty rollback.
 create or replace function pay.add_branch(
     xid text, branch text, payer text default null, payee text default null, amount numeric default null,
-    currency text default null, deadline timestamptz default null, order_id text default null
+    currency text default null, deadline timestamptz default null, order_id text default null,
+    payout_id text default null
 ) returns text
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -54,16 +56,18 @@ begin
     end if;
     insert into pay.reservation (
         id, shard, xid, branch, status, order_id, account_id, payee, amount, currency, deadline,
-        version, created_at, updated_at
+        payout_id, version, created_at, updated_at
     ) values (
-        reservation_id, home, xid, branch, first_status, order_id, payer, payee, amount, currency, deadline, 1, at, at
+        reservation_id, home, xid, branch, first_status, order_id, payer, payee, amount, currency, deadline,
+        payout_id, 1, at, at
     );
     if amount is null then
         perform pay.note('reservations', reservation_id, first_status, 'before its try');
     else
         perform pay.note('reservations', reservation_id, first_status,
             format('holds %s on %s', pay_base.money(amount, currency), payer));
-        perform pay.post_journal(null, array[(payer, currency, 0, amount, null, null, 'pay')::pay.leg]);
+        perform pay.post_journal(null, array[(payer, currency, 0, amount, null, null,
+            case when payout_id is null then 'pay' else 'pay_out' end)::pay.leg]);
     end if;
     return reservation_id;
 end $$;
@@ -102,7 +106,8 @@ begin
         continue when tried.status <> 'try' or tried.branch <> branch;
         plan := pay.plan_change(plan, 'reservations', tried.id, tried.status,
             case decision when 'confirm' then 'confirmed' else 'cancelled' end);
-        paid := case decision when 'confirm' then tried.amount else 0 end;
+        -- A payout's hold is only released here. The payout's own legs then take the money.
+        paid := case when decision = 'confirm' and tried.payout_id is null then tried.amount else 0 end;
         kind := case when tried.order_id is null then 'transfer' else 'payment' end;
         ref := coalesce(tried.order_id, tried.id);
         plan.legs := plan.legs || (tried.account_id, tried.currency, -paid, -tried.amount, kind, ref, null)::pay.leg;

@@ -1,12 +1,18 @@
--- What a channel says of an order or refund: applied if it fits the record, and kept as a conflict if it does not.
+-- What a channel says of an order, refund or payout: applied if it fits the record, and else kept as a conflict.
 
 create or replace function pay.entity_of(kind text) returns text
 language sql stable
-return case pay.checked_choice(kind, 'kind', 'payment', 'refund') when 'payment' then 'orders' else 'refunds' end;
+return case pay.checked_choice(kind, 'kind', 'payment', 'refund', 'payout')
+    when 'payment' then 'orders' else kind || 's'
+end;
 
 create or replace function pay.plan_for(plan pay.plan, entity text, id text) returns pay.plan
 language sql stable
-return case entity when 'orders' then pay.plan_for_order(plan, id) else pay.plan_for_refund(plan, id) end;
+return case entity
+    when 'orders' then pay.plan_for_order(plan, id)
+    when 'refunds' then pay.plan_for_refund(plan, id)
+    else pay.plan_for_payout(plan, id)
+end;
 
 -- The amount limit is for what we begin. What a channel has done is a fact, and need only fit in 64 bits.
 create or replace function pay.checked_result(result pay.result) returns pay.result
@@ -23,10 +29,13 @@ begin
     return result;
 end $$;
 
--- The plan's refund, or else its order, as the channel should tell of it.
+-- The plan's payout or refund, or else its order, as the channel should tell of it.
 create or replace function pay.own_result(plan pay.plan) returns pay.result
 language sql immutable parallel safe
-return case when (plan).refund.id is null
+return case when (plan).payout.id is not null
+    then ((plan).payout.channel, (plan).payout.channel_ref, (plan).payout.amount, (plan).payout.currency,
+        (plan).payout.fee, (plan).payout.paid_at)::pay.result
+    when (plan).refund.id is null
     then ((plan).payment.channel, (plan).payment.channel_ref, (plan).payment.charged, (plan).payment.currency,
         (plan).payment.fee, (plan).payment.paid_at)::pay.result
     else ((plan).refund.channel, (plan).refund.channel_ref, (plan).refund.charged, (plan).refund.currency,
@@ -52,7 +61,8 @@ begin
     return case
         when own.paid_at is not null then plan
         when entity = 'orders' then pay.plan_order_success(plan, result)
-        else pay.plan_refund_success(plan, result)
+        when entity = 'refunds' then pay.plan_refund_success(plan, result)
+        else pay.plan_payout_success(plan, result)
     end;
 end $$;
 
@@ -63,7 +73,8 @@ begin
     reason := pay.checked_text(reason, 'reason', 4000, false);
     return case entity
         when 'orders' then pay.plan_order_failure(plan, reason)
-        else pay.plan_refund_failure(plan, reason)
+        when 'refunds' then pay.plan_refund_failure(plan, reason)
+        else pay.plan_payout_failure(plan, reason)
     end;
 end $$;
 
@@ -99,6 +110,9 @@ begin
     if entity = 'orders' then
         update pay.order r set channel_ref = channel_ref, version = r.version + 1, updated_at = at
         where r.id = id and r.shard = home;
+    elsif entity = 'payouts' then
+        update pay.payout r set channel_ref = channel_ref, version = r.version + 1, updated_at = at
+        where r.id = id and r.shard = home;
     else
         update pay.refund r set channel_ref = channel_ref, version = r.version + 1, updated_at = at
         where r.id = id and r.shard = home;
@@ -128,7 +142,8 @@ begin
         plan := pay.plan_success(plan, entity, ref, result);
         -- Only here: payops knows which money each of its adjustments was for, and judges its own actions by that.
         if not pay.is_empty(plan)
-            and (case kind when 'payment' then (plan.payment).adjusted else (plan.refund).adjusted end) >= amount then
+            and (case kind when 'payment' then (plan.payment).adjusted when 'refund' then (plan.refund).adjusted
+                else (plan.payout).adjusted end) >= amount then
             perform pay_base.refuse('already_adjusted', 'A ticket has already booked the money of %s.', ref);
         end if;
     exception when sqlstate 'PY001' then

@@ -15,6 +15,12 @@ select id, order_id, created_at, status, amount, charged, currency, channel, cha
     payer, payee, reason, updated_at, version, shard
 from pay.refund;
 
+create or replace view payops_source.payouts as
+select id, created_at, status, amount, currency, account_id, account_name, destination, linked_id, channel, channel_ref,
+    fee, paid_at, payout_no, period, cut_off, case when returned > 0 then returned end as returned, memo, updated_at,
+    version, shard
+from pay.payout;
+
 create or replace view payops_source.accounts as
 select a.id, a.name, a.owner, a.kind, a.currency, a.balance, a.held, a.status, a.may_pay, a.may_pay_out, a.channel,
     (
@@ -36,7 +42,7 @@ from pay.posting;
 
 create or replace view payops_source.reservations as
 select r.id, r.created_at, r.status, r.xid, r.branch, r.order_id, r.account_id, r.payee, r.amount, r.currency,
-    r.deadline, t.decision, r.updated_at, r.version, r.shard
+    r.deadline, t.decision, r.updated_at, r.version, r.shard, r.payout_id
 from pay.reservation r
 left join pay.global_transaction t on t.id = r.xid and t.shard = r.shard;
 

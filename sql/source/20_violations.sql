@@ -72,6 +72,28 @@ left join (
 where coalesce(r.amount, 0) <> o.refunded or r.amount > o.amount - o.clawed_back
 
 union all
+select 'payout_follows_hold', p.id,
+    format('it is %s for %s, and its reservation is %s', p.status, p.amount,
+        coalesce(r.status || ' for ' || r.amount, 'missing'))
+from pay.payout p
+left join pay.reservation r on r.payout_id = p.id and r.shard = p.shard
+where (r.amount = p.amount and r.account_id = p.account_id and case p.status
+    when 'succeeded' then r.status <> 'try'
+    when 'failed' then r.status = 'cancelled'
+    when 'closed' then r.status = 'cancelled'
+    else r.status = 'try' end) is not true
+
+union all
+select 'payout_taken_once', id, format('%s was paid out, and %s left its account', sum(paid), sum(taken))
+from (
+    select id, account_id, amount as paid, 0 as taken from pay.payout where status = 'succeeded'
+    union all
+    select ref, account_id, 0, -amount from pay.flow where kind = 'payout' and ref ~ '^D[0-9]{20}$' and debit
+) both_sides
+group by id, account_id
+having sum(paid) <> sum(taken)
+
+union all
 select 'postings_equal_flows', min(ref),
     format('journal %s: the postings for %s come to %s, and the flows to %s',
         journal_id, channel, sum(posted), sum(flowed))
@@ -82,7 +104,8 @@ from (
     select f.journal_id, a.channel, f.ref, 0, f.amount
     from pay.flow f
     join pay.account a on a.id = f.account_id and a.shard = f.shard
-    where a.kind = 'receivable' and f.kind in ('payment', 'refund', 'repost')
+    where a.kind = 'receivable'
+        and (f.kind in ('payment', 'refund', 'repost') or (f.kind = 'payout' and f.ref ~ '^D[0-9]{20}$'))
 ) both_sides
 group by journal_id, channel
 having sum(posted) <> sum(flowed);

@@ -10,11 +10,11 @@ declare
 begin
     if (leg ->> 'account' is null) = (role is null) then
         perform pay_base.refuse('leg_invalid', 'A leg names either an account or a role.');
-    elsif role = 'counterparty' and (plan.payment).id is null then
+    elsif role = 'counterparty' and (plan.payment).id is null and (plan.payout).id is null then
         perform pay_base.refuse('no_counterparty', 'There is no record "%s" to take the account from. Name one.', id);
     end if;
     if role is null or role = 'counterparty' then
-        account := pay.find_account(coalesce(leg ->> 'account', (plan.payment).payee));
+        account := pay.find_account(coalesce(leg ->> 'account', (plan.payment).payee, (plan.payout).account_id));
         if account.id is null then
             perform pay.require_user_account(leg ->> 'account');
         end if;
@@ -33,16 +33,17 @@ create or replace function pay.plan_repost(plan pay.plan, entity text, id text, 
 returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    perform pay.checked_choice(entity, 'entity', 'orders', 'refunds');
+    perform pay.checked_choice(entity, 'entity', 'orders', 'refunds', 'payouts');
     plan.postings := array(
         select (
-            pay_base.now(), null, pay.shard_of(id), id, case entity when 'orders' then 'payment' else 'refund' end,
+            pay_base.now(), null, pay.shard_of(id), id, case entity when 'orders' then 'payment' else rtrim(entity, 's') end,
             d.key, currency, case entity when 'orders' then 1 else -1 end * d.value::numeric
         )::pay.posting
         from jsonb_each(debited) d
     );
     plan.payment := null;
     plan.refund := null;
+    plan.payout := null;
     return plan;
 end $$;
 
@@ -56,6 +57,7 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     payment pay.order := plan.payment;
     refund pay.refund := plan.refund;
+    payout pay.payout := plan.payout;
 begin
     if payment.currency = currency and received <> 0 then
         if kind = 'claw_back' then
@@ -71,6 +73,12 @@ begin
             plan.refund.overpaid := coalesce(refund.overpaid, 0) + borne;
         end if;
     end if;
+    if payout.currency = currency and payout.paid_at is null and received <> 0 then
+        plan.payout.adjusted := coalesce(payout.adjusted, 0) - received;
+    elsif payout.currency = currency and received <> 0 and borne <> 0 then
+        plan.payout.returned := coalesce(payout.returned, 0) - borne;
+    end if;
+    plan.payout := nullif(plan.payout, payout);
     plan.payment := nullif(plan.payment, payment);
     plan.refund := nullif(plan.refund, refund);
     return plan;
@@ -92,6 +100,8 @@ begin
         plan.payment := pay.find_order(id, needed => false);
     elsif entity = 'refunds' then
         plan := pay.plan_for_refund(plan, id, needed => false);
+    elsif entity = 'payouts' then
+        plan := pay.plan_for_payout(plan, id, needed => false);
     end if;
     if jsonb_typeof(args -> 'legs') is distinct from 'array' or jsonb_array_length(args -> 'legs') < 2 then
         perform pay_base.refuse('legs_missing', 'A journal needs at least two legs.');

@@ -1,6 +1,6 @@
 -- The contract's two action functions. Both make the same plan; one shows it and the other applies it.
 
--- The reservation of an order follows the order, so it can be cancelled only by closing an order that was never sent.
+-- The reservation of an order or payout follows it, so it can be cancelled only by closing one that was never sent.
 create or replace function pay.plan_reservation(plan pay.plan, reservation_id text, decision text) returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -10,8 +10,15 @@ begin
     select * into reservation from pay.reservation r where r.id = reservation_id and r.shard = home;
     if not found then
         perform pay.refuse_unknown('reservations', reservation_id);
-    elsif reservation.order_id is null or reservation.status <> 'try' then
+    elsif coalesce(reservation.order_id, reservation.payout_id) is null or reservation.status <> 'try' then
         return pay.plan_phase_two(plan, reservation.xid, decision);
+    elsif reservation.payout_id is not null then
+        plan := pay.plan_for_payout(plan, reservation.payout_id);
+        if decision = 'confirm' or (plan.payout).status <> 'pending' then
+            perform pay_base.refuse('follows_payout', '%s follows payout %s, which is %s. Settle the payout.',
+                reservation_id, reservation.payout_id, (plan.payout).status);
+        end if;
+        return pay.plan_payout_failure(plan, 'its reservation was cancelled');
     end if;
     plan := pay.plan_for_order(plan, reservation.order_id);
     if decision = 'confirm' or (plan.payment).status <> 'pending' then
@@ -28,12 +35,12 @@ declare
 begin
     plan.ticket := pay.checked_text(args ->> 'ticket', 'ticket', 200, false);
     case
-        when action = 'succeed' and entity in ('orders', 'refunds') then
+        when action = 'succeed' and entity in ('orders', 'refunds', 'payouts') then
             return pay.plan_success(plan, entity, id, pay.checked_result((
                 args ->> 'channel', args ->> 'channel_ref', args ->> 'amount', args ->> 'currency', args ->> 'fee',
                 args ->> 'paid_at'
             )::pay.result));
-        when action = 'fail' and entity in ('orders', 'refunds') then
+        when action = 'fail' and entity in ('orders', 'refunds', 'payouts') then
             return pay.plan_failure(plan, entity, id, args ->> 'reason');
         when action in ('confirm', 'cancel') and entity = 'reservations' then
             return pay.plan_reservation(plan, id, action);
@@ -42,7 +49,7 @@ begin
         when action in ('freeze', 'unfreeze') and entity = 'accounts' then
             return pay.plan_account_status(plan, id, case action when 'freeze' then 'frozen' else 'active' end,
                 args ->> 'reason');
-        when action = 'post' and entity in ('orders', 'refunds', 'accounts') then
+        when action = 'post' and entity in ('orders', 'refunds', 'payouts', 'accounts') then
             return pay.plan_post(plan, entity, coalesce(id, ''), args);
         else
             perform pay_base.refuse('action_unknown', 'There is no action "%s" on %s.',

@@ -40,6 +40,11 @@ const ContractView contract_views[] = {
         CREATED, STATUS(REQUIRED), REFUND_AMOUNT, CURRENCY(REQUIRED), AT_A_CHANNEL,
         {"refunded_at", HOLDS_TIME, TO_RECONCILE, "(refunded|succeeded|success|completed)" AT}, UPDATED, {0}},
      WORDS("processing", "succeeded", "failed")},
+    {"payouts", (const Part[]){
+        ID("(payout|withdrawal)(id|no|number)|outbillno"), CREATED, STATUS(REQUIRED), AMOUNT(REQUIRED),
+        CURRENCY(REQUIRED), ACCOUNT(OPTIONAL), AT_A_CHANNEL,
+        {"paid_at", HOLDS_TIME, TO_RECONCILE, "(paid|settled|succeeded|success|completed)" AT}, UPDATED, {0}},
+     WORDS("pending", "processing", "succeeded", "failed", "closed")},
     {"accounts", (const Part[]){
         ID("account(id|no|number)"), CURRENCY(REQUIRED), {"balance", HOLDS_MONEY, REQUIRED, "balance" UNIT},
         {"held", HOLDS_MONEY, OPTIONAL, "(held|frozen|reserved)(amount)?" UNIT}, {"name", HOLDS_ANY},
@@ -55,7 +60,8 @@ const ContractView contract_views[] = {
         {"posted_at", HOLDS_TIME, REQUIRED}, AMOUNT(REQUIRED), {0}}},
     {"reservations", (const Part[]){
         ID("(reservation|hold)id"), CREATED, STATUS(REQUIRED), {"xid", HOLDS_KEY, OPTIONAL, "gid"},
-        {"order_id", HOLDS_KEY}, ACCOUNT(OPTIONAL), AMOUNT(OPTIONAL), CURRENCY(OPTIONAL),
+        {"order_id", HOLDS_KEY}, {"payout_id", HOLDS_KEY, OPTIONAL, "withdrawalid"}, ACCOUNT(OPTIONAL),
+        AMOUNT(OPTIONAL), CURRENCY(OPTIONAL),
         {"deadline", HOLDS_TIME, OPTIONAL, "expires?" AT}, {"decision", HOLDS_STATUS}, UPDATED, {0}},
      WORDS("try", "confirmed", "cancelled")},
     {"messages", (const Part[]){

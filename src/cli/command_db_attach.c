@@ -10,6 +10,7 @@
 static const Option options[] = {
     {"orders", TABLE, N_("The table of payments")},
     {"refunds", TABLE, N_("The table of refunds")},
+    {"payouts", TABLE, N_("The table of payouts")},
     {"accounts", TABLE, N_("The table of accounts and their balances")},
     {"flows", TABLE, N_("The table of changes to those balances")},
     {"reservations", TABLE, N_("The table of held funds")},

@@ -28,8 +28,9 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
     select split_part(finder, '.', 1), split_part(finder, '.', 2) from unnest('{
         orders.id, orders.channel_ref, orders.trace_id, orders.state,
         refunds.id, refunds.order_id, refunds.channel_ref, refunds.state,
+        payouts.id, payouts.channel_ref, payouts.state,
         accounts.id, flows.ref, postings.ref,
-        reservations.id, reservations.xid, reservations.order_id, reservations.state,
+        reservations.id, reservations.xid, reservations.order_id, reservations.payout_id, reservations.state,
         messages.id, messages.ref, messages.state, history.ref, conflicts.ref
     }'::text[]) finder
 $$;

@@ -30,8 +30,8 @@ end $$;
 
 create function t.succeed(id text, amount numeric, fee numeric default null, currency text default 'CNY') returns text
 language sql
-return pay.report_success(t.r(), case left(id, 1) when 'R' then 'refund' else 'payment' end, id, 'wechat', 'wx' || id,
-    amount, currency, fee);
+return pay.report_success(t.r(), case left(id, 1) when 'R' then 'refund' when 'D' then 'payout' else 'payment' end, id,
+    'wechat', 'wx' || id, amount, currency, fee);
 
 create function t.paid(payer text, payee text, amount numeric, wallet numeric default 0) returns text
 language plpgsql as $$
@@ -50,6 +50,21 @@ begin
     if funds > 0 then
         perform t.paid(id, id, funds);
     end if;
+    return id;
+end $$;
+
+-- A linked account of this account, made if it has none.
+create function t.bank(account text) returns text language plpgsql as $$
+begin
+    return coalesce((select min(l.id) from pay.linked_account l where l.account_id = account),
+        pay.link_account(t.r(), account, 'bank', 'ICBC', '6021'));
+end $$;
+
+create function t.payout(account text, amount numeric, send boolean default true) returns text language plpgsql as $$
+declare
+    id text := pay.create_payout(t.r(), account, t.bank(account), amount, 'CNY', t.r()::text, 'wechat');
+begin
+    perform pay.send_payout(t.r(), id) where send;
     return id;
 end $$;
 
@@ -82,6 +97,7 @@ begin
         select status from (
             select id, status from payops_source.orders
             union all select id, status from payops_source.refunds
+            union all select id, status from payops_source.payouts
             union all select id, status from payops_source.reservations
             union all select id, status from payops_source.messages
             union all select id, status from payops_source.accounts

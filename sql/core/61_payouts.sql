@@ -1,0 +1,242 @@
+-- Payouts: made, sent to a channel once, and ended. Until then the amount is a reservation that follows the payout.
+
+-- A plan that is about a payout, and so far changes nothing.
+create or replace function pay.plan_for_payout(plan pay.plan, payout_id text, needed boolean default true)
+returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    home smallint := pay.shard_of(payout_id);
+    payout pay.payout;
+begin
+    select * into payout from pay.payout p where p.id = payout_id and p.shard = home;
+    if found then
+        plan.payout := payout;
+    elsif needed then
+        perform pay.refuse_unknown('payouts', payout_id);
+    end if;
+    return plan;
+end $$;
+
+create or replace function pay.plan_payout_status(plan pay.plan, status text, detail text default null) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    plan := pay.plan_change(plan, 'payouts', (plan.payout).id, (plan.payout).status, status, detail);
+    plan.payout.status := status;
+    return plan;
+end $$;
+
+-- The platform's account that holds what a user's account owes it.
+create or replace function pay.owed_id(account_id text, currency text) returns text
+language sql immutable parallel safe
+return pay.platform_id(account_id, currency, 'owed', account_id);
+
+create or replace function pay.plan_payout_success(plan pay.plan, result pay.result) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    payout pay.payout := plan.payout;
+    account pay.account;
+begin
+    -- The result proves that it reached the channel, whether or not the service got to say so.
+    if payout.status = 'pending' then
+        plan := pay.plan_payout_status(plan, 'processing');
+    end if;
+    plan := pay.plan_payout_status(plan, 'succeeded', concat_ws(' ', result.channel, result.channel_ref));
+    plan.payout.channel_ref := result.channel_ref;
+    plan.payout.fee := result.fee;
+    plan.payout.paid_at := result.paid_at;
+    if payout.status in ('failed', 'closed') then
+        -- Its hold was released, and the money may be gone. What the account lacks is advanced to it, and owed.
+        account := pay.find_account(payout.account_id);
+        plan.legs := plan.legs || pay.entry(pay.owed_id(account.id, account.currency), account.id,
+            greatest(payout.amount - (account.balance - account.held), 0), account.currency, 'owed', payout.id);
+    else
+        plan := pay.plan_phase_two(plan, payout.xid, 'confirm');
+    end if;
+    return pay.plan_channel_legs(plan, 'payout', payout.id, payout.account_id, result);
+end $$;
+
+-- A payout that was never sent is closed, and one that was sent fails.
+create or replace function pay.plan_payout_failure(plan pay.plan, reason text) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    payout pay.payout := plan.payout;
+begin
+    if payout.status in ('failed', 'closed') then
+        return plan;
+    end if;
+    plan := pay.plan_payout_status(plan, case payout.status when 'pending' then 'closed' else 'failed' end, reason);
+    return pay.plan_phase_two(plan, payout.xid, 'cancel');
+end $$;
+
+-- Locks an account that is to be paid out, and takes back what it owes as far as it can. Returns the account as that
+-- leaves it. The two accounts are locked in the order of their ids, as a journal locks them.
+create or replace function pay.lock_for_payout(account_id text, currency text) returns pay.account
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    home smallint := pay.account_shard(account_id);
+    debt_id text := pay.owed_id(account_id, currency);
+    owed numeric;
+    account pay.account;
+begin
+    select a.balance into owed from pay.account a where a.id = debt_id and a.shard = home for no key update;
+    perform pay.lock_record('accounts', account_id);
+    account := pay.usable_account(account_id, currency, 'pay_out');
+    owed := least(coalesce(owed, 0), account.balance - account.held);
+    if owed > 0 then
+        perform pay.post_journal(nextval('pay.journal_number'),
+            pay.entry(account_id, debt_id, owed, currency, 'owed', account_id));
+        account.balance := account.balance - owed;
+    end if;
+    return account;
+end $$;
+
+create or replace function pay.require_no_debt(account_id text, currency text) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    owed numeric := (pay.find_account(pay.owed_id(account_id, currency))).balance;
+begin
+    if owed > 0 then
+        perform pay_base.refuse('account_owes', 'Account %s still owes %s from a payout that arrived after it failed.',
+            account_id, pay_base.money(owed, currency));
+    end if;
+end $$;
+
+-- The part of a new payout that says where it goes.
+create or replace function pay.payout_to(account_id text, linked_id text, channel text) returns pay.payout
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_variable
+declare
+    home smallint := pay.account_shard(account_id);
+    payout pay.payout;
+begin
+    perform pay.require_user_account(account_id);
+    select l.id, l.provider || ' ****' || l.last_digits into payout.linked_id, payout.destination
+    from pay.linked_account l where l.id = linked_id and l.shard = home and l.account_id = account_id;
+    if not found then
+        perform pay_base.refuse('not_linked', '"%s" is not a linked account of %s.', coalesce(linked_id, ''),
+            account_id);
+    end if;
+    payout.channel := pay.checked_text(channel, 'channel', 100);
+    return payout;
+end $$;
+
+-- Stores a payout and holds its amount. `account` is what pay.lock_for_payout returned.
+create or replace function pay.add_payout(payout pay.payout, account pay.account) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    at timestamptz := pay_base.now();
+    taken_by text;
+begin
+    select account.shard, account.id, account.name, account.owner, account.currency, 'pending', 1, at, at,
+        'X' || substr(payout.id, 2)
+    into payout.shard, payout.account_id, payout.account_name, payout.owner, payout.currency, payout.status,
+        payout.version, payout.created_at, payout.updated_at, payout.xid;
+    insert into pay.payout values (payout.*) on conflict on constraint payout_no_once do nothing;
+    if not found then
+        select p.id into taken_by from pay.payout p
+        where p.payout_no = payout.payout_no and p.owner = payout.owner and p.shard = payout.shard;
+        perform pay_base.refuse('payout_no_taken', 'The payout number %s already belongs to payout %s.',
+            payout.payout_no, taken_by);
+    end if;
+    perform pay.require_no_debt(account.id, account.currency);
+    perform pay.note('payouts', payout.id, 'created', payout.memo);
+    insert into pay.global_transaction (id, shard, created_at) values (payout.xid, payout.shard, at);
+    perform pay.add_branch(payout.xid, 'payout', account.id, null, payout.amount, account.currency,
+        at + (select s.payout_timeout from pay.setting s), payout_id => payout.id);
+end $$;
+
+-- It draws on the orders' numbers, because its global transaction is named after it as an order's is.
+create or replace function pay.new_payout_id(account_id text) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    return pay.dated_id('D', pay.shard_of(account_id), nextval('pay.order_number'), pay_base.now());
+end $$;
+
+create or replace function pay.create_payout(
+    request_id uuid, account_id text, linked_id text, amount numeric, currency text, payout_no text, channel text,
+    memo text default null
+) returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    payout_id text := pay.new_payout_id(account_id);
+    earlier text := pay.claim(request_id, array['create_payout', account_id, linked_id, pay.canonical(amount),
+        currency, payout_no, channel, memo], payout_id);
+    payout pay.payout;
+begin
+    if earlier is not null then
+        return earlier;
+    end if;
+    payout := pay.payout_to(account_id, linked_id, channel);
+    payout.id := payout_id;
+    payout.amount := pay.checked_amount(amount, currency);
+    payout.payout_no := pay.checked_text(payout_no, 'payout_no', 200);
+    payout.memo := pay.checked_text(memo, 'memo', 4000, false);
+    perform pay.add_payout(payout, pay.lock_for_payout(account_id, currency));
+    return payout_id;
+end $$;
+
+-- Refuses if anything says that a channel has paid this payout, or another attempt at the same settlement.
+create or replace function pay.require_unpaid(payout pay.payout) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    paid text;
+begin
+    select p.id into paid from pay.payout p
+    where (p.id = payout.id or (p.account_id = payout.account_id and p.period = payout.period))
+        and p.shard = payout.shard
+        and (p.status = 'succeeded' or p.adjusted > 0 or exists (
+            select from pay.conflict c
+            where c.ref = p.id and c.shard = p.shard and c.kind = 'payout' and c.result = 'success'));
+    if found then
+        perform pay_base.refuse('may_be_paid', 'A channel says that it has paid %s, so this would pay twice.', paid);
+    end if;
+end $$;
+
+-- Returns `send` once in a payout's life: commit, and then call the channel. Every other call, a retry with the same
+-- request id included, gets `already_sent`, or `closed`. A caller that lost its `send` leaves the payout to
+-- compensation, since nothing here can tell it from a twin that is calling the channel.
+create or replace function pay.send_payout(request_id uuid, payout_id text) returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    earlier text := pay.claim(request_id, array['send_payout', payout_id], 'already_sent');
+    plan pay.plan;
+    payout pay.payout;
+begin
+    if earlier is not null then
+        return earlier;
+    end if;
+    perform pay.lock_record('payouts', payout_id);
+    plan := pay.plan_for_payout(plan, payout_id);
+    payout := plan.payout;
+    if payout.status <> 'pending' then
+        return pay.answer(request_id, case payout.status when 'closed' then 'closed' else 'already_sent' end);
+    end if;
+    -- With the account locked, no payout starts after a freeze has returned.
+    perform pay.lock_record('accounts', payout.account_id);
+    perform pay.usable_account(payout.account_id, payout.currency, 'pay_out');
+    perform pay.require_unpaid(payout);
+    perform pay.require_no_debt(payout.account_id, payout.currency);
+    perform pay.apply(pay.plan_payout_status(plan, 'processing', 'routed to ' || payout.channel));
+    return 'send';
+end $$;
+
+-- Closes only a payout that was never sent; returns the status that stands.
+create or replace function pay.close_payout(request_id uuid, payout_id text, reason text default null) returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    earlier text := pay.claim(request_id, array['close_payout', payout_id, reason], 'closed');
+    status text;
+begin
+    if earlier is not null then
+        return earlier;
+    end if;
+    perform pay.lock_record('payouts', payout_id);
+    status := (pay.record_state('payouts', payout_id)).status;
+    if status <> 'pending' then
+        return pay.answer(request_id, status);
+    end if;
+    perform pay.apply(pay.plan_failure(null, 'payouts', payout_id, reason));
+    return 'closed';
+end $$;
+
+grant execute on function pay.create_payout, pay.send_payout, pay.close_payout to pay_app;
