@@ -104,12 +104,16 @@ end $$;
 -- Posts one journal. Accounts are locked in the order of their ids, and are the last rows that a transaction locks, so
 -- call this once, and last.
 --
--- A flow is numbered under its account's lock and never dated before the account's last one, so that (created_at, id)
--- is also the order in which the balances follow each other.
-create or replace function pay.post_journal(journal_id bigint, legs pay.leg[], memo text default null) returns void
+-- All its flows have one time, which it returns, so no day ever holds half a journal. They are numbered under their
+-- accounts' locks and never dated before the seal or any of these accounts' last flows, so that (created_at, id) is
+-- also the order in which the balances follow each other.
+create or replace function pay.post_journal(journal_id bigint, legs pay.leg[], memo text default null)
+returns timestamptz
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-    at timestamptz := pay_base.now();
+    at timestamptz := pay.posting_time(pay_base.now());
+    flows pay.flow[];
+    flow pay.flow;
     leg pay.leg;
     home smallint;
     account pay.account;
@@ -138,15 +142,14 @@ begin
         if pay.leg_fault(leg, account) is not null then
             perform pay.refuse_leg(leg, account);
         end if;
+        at := account.moved_at;
         continue when leg.credit = 0;
         unbalanced := unbalanced + leg.credit;
-        insert into pay.flow (
-            id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
-        ) values (
-            pay.serial_id('F', home, nextval('pay.flow_number')), home, account.moved_at, journal_id, leg.account_id,
-            leg.kind, leg.ref, leg.currency, leg.credit < 0,
-            case when account.debit_normal then -leg.credit else leg.credit end, account.balance, memo
-        );
+        flows := flows || (
+            at, journal_id, home, leg.credit < 0, pay.serial_id('F', home, nextval('pay.flow_number')), account.id,
+            leg.kind, leg.ref, leg.currency, case when account.debit_normal then -leg.credit else leg.credit end,
+            account.balance, memo, account.kind, case account.kind when 'receivable' then account.channel end
+        )::pay.flow;
     end loop;
     if mixed then
         select max(abs(c.total)) into unbalanced
@@ -155,6 +158,14 @@ begin
     if unbalanced <> 0 then
         raise exception 'journal % does not balance', journal_id using errcode = 'check_violation';
     end if;
+    foreach flow in array coalesce(flows, '{}') loop
+        if flow.created_at < at then
+            flow.created_at := at;
+            update pay.account a set moved_at = at where a.id = flow.account_id and a.shard = flow.shard;
+        end if;
+        insert into pay.flow values (flow.*);
+    end loop;
+    return at;
 end $$;
 
 -- The flows that pay.post_journal would write now, in the order of the legs; it refuses what that would refuse.

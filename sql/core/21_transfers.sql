@@ -20,6 +20,8 @@ declare
     most numeric;
     payer_at timestamptz;
     payee_at timestamptz;
+    payer_kind text;
+    payee_kind text;
     payer_after numeric;
     payee_after numeric;
     payer_sound boolean;
@@ -41,35 +43,44 @@ begin
         end if;
         memo := pay.checked_text(memo, 'memo', 4000, false);
     end if;
+    at := pay.posting_time(at);
     for turn in 1..2 loop
         if (turn = 1) = (payer < payee collate "C") then
             -- A balance and its held amount have the currency's decimals, so too precise an amount shows in the scale.
             update pay.account a set balance = a.balance - exact, moved_at = greatest(a.moved_at, at)
             where a.id = payer and a.shard = payer_home
-            returning a.balance, a.moved_at,
+            returning a.balance, a.moved_at, a.kind,
                 a.owner is not null and a.may_pay and a.status = 'active' and a.currency = currency
                     and a.balance >= a.held and scale(a.balance) = scale(a.held)
-            into payer_after, payer_at, payer_sound;
+            into payer_after, payer_at, payer_kind, payer_sound;
         else
             update pay.account a set balance = a.balance + exact, moved_at = greatest(a.moved_at, at)
             where a.id = payee and a.shard = payee_home
-            returning a.balance, a.moved_at, a.owner is not null and a.status = 'active' and a.currency = currency
-            into payee_after, payee_at, payee_sound;
+            returning a.balance, a.moved_at, a.kind,
+                a.owner is not null and a.status = 'active' and a.currency = currency
+            into payee_after, payee_at, payee_kind, payee_sound;
         end if;
+        at := greatest(at, payer_at, payee_at);
     end loop;
     if (payer_sound and payee_sound) is not true then
         perform pay.checked_amount(amount, currency);
         perform pay.refuse_leg((payee, currency, amount, 0, null, null, 'active')::pay.leg, pay.find_account(payee));
         perform pay.refuse_leg((payer, currency, -amount, 0, null, null, 'pay')::pay.leg, pay.find_account(payer));
     end if;
+    if payer_at < at then
+        update pay.account a set moved_at = at where a.id = payer and a.shard = payer_home;
+    elsif payee_at < at then
+        update pay.account a set moved_at = at where a.id = payee and a.shard = payee_home;
+    end if;
     amount := round(exact, scale(payer_after));
     insert into pay.flow (
-        id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo
+        id, shard, created_at, journal_id, account_id, kind, ref, currency, debit, amount, balance_after, memo,
+        account_kind
     ) values
-        (pay.serial_id('F', payer_home, nextval('pay.flow_number')), payer_home, payer_at, journal, payer,
-            'transfer', id, currency, true, -amount, payer_after, memo),
-        (pay.serial_id('F', payee_home, nextval('pay.flow_number')), payee_home, payee_at, journal, payee,
-            'transfer', id, currency, false, amount, payee_after, memo);
+        (pay.serial_id('F', payer_home, nextval('pay.flow_number')), payer_home, at, journal, payer,
+            'transfer', id, currency, true, -amount, payer_after, memo, payer_kind),
+        (pay.serial_id('F', payee_home, nextval('pay.flow_number')), payee_home, at, journal, payee,
+            'transfer', id, currency, false, amount, payee_after, memo, payee_kind);
     return id;
 end $$;
 

@@ -234,17 +234,19 @@ begin
     on conflict do nothing;
 
     with used as materialized (
-        select a.id, a.shard, a.debit_normal, a.balance
+        select a.id, a.shard, a.debit_normal, a.balance, a.kind, a.channel
         from (select distinct account_id from demo.past_leg) l cross join pay.find_account(l.account_id) a
     ), numbered as (
         select l.*, a.shard, a.balance, case when a.debit_normal then -l.credit else l.credit end as amount,
+            a.kind as account_kind, case a.kind when 'receivable' then a.channel end as channel,
             first_flow + row_number() over (order by l.at, l.journal, l.place) as number
         from demo.past_leg l join used a on a.id = l.account_id
     ), flow as (
         insert into pay.flow (id, shard, created_at, journal_id, debit, account_id, kind, ref, currency, amount,
-            balance_after)
+            balance_after, account_kind, channel)
         select pay.serial_id('F', shard, number), shard, at, journal, credit < 0, account_id, kind, ref, currency,
-            amount, balance + sum(amount) over (partition by account_id order by number rows unbounded preceding)
+            amount, balance + sum(amount) over (partition by account_id order by number rows unbounded preceding),
+            account_kind, channel
         from numbered
         order by number
         returning account_id, shard, amount, created_at

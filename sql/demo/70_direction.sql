@@ -39,7 +39,7 @@ begin
 
     perform demo.set_clock(first_day - case when further > 0 then history_days else 0 end);
     update payops.setting s set value = case s.name when 'environment' then 'DEMO' else zone end
-    where s.name in ('environment', 'display_zone');
+    where s.name in ('environment', 'display_zone', 'accounting_zone');
     call demo.add_logins();
     call demo.add_channels();
     call demo.open_accounts();
@@ -57,6 +57,7 @@ begin
     call demo.play_until(week.until);
     perform demo.set_clock(week.until);
     perform payops.count_volume('1 minute');
+    perform payops.summarise_ledger(week.today - 1);
     call demo.close_rules();
     call demo.close_alerts();
     execute week.real_clock;

@@ -33,7 +33,7 @@ from pay.account a;
 
 create or replace view payops_source.flows as
 select id, account_id, created_at, amount, currency, balance_after, ref, kind,
-    case when debit then 'debit' else 'credit' end as side, journal_id, memo, shard
+    case when debit then 'debit' else 'credit' end as side, journal_id, memo, shard, account_kind, channel
 from pay.flow;
 
 create or replace view payops_source.postings as
