@@ -121,6 +121,7 @@ begin
     select * from payops.verify_source()
     union all select * from payops.verify_chain(kept_head)
     union all select * from payops.verify_postings()
+    union all select * from payops.verify_summaries()
     union all select * from payops.verify_approvals();
 end $$;
 

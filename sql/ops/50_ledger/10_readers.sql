@@ -82,40 +82,37 @@ declare
         flows bigint, debits numeric, credits numeric, net numeric)';
     moment constant text := payops.source_expression('flows', 'created_at');
     bound constant text := payops.source_time('flows', 'created_at', '$1');
-    -- From the account, so that its id has its own type. Given = instead, the planner may walk all flows by time.
-    own constant text := format('from payops_source.accounts s, lateral (
-            select f.* from payops_source.flows f where f.account_id between s.id and s.id %s and f.created_at %%s
-            order by f.account_id %%2$s, f.created_at %%2$s, f.id %%2$s limit 1) f where %s',
-        case when payops.source_has('accounts', 'shard') and payops.source_has('flows', 'shard')
-            then 'and f.shard = s.shard' end,
-        payops.source_key_test('accounts', 'id', 'array[$2]'));
-    has_accounts constant boolean := payops.source_has('accounts', 'id');
+    balance constant text := payops.source_expression('flows', 'balance_after');
+    -- By time alone, the planner may walk all flows in the hope of meeting one of this account.
+    own constant text := format('from payops_source.flows s where %s and s.created_at %%s
+        order by s.account_id %%2$s, s.created_at %%2$s, s.id %%2$s limit 1',
+        payops.source_key_test('flows', 'account_id', 'array[$2]'));
     reader record;
+    parameters text;
 begin
     for reader in
         select * from (values
-            ('flows_by_kind', 'timestamptz, timestamptz', totals, true, payops.flow_totals_query(false, false)),
-            ('flows_by_account', 'timestamptz, timestamptz', totals, true, payops.flow_totals_query(true, false)),
-            ('flows_of_account', 'timestamptz, timestamptz, text', totals, true, payops.flow_totals_query(false, true)),
-            ('first_flow_from', 'timestamptz', 'table (at timestamptz)', true, format(
+            ('flows_by_kind', 'timestamptz, timestamptz', totals, payops.flow_totals_query(false, false)),
+            ('flows_by_account', 'timestamptz, timestamptz', totals, payops.flow_totals_query(true, false)),
+            ('flows_of_account', 'timestamptz, timestamptz, text', totals, payops.flow_totals_query(false, true)),
+            ('first_flow_from', 'timestamptz', 'table (at timestamptz)', format(
                 'select %s from payops_source.flows s where s.created_at >= %s order by s.created_at limit 1',
                 moment, bound)),
-            ('own_flow_from', 'timestamptz, text', 'table (at timestamptz, balance_before numeric)', has_accounts,
-                format('select %s, %s - f.amount::numeric ', replace(moment, 's.created_at', 'f.created_at'),
-                    replace(payops.source_expression('flows', 'balance_after'), 's.balance', 'f.balance'))
-                || format(own, '>= ' || bound, 'asc')),
-            ('own_flow_before', 'timestamptz, text', 'table (balance_after numeric)', has_accounts,
-                format('select %s ', replace(payops.source_expression('flows', 'balance_after'), 's.balance', 'f.balance'))
-                || format(own, '< ' || bound, 'desc'))
-        ) r (name, arguments, result, possible, query)
+            ('own_flow_from', 'timestamptz, text', 'table (at timestamptz, balance_before numeric)',
+                format('select %s, %s - s.amount::numeric ', moment, balance) || format(own, '>= ' || bound, 'asc')),
+            ('own_flow_before', 'timestamptz, text', 'table (balance_after numeric)',
+                format('select %s ', balance) || format(own, '< ' || bound, 'desc'))
+        ) r (name, arguments, result, query)
     loop
+        parameters := (
+            select string_agg('$' || n, ', ') from generate_subscripts(string_to_array(reader.arguments, ','), 1) n);
+        -- EXECUTE plans anew for each range, which may be a minute or years.
         execute format('create or replace function payops.%I(%s) returns %s language plpgsql stable rows 20
-                        set search_path = pg_catalog, pg_temp set plan_cache_mode = force_custom_plan
-                        set jit = off as %L',
+                        set search_path = pg_catalog, pg_temp set jit = off as %L',
             reader.name, reader.arguments, reader.result,
-            case when payops.has_flows() and reader.possible then format('begin return query %s; end', reader.query)
-                else format('begin perform %s; end', (select string_agg('$' || n, ', ')
-                    from generate_series(1, cardinality(string_to_array(reader.arguments, ','))) n)) end);
+            case when payops.has_flows() then
+                format('begin return query execute %L using %s; end', reader.query, parameters)
+                else format('begin perform %s; end', parameters) end);
     end loop;
 
     execute format('create or replace function payops.source_seal(timestamptz) returns boolean
