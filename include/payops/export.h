@@ -1,4 +1,5 @@
-/* Writing out all that a filter finds, in level memory, with a row in the audit trail. */
+/* Writing out all that a filter finds, or one record with all its sections, in level memory, with a row in the audit
+ * trail. */
 #pragma once
 
 #include "payops/page.h"
@@ -10,6 +11,7 @@ typedef struct {
     Format format;
     Look look;
     gboolean unaudited; /* the database is to stay as it is */
+    const char *record; /* the id of the one to write, in JSON or xlsx; of `rows`, only the listing then counts */
     guint64 count;      /* set to how many rows were written */
 } Export;
 

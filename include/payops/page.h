@@ -28,5 +28,8 @@ typedef gboolean (*PageFunc)(Rows *rows, void *data, GError **error);
 /* Hands over the first `all->limit` rows, or all for 0, page by page. It calls `receive` at least once. */
 gboolean page_each(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data, GError **error);
 
+/* The same for any statement, which it frees, through a cursor in the caller's transaction. */
+gboolean page_each_of(Db *db, Sql *sql, PageFunc receive, void *data, GError **error);
+
 /* The ids of those rows. The caller frees them. */
 GStrv page_ids(Db *db, const Catalog *catalog, const Page *all, GError **error);

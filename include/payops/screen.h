@@ -60,7 +60,10 @@ typedef struct {
 /* In any table, the cell that a row's `differs` names is marked, and a link by "@" opens the list under its `filter`.
  */
 
-/* A titled table under a record: either a query with its columns, or the first rows of another screen. */
+/*
+ * A titled table under a record: either a query with its columns, or the first rows of another screen. A query may give
+ * each row as one JSON value named `object`. In the record's export it is a sheet, where a row that `is_total` is bold.
+ */
 typedef struct {
     const char *name; /* its key in JSON */
     const char *title;
@@ -68,6 +71,8 @@ typedef struct {
     const Column *columns;
     const char *screen;
     const char *filter; /* for `screen`: the column that holds the record's id, or NULL for all rows */
+    const char *whole;  /* the query for an export, where `query` gives only the first rows */
+    gboolean unexported;
 } Section;
 
 typedef struct {
@@ -107,6 +112,8 @@ typedef struct {
     const Action *actions;
     gboolean has_pane;         /* its list opens with the preview pane */
     gboolean is_overview;      /* it is its sections, whose queries take no id, rather than a list */
+    gboolean is_report;        /* a record in JSON is an export too: whole, and audited */
+    const char *frozen;        /* a query for the `line`s that are a record's JSON export, if it has such */
     gboolean loads_statements; /* the console offers its load dialog here */
 } Screen;
 

@@ -22,6 +22,15 @@ Writer *writer_new(FILE *stream, Format format, const Column *columns, const Loo
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
+/*
+ * For several parts, in JSON or xlsx: the first is one record's fields, and each later one a table. A workbook has a
+ * sheet for each, in the reader's language, and says that it was made at the look's `now`.
+ */
+Writer *writer_new_in_parts(FILE *stream, Format format, const Look *look);
+
+/* Rows that are added from now on belong to this part. It borrows its arguments; `title` is in N_(). */
+gboolean writer_begin_part(Writer *writer, const char *name, const char *title, const Column *columns, GError **error);
+
 /* Where a workbook waits, in files with no name, until it is whole. NULL, the default, is $TMPDIR. */
 void writer_spool_in(Writer *writer, const char *folder);
 

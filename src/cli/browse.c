@@ -43,7 +43,7 @@ static gboolean print_list(Cli *cli, Export *list, GError **error)
     return printed;
 }
 
-static gboolean export_list(Cli *cli, Export *list, const char *path, GError **error)
+static gboolean run_export(Cli *cli, Export *list, const char *path, GError **error)
 {
     list->unaudited = cli_flag(cli, "read-only") || cli->catalog->is_read_only;
     /* A bar would run through rows that reach the terminal, as those in a pipe may. */
@@ -57,12 +57,20 @@ static gboolean export_list(Cli *cli, Export *list, const char *path, GError **e
     return TRUE;
 }
 
+static gboolean choose_format(const Cli *cli, Format *format, GError **error)
+{
+    const char *path = cli_option(cli, "output");
+    *format = cli->format;
+    return !path || cli_option(cli, "format") || export_format_of(path, format) ||
+           error_set(error, PAYOPS_ERROR_USAGE, _("End the file's name in .xlsx, .csv or .json, or add --format."));
+}
+
 gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, GError **error)
 {
     const char *path = cli_option(cli, "output");
-    Format format = cli->format;
-    if (path && !cli_option(cli, "format") && !export_format_of(path, &format))
-        return error_set(error, PAYOPS_ERROR_USAGE, _("End the file's name in .xlsx, .csv or .json, or add --format."));
+    Format format = FORMAT_TABLE;
+    if (!choose_format(cli, &format, error))
+        return FALSE;
     /* A file is read later, when nobody sees that it was cut short. */
     gint64 limit = path || format == FORMAT_XLSX ? 0 : DEFAULT_LIMIT;
     const Listing *listing =
@@ -75,7 +83,7 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
     Export list = {{listing, filter, .limit = limit}, format, cli_look(cli, stdout)};
     list.look.width = path ? 0 : list.look.width;
     gboolean is_export = path || format == FORMAT_CSV || format == FORMAT_XLSX || !limit || limit > MOST_UNAUDITED;
-    if (!(is_export ? export_list(cli, &list, path, error) : print_list(cli, &list, error)))
+    if (!(is_export ? run_export(cli, &list, path, error) : print_list(cli, &list, error)))
         return FALSE;
     if (limit && list.count == DEFAULT_LIMIT && !cli_option(cli, "limit"))
         cli_say(_("These are the first %d rows; --limit 0 lists all."), DEFAULT_LIMIT);
@@ -102,7 +110,13 @@ gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, G
 {
     if (g_strv_length((GStrv)words) != !screen->is_overview)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Name one record: payops %s show ID"), screen->name);
-    const Listing *listing = open_listing(cli, screen, error);
+    const char *path = cli_option(cli, "output");
+    if (path && screen->is_overview)
+        return options_check(cli, NULL, NULL, error);
+    Format format = FORMAT_TABLE;
+    const Listing *listing = choose_format(cli, &format, error) ? open_listing(cli, screen, error) : NULL;
+    if (listing && *words && (path || format == FORMAT_XLSX || (format == FORMAT_JSON && screen->is_report)))
+        return run_export(cli, &(Export){{listing}, format, cli_look(cli, stdout), .record = *words}, path, error);
     if (listing)
         db_set_timeout(cli->db, QUERY_TIMEOUT_SECONDS);
     if (listing && screen->is_overview)

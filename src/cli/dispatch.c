@@ -83,7 +83,7 @@ static gboolean run_screen(Cli *cli, const Screen *screen, const char *const *wo
     if (*words && g_str_equal(*words, "list"))
         return options_check(cli, list_options, NULL, error) && browse_list(cli, screen, words + 1, error);
     if (*words && g_str_equal(*words, "show"))
-        return options_check(cli, NULL, NULL, error) && browse_show(cli, screen, words + 1, error);
+        return options_check(cli, show_options, NULL, error) && browse_show(cli, screen, words + 1, error);
     if (!*words && screen->is_overview && (cli_option(cli, "format") || !stream_width(stdout)))
         return options_check(cli, NULL, NULL, error) && browse_show(cli, screen, words, error);
     /* The workflow may have steps that no descriptor names. */

@@ -19,6 +19,7 @@ extern const Command *const commands[];
 extern const Option common_options[];
 extern const Option console_options[];
 extern const Option list_options[];
+extern const Option show_options[];
 extern const Option action_options[];
 
 gboolean options_parse(Cli *cli, char **argv, GError **error);

@@ -26,6 +26,11 @@ const Option list_options[] = {
     {0},
 };
 
+const Option show_options[] = {
+    {"output", "FILE", N_("Write the record and all its sections to a new .xlsx or .json file")},
+    {0},
+};
+
 const Option action_options[] = {
     {"reason", "TEXT", N_("Why; it goes in the audit trail")},
     {"yes", NULL, N_("Act without asking")},

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "parts.h"
 #include "payops/error.h"
+#include "payops/record.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -65,13 +67,28 @@ static gboolean count_rows(Db *db, const Catalog *catalog, Transfer *transfer, G
     return counted && (!is_workbook || xlsx_check_rows(transfer->expected, error));
 }
 
+/* Refuses what can be told before anything is written or audited. */
+static gboolean check(Db *db, const Catalog *catalog, Transfer *transfer, GError **error)
+{
+    const Export *export = transfer->export;
+    if (!export->record)
+        return count_rows(db, catalog, transfer, error);
+    if (export->format != FORMAT_JSON && export->format != FORMAT_XLSX)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("A record has several parts. Export it as xlsx or json."));
+    g_autoptr(Rows) record = record_row(db, catalog, export->rows.listing, export->record, error);
+    return record != NULL;
+}
+
 static gboolean audit(Db *db, const Export *export, guint64 count, GError **error)
 {
     if (export->unaudited)
         return TRUE;
+    const char *screen = export->rows.listing->screen->name;
+    g_autofree char *rows = g_strdup_printf("%" G_GUINT64_FORMAT, count);
     g_autoptr(Sql) sql =
-        SQL("select payops.record_export($1, $2, $3)", export->rows.listing->screen->name, export->rows.filter);
-    sql_bind_number(sql, (gint64)count);
+        export->record
+            ? SQL("select payops.record_export_of($1, $2, $3)", screen, export->record, format_name(export->format))
+            : SQL("select payops.record_export($1, $2, $3)", screen, export->rows.filter, rows);
     /* In a transaction of our own, as under a stricter default two exports at once would conflict on the chain. */
     gboolean recorded = db_begin(db, "", error) && db_call(db, g_steal_pointer(&sql), error) && db_commit(db, error);
     if (!recorded) {
@@ -85,6 +102,8 @@ static gboolean write_all(Db *db, const Catalog *catalog, Transfer *transfer, FI
                           GError **error)
 {
     Export *export = transfer->export;
+    if (export->record)
+        return parts_write(db, catalog, export, stream, folder, transfer->progress, error);
     g_autoptr(Writer) writer = writer_new(stream, export->format, export->rows.listing->columns, &export->look);
     writer_spool_in(writer, folder);
     transfer->writer = writer;
@@ -98,7 +117,7 @@ gboolean export_to_stream(Db *db, const Catalog *catalog, Export *export, FILE *
                           GError **error)
 {
     Transfer transfer = {export, progress};
-    return count_rows(db, catalog, &transfer, error) && audit(db, export, transfer.expected, error) &&
+    return check(db, catalog, &transfer, error) && audit(db, export, transfer.expected, error) &&
            write_all(db, catalog, &transfer, stream, NULL, error);
 }
 
@@ -126,7 +145,7 @@ gboolean export_to_file(Db *db, const Catalog *catalog, Export *export, const ch
         return refuse_file(path, errno, error);
 
     Transfer transfer = {export, progress};
-    if (!count_rows(db, catalog, &transfer, error) || !write_all(db, catalog, &transfer, stream, folder, error))
+    if (!check(db, catalog, &transfer, error) || !write_all(db, catalog, &transfer, stream, folder, error))
         return FALSE;
     if (fsync(descriptor) != 0)
         return refuse_file(path, errno, error);

@@ -105,6 +105,12 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
     }
 }
 
+char *cell_worded(const Column *column, const Rows *rows, guint row, const Look *look)
+{
+    gboolean has_words = column_holds_codes(column) || column->type == COLUMN_MESSAGE;
+    return has_words && rows_get(rows, row, column->name) ? readable(column, rows, row, look, FALSE) : NULL;
+}
+
 static gboolean is_marked(const Column *column, const Rows *rows, guint row)
 {
     const char *differs = rows_get(rows, row, "differs");

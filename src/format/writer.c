@@ -19,6 +19,7 @@ struct Writer {
     const char *spool;
     gboolean begun;
     guint64 count;
+    guint parts; /* begun so far */
 };
 
 static const char *const names[] = {
@@ -45,6 +46,11 @@ Writer *writer_new(FILE *stream, Format format, const Column *columns, const Loo
     Writer *writer = g_new(Writer, 1);
     *writer = (Writer){stream, format, columns, *look, table_new(columns, look)};
     return writer;
+}
+
+Writer *writer_new_in_parts(FILE *stream, Format format, const Look *look)
+{
+    return g_memdup2(&(Writer){stream, format, NULL, *look}, sizeof(Writer));
 }
 
 void writer_free(Writer *writer)
@@ -100,11 +106,16 @@ static void write_records(Writer *writer, const Rows *rows)
     if (writer->format == FORMAT_CSV && !writer->begun)
         append_csv_header(out, writer->columns);
     for (guint row = 0; row < rows_count(rows); row++) {
-        if (writer->format == FORMAT_CSV)
+        if (writer->format == FORMAT_CSV) {
             cells_append_csv(out, writer->columns, cells_read(cells, row));
-        else
+        } else if (writer->parts == 1) {
+            /* The other parts go into the same object. */
+            cells_append_json(out, writer->columns, cells_read(cells, row));
+            g_string_truncate(out, out->len - 1);
+        } else {
             cells_append_json(g_string_append(out, writer->count++ ? ",\n" : "[\n"), writer->columns,
                               cells_read(cells, row));
+        }
         if (out->len >= BUFFER_SIZE) {
             fwrite(out->str, 1, out->len, writer->stream);
             g_string_truncate(out, 0);
@@ -113,12 +124,36 @@ static void write_records(Writer *writer, const Rows *rows)
     fwrite(out->str, 1, out->len, writer->stream);
 }
 
-static gboolean write_workbook(Writer *writer, const Rows *rows, GError **error)
+static gboolean begin_sheet(Writer *writer, SheetKind kind, const char *title, GError **error)
 {
     if (!writer->workbook)
-        writer->workbook =
-            xlsx_new(writer->columns, &writer->look, writer->spool ? writer->spool : g_get_tmp_dir(), error);
-    return writer->workbook && xlsx_add(writer->workbook, rows, error);
+        writer->workbook = xlsx_new(&writer->look, writer->spool ? writer->spool : g_get_tmp_dir(), error);
+    return writer->workbook && xlsx_begin_sheet(writer->workbook, kind, title, writer->columns, error);
+}
+
+static gboolean write_workbook(Writer *writer, const Rows *rows, GError **error)
+{
+    return (writer->workbook || begin_sheet(writer, SHEET_LIST, NULL, error)) &&
+           xlsx_add(writer->workbook, rows, error);
+}
+
+static void end_json_array(Writer *writer)
+{
+    if (writer->parts != 1)
+        fputs(writer->count ? "\n]" : "[]", writer->stream);
+    writer->count = 0;
+}
+
+gboolean writer_begin_part(Writer *writer, const char *name, const char *title, const Column *columns, GError **error)
+{
+    if (writer->format == FORMAT_JSON && writer->parts) {
+        end_json_array(writer);
+        fprintf(writer->stream, ",\n\"%s\": ", name);
+    }
+    writer->columns = columns;
+    writer->parts++;
+    return writer->format != FORMAT_XLSX ||
+           begin_sheet(writer, writer->parts == 1 ? SHEET_FIELDS : SHEET_PART, _(title), error);
 }
 
 static json_t *row_object(const Column *columns, const Rows *rows, guint row, const Look *look)
@@ -161,8 +196,10 @@ gboolean writer_finish(Writer *writer, GError **error)
 {
     if (!writer_add(writer, NULL, error) || (writer->workbook && !xlsx_finish(writer->workbook, writer->stream, error)))
         return FALSE;
-    if (writer->format == FORMAT_JSON)
-        fputs(writer->count ? "\n]\n" : "[]\n", writer->stream);
+    if (writer->format == FORMAT_JSON) {
+        end_json_array(writer);
+        fputs(writer->parts ? "}\n" : "\n", writer->stream);
+    }
     return check_stream(writer->stream, error);
 }
 

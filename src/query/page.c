@@ -211,6 +211,18 @@ GStrv page_cursor(const Rows *rows, guint row)
     return cursor;
 }
 
+gboolean page_each_of(Db *db, Sql *sql, PageFunc receive, void *data, GError **error)
+{
+    g_string_prepend(sql->text, "declare found no scroll cursor for ");
+    gboolean going = db_call(db, sql, error);
+    for (guint count = STREAM_PAGE; going && count == STREAM_PAGE;) {
+        g_autoptr(Rows) rows = db_query(db, sql_new("fetch " G_STRINGIFY(STREAM_PAGE) " from found"), error);
+        going = rows && receive(rows, data, error);
+        count = rows_count(rows);
+    }
+    return going && db_call(db, sql_new("close found"), error);
+}
+
 /* Nothing vouches for the keys of a team's view, and it may be computed whole for each query, so it is read just once.
  */
 static gboolean each_by_cursor(Db *db, const Catalog *catalog, const Page *all, PageFunc receive, void *data,
@@ -221,13 +233,7 @@ static gboolean each_by_cursor(Db *db, const Catalog *catalog, const Page *all, 
     g_autoptr(Sql) sql = page_sql(catalog, &page, error);
     if (!sql || !db_begin(db, "read only", error))
         return FALSE;
-    g_string_prepend(sql->text, "declare found no scroll cursor for ");
-    gboolean going = db_call(db, g_steal_pointer(&sql), error);
-    for (guint count = STREAM_PAGE; going && count == STREAM_PAGE;) {
-        g_autoptr(Rows) rows = db_query(db, sql_new("fetch " G_STRINGIFY(STREAM_PAGE) " from found"), error);
-        going = rows && receive(rows, data, error);
-        count = rows_count(rows);
-    }
+    gboolean going = page_each_of(db, g_steal_pointer(&sql), receive, data, error);
     db_rollback(db);
     return going;
 }

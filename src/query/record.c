@@ -22,23 +22,60 @@ static char *related_filter(const Section *section, const char *id)
     return section->filter ? filter_term(section->filter, id) : g_strdup("");
 }
 
-static gboolean is_shown(const Catalog *catalog, const Section *section)
+const Column *record_section_columns(const Catalog *catalog, const Section *section)
 {
-    return section->query || related_listing(catalog, section);
+    const Listing *listing = section->query ? NULL : related_listing(catalog, section);
+    return listing ? listing->columns : section->columns;
 }
 
-static Sql *section_sql(const Catalog *catalog, const Section *section, const char *id, GError **error)
+static gboolean is_shown(const Catalog *catalog, const Section *section)
+{
+    return record_section_columns(catalog, section) != NULL;
+}
+
+/* Rows that came as JSON objects get a column for each key. Returns a new reference. */
+static Rows *unpacked(Rows *rows)
+{
+    if (g_strcmp0(rows_names(rows)[0], "object") != 0)
+        return rows_ref(rows);
+    g_autoptr(json_t) objects = json_array();
+    for (guint row = 0; row < rows_count(rows); row++)
+        json_array_append_new(objects, json_loads(rows_cells(rows, row)[0], 0, NULL));
+    return rows_from_json(objects);
+}
+
+static Sql *section_sql(const Catalog *catalog, const Section *section, const char *id, gboolean whole, GError **error)
 {
     if (section->query)
-        return id ? SQL(section->query, id) : sql_new(section->query);
+        return id ? SQL(whole && section->whole ? section->whole : section->query, id) : sql_new(section->query);
     g_autofree char *filter = related_filter(section, id);
-    return page_sql(catalog, &(Page){related_listing(catalog, section), filter, .limit = RELATED_ROWS + 1}, error);
+    guint limit = whole ? G_MAXUINT : RELATED_ROWS + 1;
+    return page_sql(catalog, &(Page){related_listing(catalog, section), filter, .limit = limit}, error);
+}
+
+typedef struct {
+    PageFunc receive;
+    void *data;
+} Receiver;
+
+static gboolean pass_unpacked(Rows *rows, void *receiver, GError **error)
+{
+    g_autoptr(Rows) plain = unpacked(rows);
+    return ((Receiver *)receiver)->receive(plain, ((Receiver *)receiver)->data, error);
+}
+
+gboolean record_section_each(Db *db, const Catalog *catalog, const Section *section, const char *id, PageFunc receive,
+                             void *data, GError **error)
+{
+    Sql *sql = section_sql(catalog, section, id, TRUE, error);
+    return sql && page_each_of(db, sql, pass_unpacked, &(Receiver){receive, data}, error);
 }
 
 static void add_section(Document *document, const Catalog *catalog, const Section *section, const char *id, Rows *rows)
 {
     if (section->query) {
-        document_add(document, BLOCK_TABLE, section->name, section->title, section->columns, rows);
+        g_autoptr(Rows) plain = unpacked(rows);
+        document_add(document, BLOCK_TABLE, section->name, section->title, section->columns, plain);
         return;
     }
     g_autoptr(Rows) first = rows_new(rows_names(rows));
@@ -52,18 +89,18 @@ static void add_section(Document *document, const Catalog *catalog, const Sectio
 }
 
 /* Leaves `document` NULL if no row has this id. */
-static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listing, const char *id, Document **document,
-                           GError **error)
+static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listing, const Section *sections,
+                           const char *id, Document **document, GError **error)
 {
     if (id && (!*id || !condition_fits(listing, "id", id)))
         return TRUE;
     g_autoptr(GPtrArray) statements = statements_new();
     if (id)
         g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
-    for (const Section *section = listing->screen->sections; section && section->name; section++) {
+    for (const Section *section = sections; section && section->name; section++) {
         if (!is_shown(catalog, section))
             continue;
-        Sql *sql = section_sql(catalog, section, id, error);
+        Sql *sql = section_sql(catalog, section, id, FALSE, error);
         if (!sql)
             return FALSE;
         g_ptr_array_add(statements, sql);
@@ -76,16 +113,17 @@ static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listin
     guint next = 0;
     if (id)
         document_add(*document, BLOCK_FIELDS, NULL, NULL, listing->columns, results->pdata[next++]);
-    for (const Section *section = listing->screen->sections; section && section->name; section++)
+    for (const Section *section = sections; section && section->name; section++)
         if (is_shown(catalog, section))
             add_section(*document, catalog, section, id, results->pdata[next++]);
     return TRUE;
 }
 
-Document *record_load(Db *db, const Catalog *catalog, const Listing *listing, const char *id, GError **error)
+static Document *load(Db *db, const Catalog *catalog, const Listing *listing, const Section *sections, const char *id,
+                      GError **error)
 {
     Document *document = NULL;
-    if (!load_by_id(db, catalog, listing, id, &document, error) || document)
+    if (!load_by_id(db, catalog, listing, sections, id, &document, error) || document)
         return document;
 
     const char *other_id = listing->screen->other_id;
@@ -99,11 +137,22 @@ Document *record_load(Db *db, const Catalog *catalog, const Listing *listing, co
             return NULL;
         }
         if (rows_count(found) &&
-            (!load_by_id(db, catalog, listing, rows_get(found, 0, "id"), &document, error) || document))
+            (!load_by_id(db, catalog, listing, sections, rows_get(found, 0, "id"), &document, error) || document))
             return document;
     }
     error_set(error, PAYOPS_ERROR_MISSING, _("There is no %s among the %s."), id, listing->screen->name);
     return NULL;
+}
+
+Document *record_load(Db *db, const Catalog *catalog, const Listing *listing, const char *id, GError **error)
+{
+    return load(db, catalog, listing, listing->screen->sections, id, error);
+}
+
+Rows *record_row(Db *db, const Catalog *catalog, const Listing *listing, const char *id, GError **error)
+{
+    g_autoptr(Document) document = load(db, catalog, listing, NULL, id, error);
+    return document ? rows_ref(((Block *)document->pdata[0])->rows) : NULL;
 }
 
 Rows *record_find(Db *db, const Catalog *catalog, const char *text, GError **error)

@@ -131,6 +131,16 @@ static void copy(View *view)
     console_copy(view->console, own_id((Detail *)view));
 }
 
+static void export_record(View *view)
+{
+    export_open_record(view, ((Detail *)view)->listing, own_id((Detail *)view));
+}
+
+static gboolean is_report(const View *view)
+{
+    return has_id(view) && ((const Detail *)view)->listing->screen->is_report;
+}
+
 static gboolean can_load(const View *view)
 {
     return ((const Detail *)view)->listing->screen->loads_statements;
@@ -154,6 +164,7 @@ void detail_open(Console *console, const Listing *listing, const char *id)
         {{PRESS_ENTER}, "Enter", N_("open"), N_("Open the chosen link"), follow, has_link},
         {{'a'}, "a", N_("act"), N_("The actions for this record, and why not"), act, has_actions},
         {{'l'}, "l", N_("load statement"), N_("Load a statement and reconcile it"), load_open, can_load},
+        {{'e'}, "e", N_("export"), N_("Export the whole report, as xlsx or json"), export_record, is_report},
         {{PRESS_DOWN}, "↑↓←→", N_("choose"), N_("Choose a link, or scroll; also j k g G, Tab, PgUp and PgDn")},
         {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_id},
         {{0}},

@@ -1,4 +1,4 @@
-/* The dialog that writes all that a list's filter finds to a file. */
+/* The dialog that writes all that a list's filter finds, or a whole record, to a file. */
 #include "payops/export.h"
 
 #include <string.h>
@@ -10,7 +10,9 @@
 
 typedef struct {
     Dialog dialog;
-    const List *list; /* it lies under the dialog, so it lasts */
+    const Listing *listing;
+    const char *filter; /* of the list that lies under the dialog, and so lasts */
+    const char *record; /* interned, as the record under the dialog may be loaded again */
 } Exporting;
 
 /* An Export with the strings that it borrows. */
@@ -62,8 +64,12 @@ static void written(void *owner, void *input, void *result, const GError *error)
     }
     g_autofree char *grouped = money_restyle(count, NULL, TRUE);
     g_autofree char *path = g_canonicalize_filename(task->path, NULL);
-    console_notify(dialog->view.console, STYLE_GOOD,
-                   task->export.count == 1 ? _("Exported %s row to %s") : _("Exported %s rows to %s"), grouped, path);
+    if (task->export.record)
+        console_notify(dialog->view.console, STYLE_GOOD, _("Exported %s to %s"), task->export.record, path);
+    else
+        console_notify(dialog->view.console, STYLE_GOOD,
+                       task->export.count == 1 ? _("Exported %s row to %s") : _("Exported %s rows to %s"), grouped,
+                       path);
     view_close(&dialog->view);
 }
 
@@ -80,59 +86,79 @@ static void submit(Dialog *dialog)
         dialog_say(dialog, STYLE_BAD, error->message);
         return;
     }
-    const List *list = ((Exporting *)dialog)->list;
-    Task *task = g_memdup2(&(Task){.filter = g_strdup(list->filter), .path = path}, sizeof *task);
-    task->export = (Export){.rows = {list->listing, task->filter}, .look = console_look(dialog->view.console, 0)};
+    const Exporting *exporting = (Exporting *)dialog;
+    Task *task = g_memdup2(&(Task){.filter = g_strdup(exporting->filter), .path = path}, sizeof *task);
+    task->export = (Export){.rows = {exporting->listing, task->filter},
+                            .record = exporting->record,
+                            .look = console_look(dialog->view.console, 0)};
     export_format_of(path, &task->export.format);
     dialog_start_work(dialog, &kind, task);
 }
 
-static char *suggested_name(const List *list)
+static char *suggested_name(const Exporting *exporting)
 {
-    const Catalog *catalog = console_catalog(list->view.console);
+    const Catalog *catalog = console_catalog(exporting->dialog.view.console);
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(catalog_now(catalog));
     g_autoptr(GDateTime) now = g_date_time_to_timezone(utc, catalog->zone);
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    return g_strdelimit(g_strdup_printf("%s-%s", list->listing->screen->name, stamp), "/.~", '_');
+    const char *which = exporting->record ? exporting->record : stamp;
+    return g_strdelimit(g_strdup_printf("%s-%s", exporting->listing->screen->name, which), "/.~", '_');
 }
 
-static Document *explanation(const List *list)
+static Document *explanation(const Exporting *exporting)
 {
-    const char *folder = list->view.console->options.files;
+    const char *folder = exporting->dialog.view.console->options.files;
     g_autofree char *place = g_canonicalize_filename(folder ? folder : ".", NULL);
     Document *document = document_new();
-    if (*list->filter)
-        document_add_note(document, _("Every column of all rows under %s."), list->filter);
+    if (exporting->record)
+        document_add_note(document, _("Every part of %s, with all its rows."), exporting->record);
+    else if (*exporting->filter)
+        document_add_note(document, _("Every column of all rows under %s."), exporting->filter);
     else
         document_add_note(document, "%s", _("Every column of all rows. To export fewer, filter the list first."));
     document_add_note(document, _("The file goes in %s, and the audit trail records the export."), place);
     return document;
 }
 
-void export_open(View *screen)
+static void open_dialog(Console *console, const Listing *listing, const char *filter, const char *record)
 {
     static const DialogKind kind = {changed, submit, .is_harmless = TRUE};
-    const List *list = (List *)screen;
-    Console *console = screen->console;
     /* Someone who has only this console must not get data out unrecorded. */
     if (console->options.read_only || console_catalog(console)->is_read_only) {
         console_notify(console, STYLE_BAD, _("Refused. %s"),
                        _("An export is written to the audit trail, and this session is read-only."));
         return;
     }
-    g_autofree char *title = g_strdup_printf(_("Export %s"), _(list->listing->screen->title));
+    g_autofree char *title = g_strdup_printf(_("Export %s"), _(listing->screen->title));
     Exporting *exporting = dialog_open(console, &kind, sizeof *exporting, title, _("Export"));
     Dialog *dialog = &exporting->dialog;
-    exporting->list = list;
-    dialog_show(dialog, explanation(list));
+    exporting->listing = listing;
+    exporting->filter = filter;
+    exporting->record = g_intern_string(record);
+    dialog_show(dialog, explanation(exporting));
     Input *format = dialog_add(dialog, "format", _("Format"));
-    input_add_choice(format, "xlsx", _("for Excel: long ids stay whole; up to 1,048,575 rows"));
-    input_add_choice(format, "csv", _("for other programs; any number of rows"));
-    input_add_choice(format, "json", _("an array of objects; any number of rows"));
+    if (record) {
+        input_add_choice(format, "xlsx", _("for Excel: a sheet for each part"));
+        input_add_choice(format, "json", _("for other programs: one object"));
+    } else {
+        input_add_choice(format, "xlsx", _("for Excel: long ids stay whole; up to 1,048,575 rows"));
+        input_add_choice(format, "csv", _("for other programs; any number of rows"));
+        input_add_choice(format, "json", _("an array of objects; any number of rows"));
+    }
     format->chosen = 0;
     Input *file = dialog_add(dialog, "file", _("File"));
-    g_autofree char *name = suggested_name(list);
+    g_autofree char *name = suggested_name(exporting);
     file->complete = console->options.files ? NULL : files_complete;
     input_set(file, name);
     changed(dialog, format);
+}
+
+void export_open(View *screen)
+{
+    open_dialog(screen->console, ((List *)screen)->listing, ((List *)screen)->filter, NULL);
+}
+
+void export_open_record(View *screen, const Listing *listing, const char *id)
+{
+    open_dialog(screen->console, listing, NULL, id);
 }

@@ -80,6 +80,15 @@ begin
     perform payops.audit_log('export', screen, null, null, null, jsonb_build_object('filter', filter, 'rows', rows));
 end $$;
 
+-- The export of one record with its sections.
+create or replace function payops.record_export_of(screen text, id text, format text) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay_base.refuse(coalesce(payops.text_refusal('screen', screen), payops.text_refusal('id', id),
+        payops.text_refusal('format', format)));
+    perform payops.audit_log('export', screen, id, null, null, jsonb_build_object('format', format));
+end $$;
+
 create or replace view payops.audit as
 select e.id, e.created_at, e.actor, e.action, e.screen, e.ref, e.outcome, e.reason, e.fields, e.message, e.before,
     e.after, e.origin, e.application, e.request_id, encode(e.hash, 'hex') as hash
@@ -99,4 +108,5 @@ where l.rolcanlogin
 group by l.rolname, l.rolsuper, l.rolvaliduntil;
 
 grant select on payops.audit, payops.access to payops_viewer;
-grant execute on function payops.record_export(text, text, bigint) to payops_viewer;
+grant execute on function payops.record_export(text, text, bigint), payops.record_export_of(text, text, text)
+    to payops_viewer;
