@@ -17,7 +17,7 @@ COMPILE_FLAGS = -std=c17 -D_GNU_SOURCE -Iinclude -I$(BUILD)/generated $(LIBRARY_
 LINK_LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm $(LDLIBS)
 
 SOURCES := $(sort $(wildcard src/*/*.c screens/*.c))
-EMBEDDED := $(sort $(wildcard sql/*/*.sql sql/*/*/*.sql profiles/*))
+EMBEDDED := $(sort $(wildcard sql/*/*.sql sql/*/*/*.sql profiles/*) packaging/payops.1.in)
 TRANSLATIONS := $(patsubst %.po,%.mo,$(sort $(wildcard po/*.po)))
 SCREENS := $(basename $(notdir $(sort $(wildcard screens/*.c))))
 COMMANDS := $(patsubst src/cli/command_%.c,%,$(sort $(wildcard src/cli/command_*.c)))

@@ -11,16 +11,20 @@
 /* One run of the program: its arguments, and what it has opened. */
 typedef struct Cli Cli;
 
-/* Options may stand anywhere, so all commands must agree on whether a name takes a value. */
+/*
+ * Options may stand anywhere, so all commands must agree on whether a name takes a value. The shell completes the
+ * placeholders FILE, DIR, PROFILE, ZONE, SCREEN, FILTER and a|b, here and in a command's usage.
+ */
 typedef struct {
     const char *name;  /* without its dashes */
     const char *value; /* its placeholder in help, or NULL for a flag */
     const char *help;
+    const char *const *values; /* its choices, where they are too many for the placeholder */
 } Option;
 
 typedef struct {
     const char *name;  /* one word, or two, as in "db init"; the file is then command_db_init.c */
-    const char *usage; /* what follows the name */
+    const char *usage; /* what follows the name; outside options, a | parts whole forms */
     const char *help;
     const Option *options; /* besides --db, --format and --read-only; ends with a zeroed entry */
     gboolean (*run)(Cli *cli, const char *const *words, GError **error); /* `words` follow the name */

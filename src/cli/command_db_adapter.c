@@ -33,8 +33,8 @@ static gboolean run(Cli *cli G_GNUC_UNUSED, const char *const *words, GError **e
 
 const Command command_db_adapter = {
     .name = "db adapter",
-    .usage = "NAME",
-    .help = N_("Print the adapter for dtm, killbill, pgledger or seata, to review and load"),
+    .usage = "dtm|killbill|pgledger|seata",
+    .help = N_("Print views over the tables of DTM, Kill Bill, pgledger or Seata, to review and load"),
     .options = (const Option[]){{0}},
     .run = run,
 };

@@ -102,10 +102,10 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
 const Command command_demo = {
     .name = "demo",
     .usage = "[start|stop] [--as LOGIN] [--dir DIR] [--orders N] [--seed N] [--until TIME] [--still]",
-    .help = N_("Open the console on a private database with a week of payments; start and stop do without it"),
+    .help = N_("Open the console on a private database with a week of payments; start and stop run only its server"),
     .options =
         (const Option[]){
-            {"as", "LOGIN", N_("ops (the default), finance, finance2, oncall, admin, viewer, worker or postgres")},
+            {"as", "LOGIN", N_("Who you are, if not ops"), LOGINS},
             {"dir", "DIR", N_("Keep the data in this folder")},
             {"orders", "N", N_("Make this many orders in all; those beyond a week's become history")},
             {"seed", "N", N_("Make other data; the same seed gives the same data")},

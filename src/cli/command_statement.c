@@ -214,16 +214,16 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
 
 const Command command_statement = {
     .name = "statement",
-    .usage = "--profile P [--summary] FILE…",
+    .usage = "--profile PROFILE [--summary] FILE…",
     .help = N_("Print a channel's statement as uniform lines; needs no database"),
     .options =
         (const Option[]){
-            {"profile", "P",
+            {"profile", "PROFILE",
              N_("The format: a profile's file, or adyen, alipay, csv, stripe, stripe-json, unionpay, wechat")},
             {"summary", NULL, N_("Print only the totals of successful payments and refunds")},
-            {"encoding", "E", N_("The file's encoding, if it is not the profile's")},
-            {"currency", "C", N_("The currency of lines that name none")},
-            {"date", "D", N_("The statement's day, for times without a year")},
+            {"encoding", "ENCODING", N_("The file's encoding, if it is not the profile's")},
+            {"currency", "CODE", N_("The currency of lines that name none")},
+            {"date", "DAY", N_("The statement's day, for times without a year")},
             {"zone", "ZONE", N_("The zone of times that name none, and of the output")},
             {0},
         },

@@ -1,98 +1,143 @@
-/* --help, written from the commands' and screens' descriptors. */
+/* --help and --version on a terminal. */
 #include "invocation.h"
+#include "payops/install.h"
 #include "payops/text.h"
+#include "payops/version.h"
+#include "pen.h"
 
 #define TERM_WIDTH 26
 #define PAGE_WIDTH 80
 
-static void print_entry(const char *term, const char *help)
+/* The first line follows `lead`, which is `indent` columns wide, and the others stand under it. */
+static void print_wrapped(const char *lead, int indent, const char *text)
 {
-    g_autofree char *visible = text_visible(help ? _(help) : "");
-    g_auto(GStrv) lines = text_wrap(visible, PAGE_WIDTH - TERM_WIDTH - 4);
-    if (text_width(term) > TERM_WIDTH) {
-        printf("  %s\n", term);
-        term = "";
-    }
-    for (GStrv line = lines; *line; line++)
-        printf("  %-*s  %s\n", TERM_WIDTH, line == lines ? term : "", *line);
+    g_autofree char *visible = text_visible(text);
+    g_auto(GStrv) lines = text_wrap(visible, PAGE_WIDTH - indent);
+    printf("%s%s\n", lead, *lines);
+    for (GStrv line = lines + 1; *line; line++)
+        printf("%*s%s\n", indent, "", *line);
 }
 
-static void print_options(const Option *options)
+/* Breaks only before an option, so that each stays with its value. */
+static void print_usage_at(int indent, const char *usage)
 {
-    for (; options && options->name; options++) {
-        g_autofree char *term = g_strconcat("--", options->name, options->value ? " " : NULL, options->value, NULL);
-        print_entry(term, options->help);
+    g_autofree char *visible = text_visible(usage);
+    g_auto(GStrv) parts = g_regex_split_simple(" (?=\\[?--)", visible, 0, 0);
+    int column = indent + text_width(*parts);
+    printf("%*s%s", indent, "", *parts);
+    for (GStrv part = parts + 1; *part; part++) {
+        if (column + 1 + text_width(*part) > PAGE_WIDTH) {
+            column = indent + 3;
+            printf("\n%*s", column, "");
+        }
+        printf(" %s", *part);
+        column += 1 + text_width(*part);
     }
+    putchar('\n');
+}
+
+static void print_usage(const char *usage)
+{
+    print_usage_at(0, usage);
+}
+
+static void print_text(const char *text)
+{
+    print_wrapped("\n", 0, text);
+}
+
+static void print_entry(const char *term, const char *meaning)
+{
+    gboolean fits = text_width(term) <= TERM_WIDTH;
+    if (!fits)
+        print_usage_at(2, term);
+    g_autofree char *padded = text_fit(fits ? term : "", TERM_WIDTH, FALSE);
+    g_autofree char *lead = g_strconcat("  ", padded, "  ", NULL);
+    print_wrapped(lead, TERM_WIDTH + 4, meaning);
+}
+
+static const Pen pen = {print_usage, print_text, print_text, print_entry};
+
+static void print_options(const char *heading, const Option *options)
+{
+    print_text(heading);
+    describe_options(&pen, options);
+}
+
+static void print_common_options(void)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const Option *option = common_options; option->name; option++)
+        g_string_append_printf(names, "%s--%s", names->len ? ", " : "", option->name);
+    g_autofree char *text = g_strdup_printf(_("Also, as `payops --help` describes: %s"), names->str);
+    print_text(text);
+}
+
+/* Those that begin with `first`, or all if it is NULL. */
+static void print_commands(const char *first)
+{
+    guint count = 0;
+    for (const Command *const *command = commands; *command; command++) {
+        if (first && !command_under(*command, first))
+            continue;
+        if (!count++)
+            print_text(_("Commands:"));
+        print_entry((*command)->name, _((*command)->help));
+    }
+}
+
+void help_version(void)
+{
+    printf("payops " PAYOPS_VERSION " (schema version %d)\n", install_version());
 }
 
 void help_overview(void)
 {
-    printf("%s\n\n%s\n", _("payops: an operations console for a payment database"), _("Usage:"));
-    print_entry("payops [SCREEN [FILTER…]]", N_("Open the console"));
-    print_entry("payops SCREEN list [FILTER…]", N_("Print a screen's rows"));
-    print_entry("payops SCREEN show ID", N_("Print one record, with its sections"));
-    print_entry("payops SCREEN ACTION ID… --reason TEXT", N_("Preview an action, ask, and act"));
-    print_entry("payops SCREEN --help", N_("A screen's fields and actions"));
-    printf("\n%s\n", _("Commands:"));
-    for (const Command *const *command = commands; *command; command++)
-        print_entry((*command)->name, (*command)->help);
-    printf("\n%s\n", _("Screens:"));
+    puts(_("payops: an operations console for a payment database"));
+    print_text(_("Usage:"));
+    describe_usage(&pen);
+    print_commands(NULL);
+    print_text(_("Screens:"));
     for (const Screen *const *screen = screen_all(); *screen; screen++)
-        print_entry((*screen)->name, (*screen)->help);
-    printf("\n%s\n", _("Options:"));
-    print_options(common_options);
-    print_options(console_options);
+        print_entry((*screen)->name, _((*screen)->help));
+    print_options(_("Options:"), common_options);
+    describe_options(&pen, console_options);
+    print_text(_("The exit status is 0 when done, 1 when failed or refused, and 2 for wrong usage. "
+                 "`man payops` has the whole reference."));
+}
+
+void help_group(const char *first)
+{
+    printf("payops %s COMMAND …\n", first);
+    print_commands(first);
 }
 
 void help_command(const Command *command)
 {
-    printf("payops %s %s\n\n%s\n\n%s\n", command->name, command->usage ? command->usage : "", _(command->help),
-           _("Options:"));
-    print_options(command->options);
-    print_options(common_options);
-}
-
-static char *action_usage(const Action *action)
-{
-    GString *usage = g_string_new(action->verb);
-    g_string_append(usage, action->rowless ? "" : " ID…");
-    for (const Field *field = action->fields; field && field->name; field++) {
-        g_autofree char *option = option_of_field(field);
-        g_autofree char *value = g_ascii_strup(field->name, -1);
-        g_string_append_printf(usage, field->optional || field->needed ? " [--%s %s]" : " --%s %s", option, value);
-    }
-    return g_string_free(usage, FALSE);
-}
-
-/* Each code, and the word that screens show for it if that is another. */
-static char *listed_values(const Column *column)
-{
-    GString *text = g_string_new(NULL);
-    for (const char *const *value = column->values; *value; value++) {
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", *value);
-        if (column_holds_codes(column) && i18n_word_in(column->vocabulary, *value) != *value)
-            g_string_append_printf(text, " (%s)", i18n_word_in(column->vocabulary, *value));
-    }
-    return g_string_free(text, FALSE);
+    describe_command(&pen, command);
+    print_common_options();
 }
 
 void help_screen(const Screen *screen)
 {
-    g_autofree char *about = text_visible(_(screen->help));
-    printf("payops %s [list [FILTER…] | show ID%s]\n\n%s\n\n%s\n", screen->name, screen->actions ? " | ACTION …" : "",
-           about, _("Fields, for filters such as state:a,b amount>=100 created:today age>30m -channel:c"));
-    for (const Column *column = screen->columns; column->name; column++) {
-        g_autofree char *values = column->values ? listed_values(column) : NULL;
-        print_entry(column->name, values ? values : *column->title ? column->title : NULL);
-    }
+    describe_screen(&pen, screen);
+    print_commands(screen->name);
+    if (!screen->is_overview)
+        print_options(_("Options of list:"), list_options);
     if (screen->actions)
-        printf("\n%s\n", _("Actions, on ids or on all that a filter finds:"));
-    for (const Action *action = screen->actions; action && action->verb; action++) {
-        g_autofree char *usage = action_usage(action);
-        print_entry(usage, action->help);
-    }
-    printf("\n%s\n", _("Options:"));
-    print_options(list_options);
-    print_options(screen->actions ? action_options : NULL);
-    print_options(common_options);
+        print_options(_("Options of every action:"), action_options);
+    print_common_options();
+}
+
+void help_action(const Screen *screen, const Action *action)
+{
+    g_autofree char *own = action_usage(action);
+    g_autofree char *usage = g_strjoin(" ", "payops", screen->name, own, "--reason TEXT", NULL);
+    print_usage(usage);
+    print_text(_(action->help));
+    print_text(_("Options:"));
+    for (const Field *field = action->fields; field && field->name; field++)
+        describe_field(&pen, field);
+    describe_options(&pen, action_options);
+    print_common_options();
 }

@@ -30,9 +30,30 @@ gboolean options_check(const Cli *cli, const Option *options, const Field *field
 /* The option that stands for a field: its name, with dashes. The caller frees it. */
 char *option_of_field(const Field *field);
 
+/* Whether any command or action has this option, and it is followed by a value. */
+gboolean option_takes_value(const char *name);
+
+/* The command with the longest name that `words` begin with. `used` gets the length of that name in words. */
+const Command *command_find(const char *const *words, guint *used);
+
+/* The command's second word, if `first` is its first. */
+const char *command_under(const Command *command, const char *first);
+
+/* The screen as its descriptor has it, for what is said of filters without a database. */
+Listing listing_declared(const Screen *screen);
+
+void help_version(void);
 void help_overview(void);
+void help_group(const char *first);
 void help_command(const Command *command);
 void help_screen(const Screen *screen);
+void help_action(const Screen *screen, const Action *action);
+
+/* Prints the man page. */
+void manual_print(void);
+
+/* Prints what the last word of a shell's line could become, for the scripts in packaging/. */
+void complete_line(const char *line);
 
 gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, GError **error);
 gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, GError **error);

@@ -7,16 +7,17 @@
 #include "payops/text.h"
 
 const Option common_options[] = {
-    {"db", "CONNINFO", N_("The database; without it, as psql finds one")},
+    {"db", "CONNINFO", N_("A connection string or URI; without it, the PG… variables, as for psql")},
     {"format", "table|csv|json|xlsx", N_("How results are printed")},
     {"lang", "en|zh_CN", N_("The language; without it, that of LANG")},
     {"read-only", NULL, N_("Refuse every action")},
-    {"help", NULL, N_("Describe a command or a screen")},
+    {"help", NULL, N_("Describe a command, a screen or an action")},
     {0},
 };
 
 const Option console_options[] = {
     {"files", "DIR", N_("The only folder that the console reads and writes")},
+    {"version", NULL, N_("Print the version, and that of the schema it needs")},
     {0},
 };
 
@@ -95,8 +96,15 @@ static GHashTable *every_option(void)
     return known;
 }
 
-static gboolean refuse_option(GHashTable *known, const char *name, GError **error)
+gboolean option_takes_value(const char *name)
 {
+    g_autoptr(GHashTable) known = every_option();
+    return g_hash_table_lookup(known, name) != NULL;
+}
+
+static gboolean refuse_option(GHashTable *known, const char *given, GError **error)
+{
+    g_autofree char *name = g_strndup(given, strcspn(given, "="));
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(known, NULL);
     const char *nearest = text_nearest(name, names);
     if (nearest)
@@ -104,6 +112,23 @@ static gboolean refuse_option(GHashTable *known, const char *name, GError **erro
                          nearest);
     return error_set(error, PAYOPS_ERROR_USAGE, _("There is no option --%s here. Add --help to see those there are."),
                      name);
+}
+
+/* GLib would drop the value, and so read --yes=no as --yes. */
+static gboolean check_flags(GHashTable *known, char **argv, GError **error)
+{
+    for (char **word = argv + 1; *word && !g_str_equal(*word, "--"); word++) {
+        if (!g_str_has_prefix(*word, "--"))
+            continue;
+        g_autofree char *name = g_strndup(*word + 2, strcspn(*word + 2, "="));
+        gboolean has_value = strchr(*word, '=') != NULL;
+        if (g_hash_table_lookup(known, name))
+            word += !has_value && word[1];
+        else if (has_value && g_hash_table_contains(known, name))
+            return error_set(error, PAYOPS_ERROR_USAGE, _("--%s takes no value. Give it alone, or leave it out."),
+                             name);
+    }
+    return TRUE;
 }
 
 gboolean options_parse(Cli *cli, char **argv, GError **error)
@@ -125,7 +150,7 @@ gboolean options_parse(Cli *cli, char **argv, GError **error)
     g_auto(GStrv) rest = g_strdupv(argv);
     g_autoptr(GError) failure = NULL;
     gboolean parsed = g_option_context_parse_strv(context, &rest, &failure);
-    if (!i18n_choose(cli_option(cli, "lang"), error))
+    if (!i18n_choose(cli_option(cli, "lang"), error) || !check_flags(known, argv, error))
         return FALSE;
     /* Only the last word can lack its value. GLib says so in English alone. */
     if (g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE))
