@@ -35,6 +35,10 @@ static const Column adjustments[] = {
 
 static const Section sections[] = {
     {"sides", N_("The three sides now"), "select * from payops.error_sides($1)", columns_sides},
+    {"schedule", N_("Fee schedule"), "select * from payops.error_arithmetic($1)",
+     (const Column[]){{"says", "", COLUMN_MESSAGE, 1, .link = "fees", .link_id = "schedule_id"},
+                      {"schedule_id", N_("Schedule"), COLUMN_WORD},
+                      {0}}},
     {"adjustments", N_("Adjustments"), "select * from payops.error_adjustments where error_id = $1 order by id",
      adjustments},
     {0},

@@ -17,6 +17,7 @@ static const Column columns[] = {
     {"paid_at", N_("Paid"), COLUMN_TIME, RANK_MORE},
     {"fee", N_("Fee"), COLUMN_AMOUNT, RANK_MORE, .currency = "fee_currency"},
     {"fee_currency", N_("Fee in"), COLUMN_WORD, RANK_MORE},
+    {"merchant_fee", N_("Merchant's fee"), COLUMN_AMOUNT, RANK_MORE},
     {"refunded", N_("Refunded"), COLUMN_AMOUNT, RANK_MORE},
     {"clawed_back", N_("Clawed back"), COLUMN_AMOUNT, RANK_MORE},
     {"merchant_order_no", N_("Shop's no."), COLUMN_WORD, RANK_MORE},

@@ -78,7 +78,7 @@ begin
     if payment.xid is not null then
         plan := pay.plan_phase_two(plan, payment.xid, 'confirm');
     end if;
-    return pay.plan_channel_legs(plan, 'payment', payment.id, payment.payee, result);
+    return pay.plan_merchant_fee(pay.plan_channel_legs(plan, 'payment', payment.id, payment.payee, result));
 end $$;
 
 -- An order that was never sent is closed, and one that was sent fails.

@@ -62,7 +62,8 @@ begin
     end if;
     plan.payment.refunded := payment.refunded + amount;
     legs[1].needs := needs;
-    plan.legs := plan.legs || legs;
+    -- The fee comes back first, or a merchant who has only this payment could not refund all of it.
+    plan.legs := plan.legs || pay.fee_return_legs(payment, amount, refund_id) || legs;
     return plan;
 end $$;
 
@@ -109,9 +110,11 @@ begin
     if refund.status = 'failed' then
         return plan;
     end if;
+    plan.legs := plan.legs
+        || pay.entry(pay.platform_id(refund.id, refund.currency, 'refunds'), refund.payee, refund.amount,
+            refund.currency, 'refund', refund.id)
+        || pay.fee_return_legs(plan.payment, -refund.amount, refund.id);
     plan.payment.refunded := (plan.payment).refunded - refund.amount;
-    plan.legs := plan.legs || pay.entry(pay.platform_id(refund.id, refund.currency, 'refunds'), refund.payee,
-        refund.amount, refund.currency, 'refund', refund.id);
     return pay.plan_refund_end(plan, 'failed', reason);
 end $$;
 

@@ -7,7 +7,8 @@ return pay.shard_of(id);
 
 create or replace view payops_source.orders as
 select id, created_at, status, amount, charged, currency, channel, channel_ref, fee, paid_at, payer, payer_name,
-    payee, payee_name, subject, merchant_order_no, refunded, clawed_back, trace_id, updated_at, version, shard
+    payee, payee_name, subject, merchant_order_no, refunded, clawed_back, trace_id, updated_at, version, shard,
+    merchant_fee
 from pay.order;
 
 create or replace view payops_source.refunds as

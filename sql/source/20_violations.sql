@@ -94,6 +94,20 @@ group by id, account_id
 having sum(paid) <> sum(taken)
 
 union all
+select 'merchant_fee_booked', id,
+    format('%s of its fee is not refunded, and fee income has %s', sum(kept), sum(earned))
+from (
+    select id, merchant_fee - pay.fee_returned(merchant_fee, amount, refunded) as kept, 0 as earned
+    from pay.order where merchant_fee <> 0
+    union all
+    select coalesce(r.order_id, f.ref), 0, f.amount
+    from pay.flow f left join pay.refund r on r.id = f.ref and r.shard = f.shard
+    where f.kind = 'merchant_fee' and f.account_kind = 'fee_income'
+) both_sides
+group by id
+having sum(kept) <> sum(earned)
+
+union all
 select 'postings_equal_flows', min(ref),
     format('journal %s: the postings for %s come to %s, and the flows to %s',
         journal_id, channel, sum(posted), sum(flowed))

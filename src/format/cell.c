@@ -133,7 +133,8 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
         return STYLE_BAD;
     if (column->type != COLUMN_STATE || !value)
         return STYLE_PLAIN;
-    if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active", "on"),
+    if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active", "on",
+                              "in_force", "booked"),
                         value))
         return STYLE_GOOD;
     if (g_strv_contains(WORDS("firing", "critical", "failed", "dead", "open", "errors", "missing", "rejected",

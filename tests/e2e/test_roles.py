@@ -150,7 +150,7 @@ FIELDS = {
     "adjust": "--debit a --credit b --amount 1 --currency ZZZ", "threshold": "--currency ZZZ --amount 1",
     "add": "--from a --action b --to c --role d", "pin": "--to open --for 1m", "route": "--weight 1",
     "rules add": "--code a --group audit --condition broken", "blacklist add": "--kind ip --value x",
-    "repairs set": "--mode on",
+    "repairs set": "--mode on", "fees add": "--channel c --rate 0", "merchant_fees add": "--rate 0",
 }  # fmt: skip
 
 

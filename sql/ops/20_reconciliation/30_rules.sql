@@ -32,6 +32,7 @@ language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloo
 declare
     sign constant integer := case kind when 'payment' then 1 else -1 end;
     three_way constant boolean := payops.source_has('postings');
+    scheduled constant boolean := payops.has_schedules(channel.name, kind);
     elsewhere constant text[] := payops.paid_elsewhere(channel.name, kind, facts, lines);
     reconciled constant datemultirange := coalesce((
         select range_agg(daterange(b.date, b.date + 1)) from payops.batch b
@@ -115,6 +116,20 @@ begin
             select j.ref, j.date, 'fee_mismatch', j.fee - j.line_fee, j.fee_currency, '', 'fee', j.fee, j.line_fee,
                 j.line_id
             from judged j where j.compared and j.fee_currency = j.line_fee_currency and j.fee <> j.line_fee
+            union all
+            -- Where the record does not dispute the fee, its schedule may, unless it fits either side's amount.
+            select j.ref, j.date, 'fee_mismatch', j.fee_due - j.line_fee, j.currency, 'schedule', 'schedule', j.fee_due,
+                j.line_fee, j.line_id
+            from (
+                select j.*,
+                    payops.fee_missed(channel.name, kind, j.date, j.line_amount, j.currency, j.line_fee) as fee_due
+                from judged j
+                where scheduled and j.compared and j.listed and j.line_fee_currency = j.currency
+                    and (j.fee_currency = j.currency and j.fee <> j.line_fee) is not true
+                offset 0
+            ) j
+            where j.fee_due is not null and (j.amount = j.line_amount
+                or payops.fee_missed(channel.name, kind, j.date, j.amount, j.currency, j.line_fee) is not null)
             union all
             select u.ref, u.booked_on, 'ledger_mismatch', sign * (u.owed - u.posted),
                 coalesce(u.currency, u.line_currency, channel.currency, 'XXX'), '', 'ledger', u.amount, u.posted, null

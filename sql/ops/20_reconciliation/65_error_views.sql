@@ -60,7 +60,7 @@ declare
     fact payops.record_fact;
     lines payops.record_line[];
     field constant text := case
-        when error.subject = 'fee' then 'fee'
+        when error.subject in ('fee', 'schedule') then 'fee'
         when error.type = 'currency_mismatch' then 'currency'
         when error.type in ('status_mismatch', 'repeated_line') then 'state'
         when error.type not in ('channel_mismatch', 'platform_missing', 'channel_missing') then 'amount'
@@ -99,6 +99,10 @@ begin
         return query values ('channel', 'none', null::numeric, null::numeric, null,
             case when error.subject = 'gross' then 'state' end, pay_base.message('no_line_side', 'on no statement'));
     end if;
+
+    return query
+    select 'schedule', null, s.amount, s.fee, s.currency, null, to_jsonb(s.terms)
+    from payops.error_schedule(error.id) s;
 
     if payops.source_has('postings') then
         return query values ('ledger', case when fact.posted_on is null then 'none' else 'posted' end,

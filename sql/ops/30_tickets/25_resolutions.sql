@@ -28,6 +28,8 @@ begin atomic
     where a.error_type = error.type
         and (r.sign is null or r.sign = sign(error.difference))
         and (r.pot is null or r.pot = case when error.subject in ('fee', 'ledger') then error.subject else 'cash' end)
+        -- A fee that is off its schedule is booked as it was charged, with its record or with its day.
+        and (error.subject <> 'schedule' or r.name = 'dismiss')
         and (r.account is null or error.difference <> 0)
         and (r.name <> 'correct_balance'
             or (error.subject = 'closing' and num_nulls(error.platform_amount, error.channel_amount) = 0))

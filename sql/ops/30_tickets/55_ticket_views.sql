@@ -47,6 +47,7 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
         when e.kind is not null then payops.entity_of(e.kind)
         when t.type in ('setting', 'threshold') then 'settings'
         when t.type = 'workflow' then 'workflow'
+        when t.type = 'unbooked_fees' then 'unbooked_fees'
         when t.type = 'replacement' then 'batches'
     end as screen,
     coalesce(t.amount, 0) as at_stake
