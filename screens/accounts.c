@@ -32,6 +32,7 @@ const Screen screen_accounts = {
             {"flows", N_("Flows"), .screen = "flows", .filter = "account_id"},
             {"reservations", N_("Reservations"), .screen = "reservations", .filter = "account_id"},
             {"orders", N_("Orders"), .screen = "orders", .filter = "payer"},
+            {"payouts", N_("Payouts"), .screen = "payouts", .filter = "account_id"},
             {0},
         },
     .actions =

@@ -10,6 +10,7 @@ static const Column columns[] = {
     {"account_id", N_("Account"), COLUMN_WORD, 3, .link = "accounts"},
     {"payee", N_("Payee"), COLUMN_WORD, .link = "accounts"},
     {"order_id", N_("Order"), COLUMN_WORD, 4, .link = "orders"},
+    {"payout_id", N_("Payout"), COLUMN_WORD, .link = "payouts"},
     {"deadline", N_("Deadline"), COLUMN_TIME, 5},
     {"xid", N_("Transaction"), COLUMN_WORD, 6},
     {"branch", N_("Branch"), COLUMN_WORD},

@@ -4,7 +4,7 @@
 static const Column columns[] = {
     {"id", N_("Id"), COLUMN_WORD, .rank = RANK_MORE},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
-    {"entity", N_("Entity"), COLUMN_CODE, 2, .values = WORDS("order", "refund", "reservation", "message")},
+    {"entity", N_("Entity"), COLUMN_CODE, 2, .values = WORDS("order", "refund", "payout", "reservation", "message")},
     {"since", N_("Age"), COLUMN_AGE, .rank = 1},
     {"amount", N_("Amount"), COLUMN_AMOUNT, .rank = 1},
     {"currency", N_("Currency"), .type = COLUMN_WORD},
@@ -40,8 +40,8 @@ static const Action actions[] = {
     {"fail", N_("Fail"), 'f', .help = N_("End it as not paid, as the channel says")},
     {"retry", N_("Retry"), 'r', .help = N_("Deliver a dead message again")},
     {"query", N_("Query"), 'u', .help = N_("Have the worker ask the channel")},
-    {"close", N_("Close order"), 'l', .help = N_("Have the worker close it at the channel")},
-    {"resend", N_("Resend"), 'e', .help = N_("Have the worker send the same refund again")},
+    {"close", N_("Close at channel"), 'l', .help = N_("Have the worker close it at the channel")},
+    {"resend", N_("Resend"), 'e', .help = N_("Have the worker send it again under the same number")},
     {"override", N_("Override"), 'o', N_("Open a ticket, for an approver to decide"), .fields = override_fields},
     {0},
 };
@@ -49,7 +49,7 @@ static const Action actions[] = {
 const Screen screen_stuck = {
     .name = "stuck",
     .title = N_("Stuck"),
-    .help = N_("Overdue orders, refunds, reservations and messages, with what is safe to do"),
+    .help = N_("Overdue orders, refunds, payouts, holds and messages, with what is safe to do"),
     .place = 31,
     .relation = "payops.stuck",
     .columns = columns,

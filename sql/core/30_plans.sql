@@ -227,7 +227,8 @@ begin
     if payout.id is not null then
         update pay.payout p
         set status = payout.status, channel_ref = payout.channel_ref, fee = payout.fee, paid_at = payout.paid_at,
-            adjusted = payout.adjusted, returned = payout.returned, version = p.version + 1, updated_at = at
+            sent_at = payout.sent_at, adjusted = payout.adjusted, returned = payout.returned,
+            version = p.version + 1, updated_at = at
         where p.id = payout.id and p.shard = payout.shard and p.version = payout.version;
         perform pay.require_unchanged(found, payout.id);
     end if;

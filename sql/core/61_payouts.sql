@@ -126,6 +126,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     at timestamptz := pay_base.now();
     taken_by text;
+    deadline timestamptz := at + (select s.payout_timeout from pay.setting s);
 begin
     select account.shard, account.id, account.name, account.owner, account.currency, 'pending', 1, at, at,
         'X' || substr(payout.id, 2)
@@ -141,8 +142,8 @@ begin
     perform pay.require_no_debt(account.id, account.currency);
     perform pay.note('payouts', payout.id, 'created', payout.memo);
     insert into pay.global_transaction (id, shard, created_at) values (payout.xid, payout.shard, at);
-    perform pay.add_branch(payout.xid, 'payout', account.id, null, payout.amount, account.currency,
-        at + (select s.payout_timeout from pay.setting s), payout_id => payout.id);
+    perform pay.add_branch(payout.xid, 'payout', account.id, null, payout.amount, account.currency, deadline,
+        payout_id => payout.id);
 end $$;
 
 -- It draws on the orders' numbers, because its global transaction is named after it as an order's is.
@@ -179,17 +180,21 @@ end $$;
 create or replace function pay.require_unpaid(payout pay.payout) returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    paid text;
+    attempt pay.payout;
 begin
-    select p.id into paid from pay.payout p
-    where (p.id = payout.id or (p.account_id = payout.account_id and p.period = payout.period))
-        and p.shard = payout.shard
-        and (p.status = 'succeeded' or p.adjusted > 0 or exists (
+    for attempt in
+        select * from pay.payout p
+        where (p.id = payout.id or (p.account_id = payout.account_id and p.period = payout.period))
+            and p.shard = payout.shard
+    loop
+        if attempt.status = 'succeeded' or attempt.adjusted > 0 or exists (
             select from pay.conflict c
-            where c.ref = p.id and c.shard = p.shard and c.kind = 'payout' and c.result = 'success'));
-    if found then
-        perform pay_base.refuse('may_be_paid', 'A channel says that it has paid %s, so this would pay twice.', paid);
-    end if;
+            where c.ref = attempt.id and c.shard = attempt.shard and c.kind = 'payout' and c.result = 'success')
+        then
+            perform pay_base.refuse('may_be_paid', 'A channel says that it has paid %s, so this would pay twice.',
+                attempt.id);
+        end if;
+    end loop;
 end $$;
 
 -- Returns `send` once in a payout's life: commit, and then call the channel. Every other call, a retry with the same
@@ -216,6 +221,7 @@ begin
     perform pay.usable_account(payout.account_id, payout.currency, 'pay_out');
     perform pay.require_unpaid(payout);
     perform pay.require_no_debt(payout.account_id, payout.currency);
+    plan.payout.sent_at := pay_base.now();
     perform pay.apply(pay.plan_payout_status(plan, 'processing', 'routed to ' || payout.channel));
     return 'send';
 end $$;

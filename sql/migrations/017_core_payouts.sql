@@ -18,6 +18,7 @@ alter table pay.setting add payout_timeout interval not null default '3 days' ch
 create table pay.payout (
     created_at timestamptz not null,
     updated_at timestamptz not null,
+    sent_at timestamptz,
     paid_at timestamptz,
     cut_off timestamptz,
     version integer not null,
@@ -43,7 +44,7 @@ create table pay.payout (
     returned numeric,
     primary key (id, shard),
     constraint payout_amount check (amount > 0 and amount < 'Infinity'),
-    constraint payout_origin check (num_nulls(period, cut_off, attempt) = case when payout_no is null then 0 else 3 end),
+    constraint payout_origin check (num_nulls(period, cut_off, attempt) = 3 * num_nonnulls(payout_no)),
     constraint payout_no_once unique (payout_no, owner, shard),
     constraint payout_attempt_once unique (account_id, period, attempt, shard)
 );

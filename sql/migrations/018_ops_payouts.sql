@@ -7,7 +7,8 @@ create type payops.source_payouts as (
 );
 
 alter type payops.source_reservations add attribute payout_id text;
-alter type payops.stuck_record add attribute account_id text, add attribute payout_id text;
+alter type payops.source_accounts add attribute may_pay_out text;
+alter type payops.stuck_record add attribute account_id text;
 
 alter table payops.channel_request drop constraint channel_request_entity_check,
     add check (entity in ('order', 'refund', 'payout'));
@@ -16,5 +17,7 @@ alter table payops.channel_answer drop constraint channel_answer_entity_check,
 
 insert into payops.repair values ('resend_payout', 'off', 8);
 
-insert into payops.setting (name, value, about)
-values ('payout_stuck_after', '2 hours', 'How long a payout may stay at its channel before it is listed as stuck');
+insert into payops.setting (name, value, about, shape, example)
+select 'payout_stuck_after', '2 hours', 'How long a payout may stay at its channel before it is listed as stuck', shape,
+    example
+from payops.setting where name = 'alert_stuck_age';

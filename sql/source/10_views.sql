@@ -18,8 +18,8 @@ from pay.refund;
 
 create or replace view payops_source.payouts as
 select id, created_at, status, amount, currency, account_id, account_name, destination, linked_id, channel, channel_ref,
-    fee, paid_at, payout_no, period, cut_off, case when returned > 0 then returned end as returned, memo, updated_at,
-    version, shard
+    fee, sent_at, paid_at, payout_no, period, cut_off, case when returned > 0 then returned end as returned, memo,
+    updated_at, version, shard
 from pay.payout;
 
 create or replace view payops_source.accounts as

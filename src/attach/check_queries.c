@@ -11,8 +11,9 @@ static const struct {
     const char *column;
     gboolean picks_few;
 } filters[] = {
-    {"orders", "channel"},   {"orders", "payer"},    {"orders", "payee"},           {"refunds", "channel"},
-    {"flows", "account_id"}, {"flows", "ref", TRUE}, {"refunds", "order_id", TRUE}, {"reservations", "account_id"},
+    {"orders", "channel"},   {"orders", "payer"},       {"orders", "payee"},           {"refunds", "channel"},
+    {"flows", "account_id"}, {"flows", "ref", TRUE},    {"refunds", "order_id", TRUE}, {"reservations", "account_id"},
+    {"payouts", "channel"},  {"payouts", "account_id"},
 };
 
 /* A value that the column can hold; any other would be answered without reading a row. */

@@ -43,6 +43,7 @@ const ContractView contract_views[] = {
     {"payouts", (const Part[]){
         ID("(payout|withdrawal)(id|no|number)|outbillno"), CREATED, STATUS(REQUIRED), AMOUNT(REQUIRED),
         CURRENCY(REQUIRED), ACCOUNT(OPTIONAL), AT_A_CHANNEL,
+        {"sent_at", HOLDS_TIME, OPTIONAL, "(sent|submitted)" AT},
         {"paid_at", HOLDS_TIME, TO_RECONCILE, "(paid|settled|succeeded|success|completed)" AT}, UPDATED, {0}},
      WORDS("pending", "processing", "succeeded", "failed", "closed")},
     {"accounts", (const Part[]){

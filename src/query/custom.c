@@ -110,8 +110,8 @@ static void find_amounts(Column *columns)
 static const char *link_of(const char *name)
 {
     static const char *const links[][2] = {
-        {"order_id", "orders"},   {"refund_id", "refunds"}, {"account_id", "accounts"},
-        {"ticket_id", "tickets"}, {"batch_id", "batches"},  {"error_id", "errors"},
+        {"order_id", "orders"},  {"refund_id", "refunds"}, {"account_id", "accounts"}, {"ticket_id", "tickets"},
+        {"batch_id", "batches"}, {"error_id", "errors"},   {"payout_id", "payouts"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(links); i++)
         if (g_str_equal(name, links[i][0]))

@@ -1,4 +1,4 @@
-/* Asks each channel about its overdue orders and refunds. */
+/* Asks each channel about its overdue orders, refunds and payouts. */
 #include "questions.h"
 
 static void plan_status(JobPlan *plan, Config *config)

@@ -17,7 +17,8 @@ begin
                 union
                 select t.entity, t.ref
                 from payops.branches_of(payops.stuck_record_of(payops.view_entity(entity), ref)) b,
-                    lateral (values ('reservations', b.id), ('orders', b.order_id)) t (entity, ref)
+                    lateral (values ('reservations', b.id), ('orders', b.order_id), ('payouts', b.payout_id))
+                        t (entity, ref)
             ) tied (entity, ref)
             join payops.source_request q on q.ref = tied.ref and q.entity = tied.entity
             where q.finished_at is null and (q.entity, q.action) <> ('accounts', 'post')
@@ -66,7 +67,7 @@ begin
 
     -- A source that only queues holds no lock on the record, so two people may have come this far together.
     perform pg_advisory_xact_lock(hashtext('payops source requests'), hashtext(coalesce(
-        (select min(coalesce(b.xid, b.order_id))
+        (select min(coalesce(b.xid, b.order_id, b.payout_id))
         from payops.branches_of(payops.stuck_record_of(payops.view_entity(entity), id)) b), id)));
     perform pay_base.refuse(payops.rival_refusal(action, entity, id, its_ticket));
     insert into payops.source_request

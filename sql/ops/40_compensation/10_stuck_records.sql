@@ -1,10 +1,19 @@
--- The four kinds of record that can get stuck, and the ids by which compensation knows them.
+-- The kinds of record that can get stuck, and the ids by which compensation knows them.
 
 -- A source may number its orders, refunds and reservations alike, so the entity is part of the id. The mark between
 -- them is no colon, which a filter would read as a field's name.
 create or replace function payops.stuck_id(entity text, ref text) returns text
 language sql immutable
 return entity || '/' || ref;
+
+create or replace function payops.stuck_entities() returns text[]
+language sql immutable
+return array['order', 'refund', 'payout', 'reservation', 'message'];
+
+-- Those that a channel carries out, and can be asked about.
+create or replace function payops.channel_entities() returns text[]
+language sql immutable
+return array['order', 'refund', 'payout'];
 
 -- The source's view, which is also the screen.
 create or replace function payops.entity_view(entity text) returns text
@@ -24,11 +33,11 @@ create or replace function payops.action_entities(action text) returns text[]
 language sql immutable
 return case
     when action in ('confirm', 'cancel') then array['reservation']
-    when action in ('succeed', 'fail', 'query') then array['order', 'refund']
-    when action = 'close' then array['order']
-    when action = 'resend' then array['refund']
+    when action in ('succeed', 'fail', 'query') then payops.channel_entities()
+    when action = 'close' then array['order', 'payout']
+    when action = 'resend' then array['refund', 'payout']
     when action = 'retry' then array['message']
-    when action = 'override' then array['order', 'refund', 'reservation']
+    when action = 'override' then payops.channel_entities() || array['reservation']
 end;
 
 create or replace function payops.for_the_worker(action text) returns boolean
@@ -62,6 +71,11 @@ begin
         select s.id, s.state, s.status, s.version, s.created_at, s.amount, s.currency, s.charged, s.channel, s.order_id
         into r.ref, r.state, r.status, r.version, r.created_at, r.amount, r.currency, r.charged, r.channel, r.order_id
         from payops.refunds_by_id(refs) s;
+    when 'payout' then
+        select s.id, s.state, s.status, s.version, s.created_at, s.amount, s.currency, s.charged, s.channel,
+            s.account_id
+        into r.ref, r.state, r.status, r.version, r.created_at, r.amount, r.currency, r.charged, r.channel, r.account_id
+        from payops.payouts_by_id(refs) s;
     when 'reservation' then
         select s.id, s.state, s.status, s.version, s.created_at, s.amount, s.currency, s.xid, s.order_id, s.deadline,
             s.decision
@@ -91,13 +105,13 @@ begin
         return named;
     end if;
     meant := array(
-        select r from unnest(array['order', 'refund', 'reservation', 'message']) e, payops.stuck_record_of(e, id) r
+        select r from unnest(payops.stuck_entities()) e, payops.stuck_record_of(e, id) r
         where r.ref is not null
         order by r.entity = any (payops.action_entities(action)) desc,
             r.state is not distinct from payops.stuck_state(r.entity) desc
         fetch first 1 row with ties);
     if cardinality(meant) = 0 then
-        perform pay_base.refuse('not_found', 'No order, refund, reservation or message has the id %s.', id);
+        perform pay_base.refuse('not_found', 'No order, refund, payout, reservation or message has the id %s.', id);
     elsif cardinality(meant) > 1 then
         perform pay_base.refuse('ambiguous_id', 'Several records have the number %s. Name one of: %s.', id,
             (select string_agg(payops.stuck_id(m.entity, m.ref), ', ' order by m.entity) from unnest(meant) m));
@@ -110,7 +124,7 @@ create or replace function payops.stuck_expected(r payops.stuck_record) returns 
 language sql stable
 return concat_ws('/', payops.stuck_id(r.entity, r.ref), r.status, r.version);
 
--- The reservations whose fate is tied to this record's: an order's, or those of the same global transaction.
+-- The reservations whose fate is tied to this record's: an order's or payout's, or those of its transaction.
 create or replace function payops.branches_of(r payops.stuck_record) returns setof payops.source_reservations
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -120,8 +134,10 @@ begin
         return query select * from payops.reservations_by_xid(array[r.xid]);
     elsif r.entity = 'reservation' then
         return query select * from payops.reservations_by_id(array[r.ref]);
-    elsif r.entity = 'order' then
-        own := array(select b from payops.reservations_by_order_id(array[r.ref]) b);
+    elsif r.entity in ('order', 'payout') then
+        own := case r.entity
+            when 'order' then array(select b from payops.reservations_by_order_id(array[r.ref]) b)
+            else array(select b from payops.reservations_by_payout_id(array[r.ref]) b) end;
         if cardinality(own) > 0 then
             return query
             select * from unnest(own) b where b.xid is null

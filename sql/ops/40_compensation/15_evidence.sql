@@ -32,7 +32,7 @@ declare
     its_kind text := payops.entity_kind(r.entity);
     lines payops.record_line[];
 begin
-    if r.entity not in ('order', 'refund') then
+    if r.entity <> all (payops.channel_entities()) then
         return;
     elsif r.state is distinct from 'processing' or payops.has_indexed_line(r.ref) then
         lines := array(select l from payops.lines_of(its_kind, r.ref) l);
@@ -205,6 +205,11 @@ begin
         select o.created_at, -1, null, o.id,
             pay_base.message('its_order', 'its order is %s', coalesce(o.state, o.status))
         from payops.orders_by_id(array[r.order_id]) o where r.entity = 'reservation'
+        union all
+        select p.created_at, -1, null, p.id,
+            pay_base.message('its_payout', 'its payout is %s', coalesce(p.state, p.status))
+        from payops.branches_of(r) b, payops.payouts_by_id(array[b.payout_id]) p
+        where r.entity = 'reservation' and b.id = r.ref
         union all
         select r.deadline, 1, null, r.ref, case when r.deadline > pay_base.now()
             then pay_base.message('deadline', 'will expire') else pay_base.message('deadline', 'expired') end

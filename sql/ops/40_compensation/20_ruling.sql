@@ -22,14 +22,21 @@ declare
     order_ids text[];
     sent payops.source_orders;
     orders_found bigint;
+    payout_id text;
+    by_payout payops.ruling;
 begin
     select max(b.decision), bool_or(b.decision = 'confirm' or b.state = 'confirmed'),
         bool_or(b.decision = 'cancel' or b.state = 'cancelled'),
-        array_agg(distinct b.order_id) filter (where b.order_id is not null)
-    into decision, confirmed, cancelled, order_ids
+        array_agg(distinct b.order_id) filter (where b.order_id is not null), max(b.payout_id)
+    into decision, confirmed, cancelled, order_ids, payout_id
     from payops.branches_of(r) b;
+    if payout_id is not null then
+        by_payout := payops.payout_hold_ruling(payout_id);
+    end if;
 
-    if confirmed and cancelled then
+    if by_payout.allowed is not null then
+        return by_payout;
+    elsif confirmed and cancelled then
         return payops.ruling('{}', case when decision is null then '{confirm,cancel}' else array[decision] end,
             pay_base.message('conflict', 'evidence in conflict'),
             pay_base.message('branches_conflict',
@@ -67,6 +74,7 @@ begin
     elsif sent.id is not null or orders_found < cardinality(order_ids)
         or not (payops.source_has('reservations', 'decision') and payops.source_has('reservations', 'order_id'))
         or r.deadline is null
+        or (order_ids is null and payops.source_has('payouts') and not payops.source_has('reservations', 'payout_id'))
     then
         -- What the source does not show cannot be taken for "undecided" or "never sent".
         return payops.ruling('{}', '{confirm,cancel}',
@@ -74,7 +82,7 @@ begin
             pay_base.message('source_silent',
                 'The source does not show that it is undecided, expired and never sent. Open an override.'));
     elsif r.deadline > pay_base.now() then
-        return payops.ruling('{}', '{confirm,cancel}',
+        return payops.ruling('{}', case when payout_id is null then '{confirm,cancel}' else '{cancel}' end::text[],
             pay_base.message('not_expired', 'undecided, not expired'),
             pay_base.message('before_deadline',
                 'Its deadline has not passed, so its owner may still decide. Wait for that.'));
@@ -131,6 +139,13 @@ begin
             pay_base.message('not_found', '%s: not found', latest.channel),
             pay_base.message('may_close', '%s has not seen it, but it may still arrive. Close it there first.',
                 latest.channel));
+    elsif latest.says = 'pending' and r.entity = 'payout' then
+        return payops.ruling('{query}', '{succeed}',
+            pay_base.message('pending', '%s: pending', latest.channel),
+            pay_base.message('payout_pending', '%s is still at work on it, so it may yet arrive and cannot be failed.',
+                latest.channel));
+    elsif latest.says = 'not_found' and r.entity = 'payout' then
+        return payops.unseen_payout_ruling(r, latest.channel);
     elsif latest.says = 'not_found' then
         return payops.ruling('{resend,query}', '{}',
             pay_base.message('not_found', '%s: not found', latest.channel),
@@ -180,7 +195,7 @@ begin
         group by a.ref, a.channel, a.currency having sum(a.covers) <> 0 limit 1);
 end $$;
 
--- Why nothing, not even an approver, may take an order or refund this way: {brief, why}, or null.
+-- Why nothing, not even an approver, may take an order, refund or payout this way: {brief, why}, or null.
 create or replace function payops.bar_against(r payops.stuck_record, action text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare

@@ -6,11 +6,15 @@ create or replace function payops.stuck_part(entity text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     view_name constant text := payops.entity_view(entity);
-    overdue text := format('s.created_at <= (select %s)', payops.source_time(view_name, 'created_at',
-        $sql$pay_base.now() - payops.setting('stuck_after')::interval$sql$));
+    due constant text := format('pay_base.now() - payops.setting(%L)::interval',
+        case entity when 'payout' then 'payout_stuck_after' else 'stuck_after' end);
+    overdue text := format('s.created_at <= (select %s)', payops.source_time(view_name, 'created_at', due));
 begin
     if not (payops.source_has(view_name, 'status') and payops.source_has(view_name, 'created_at')) then
         return null;
+    elsif entity = 'payout' and payops.source_has(view_name, 'sent_at') then
+        overdue := format('%s and (s.sent_at > (select %s)) is not true', overdue,
+            payops.source_time(view_name, 'sent_at', due));
     elsif entity = 'reservation' then
         overdue := format('(%1$s <= (select pay_base.now()) or (%2$s and (%1$s is null or %3$s is not null)))',
             payops.source_expression(view_name, 'deadline'), overdue, payops.source_expression(view_name, 'decision'));
@@ -37,8 +41,9 @@ begin
         where r.overdue$sql$,
         (select coalesce(string_agg(payops.stuck_part(e), ' union all '),
             'select null::text, null::text, null::timestamptz, null::numeric, null::text, null::text, false')
-        from unnest(array['order', 'refund', 'reservation', 'message']) e));
+        from unnest(payops.stuck_entities()) e));
 end $$;
 
 grant select on payops.stuck to payops_viewer;
-grant execute on function payops.stuck_id(text, text), payops.entity_view(text) to payops_viewer;
+grant execute on function payops.stuck_id(text, text), payops.entity_view(text), payops.stuck_entities()
+to payops_viewer;

@@ -33,8 +33,8 @@ declare
 begin
     return case
         when a.request_id is null then pay_base.message('bad_request', 'An answer needs a request id.')
-        when coalesce(a.entity, '') not in ('order', 'refund') then
-            pay_base.message('bad_answer', 'An answer is about an order or a refund.')
+        when coalesce(a.entity, '') <> all (payops.channel_entities()) then
+            pay_base.message('bad_answer', 'An answer is about an order, a refund or a payout.')
         when coalesce(a.answer, '') not in ('paid', 'failed', 'closed', 'pending', 'not_found', 'no_answer') then
             pay_base.message('bad_answer', 'An answer is paid, failed, closed, pending, not_found or no_answer.')
         when coalesce(length(a.channel), 0) not between 1 and 200 or length(a.channel_ref) > 200 then
@@ -110,8 +110,8 @@ begin
 end $$;
 
 -- Hands the worker the oldest requests for `channels`, each until its lease ends; a request that is not answered by
--- then is handed out again. One that the evidence no longer allows is dropped, so that no refund is resent after it
--- has been failed.
+-- then is handed out again. One that the evidence no longer allows is dropped, so that nothing is resent after it
+-- has been failed. A payout's resend is handed out only once: another takes a fresh "not found".
 create or replace function payops.claim_channel_requests(
     channels text[], max_count integer default 100, lease interval default '1 minute')
 returns table (channel_request bigint, action text, entity text, id text, channel text, amount numeric, currency text,
@@ -137,7 +137,8 @@ begin
         order by c.id limit max_count for update skip locked
     loop
         r := payops.stuck_record_of(q.entity, q.ref);
-        wanted := r.ref is not null and q.action = any ((payops.ruling_on(r)).allowed);
+        wanted := r.ref is not null and q.action = any ((payops.ruling_on(r)).allowed)
+            and not (q.entity = 'payout' and q.action = 'resend' and q.claimed_until is not null);
         update payops.channel_request c
         set state = case when wanted then 'queued' else 'dropped' end, claimed_until = pay_base.now() + lease
         where c.id = q.id;

@@ -79,7 +79,7 @@ end $$;
 create or replace function payops.judge_settled(r payops.stuck_record) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-    if r.entity not in ('order', 'refund') then
+    if r.entity <> all (payops.channel_entities()) then
         return;
     end if;
     perform payops.judge_records(r.channel, array[payops.entity_kind(r.entity)], array[r.ref])

@@ -27,6 +27,12 @@ returns jsonb language sql stable
 return jsonb_build_array(jsonb_build_object('action', action, 'entity', payops.entity_view(r.entity), 'id', r.ref,
     'args', payops.compensation_args(r, ruling, action, coalesce(reason, 'preview'))));
 
+create or replace function payops.override_warnings(r payops.stuck_record, action text) returns jsonb
+language sql stable
+return case when payops.risks_paying_twice(r, action) then jsonb_build_array(pay_base.message('may_pay_twice',
+    'Its money can then be paid out again, though this payout may still arrive. That takes two approvers.'))
+else '[]' end;
+
 create or replace function payops.preview_override(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -55,7 +61,8 @@ begin
     end if;
     return seen || payops.preview_acts(payops.override_acts(r, ruling, action, step.reason), 'new ticket')
         || jsonb_build_object('notes', jsonb_build_array(pay_base.message('only_a_ticket',
-            'This only opens a ticket. Nothing below happens until it is approved.')));
+            'This only opens a ticket. Nothing below happens until it is approved.'))
+            || payops.override_warnings(r, action));
 end $$;
 
 -- What the records put at stake, as {"CNY": 12.50}. A reservation takes its siblings with it.
@@ -134,7 +141,9 @@ begin
         channels => array(select distinct u.channel from unnest(records) u where u.channel is not null),
         totals => totals,
         -- An amount that the source does not show may be any amount.
-        approvals_needed => case when exists (select from unnest(records) u where u.amount is null) then 2 else 1 end);
+        approvals_needed => case when exists (
+            select from unnest(records) u where u.amount is null or payops.risks_paying_twice(u, action))
+        then 2 else 1 end);
     insert into payops.override_record (ticket, position, entity, ref, stake)
     select distinct on (u.entity, u.ref) ticket, u.ordinality, u.entity, u.ref, u.stake
     from (select x.*, s.stake from unnest(records) with ordinality x
@@ -192,7 +201,7 @@ begin
             'None of its records is stuck any more. Approving only closes the ticket.')))
         when t.left_out = t.records then (select p.seen from part p where p.stuck order by p.position limit 1)
         when t.records = 1 then (
-            select p.seen || jsonb_build_object('evidence',
+            select p.seen || jsonb_build_object('notes', payops.override_warnings(p.record, action), 'evidence',
                 (select jsonb_agg(e) from payops.evidence_of((p.record).entity, (p.record).ref) e))
             from part p)
         else jsonb_build_object(

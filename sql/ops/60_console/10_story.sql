@@ -1,4 +1,4 @@
--- The story of a payment: one timeline of everything that any part of the system knows about an order or a refund.
+-- The story of a payment: one timeline of everything that the system knows about an order, a refund or a payout.
 
 -- A source's history is text. Its codes, and what the bundled core writes for most orders, can still be translated.
 create or replace function payops.story_event(event text, detail text) returns jsonb
@@ -30,7 +30,9 @@ begin
         select m.at, 10, noun, m.event, view_name, id
         from (select o.created_at, o.paid_at from payops.orders_by_id(array[id]) o where kind = 'payment'
               union all
-              select r.created_at, r.refunded_at from payops.refunds_by_id(array[id]) r where kind = 'refund') r,
+              select r.created_at, r.refunded_at from payops.refunds_by_id(array[id]) r where kind = 'refund'
+              union all
+              select p.created_at, p.paid_at from payops.payouts_by_id(array[id]) p where kind = 'payout') r,
              lateral (values (r.created_at, pay_base.message('story_created', 'created')),
                              (r.paid_at, pay_base.message('story_paid', 'paid'))) m (at, event)
         where m.at is not null;
@@ -74,6 +76,8 @@ begin
     return query
     with reservation as (
         select * from payops.reservations_by_order_id(array[story.id]) where kind = 'payment'
+        union all
+        select * from payops.reservations_by_payout_id(array[story.id]) where kind = 'payout'
     ), flow as (
         select * from payops.flows_by_ref(refunds || tickets || story.id) with ordinality
     ), line (at, place, subject, event, screen, ref) as (

@@ -19,7 +19,7 @@ from (
     from (select state, amount, currency from payops.tickets where mine limit 1000) t
     group by t.state, t.currency
     union all
-    select 'stuck', array_position('{order,refund,reservation,message}', s.entity), s.entity, count(*), sum(s.amount),
+    select 'stuck', array_position(payops.stuck_entities(), s.entity), s.entity, count(*), sum(s.amount),
         s.currency, sum(count(*)) over () >= 1000, 'entity:' || s.entity
     from (select entity, amount, currency from payops.stuck limit 1000) s
     group by s.entity, s.currency

@@ -10,6 +10,7 @@ return case name
     when 'fail_unpaid' then pay_base.message(name, 'Fail what the channel finally failed or closed')
     when 'close_unknown' then pay_base.message(name, 'Close an order that the channel has not seen')
     when 'resend_unknown' then pay_base.message(name, 'Resend a refund that the channel has not seen')
+    when 'resend_payout' then pay_base.message(name, 'Resend a payout that the channel has not seen')
 end;
 
 create or replace function payops.mode_about(mode text) returns jsonb

@@ -38,6 +38,7 @@ return case
         select case t.origin when 'answer' then 'succeed_paid' when 'statement' then 'succeed_listed' end
         from payops.testimony_of(r) t where t.says = 'paid')
     when ruling.recommended = 'fail' then '{fail_unpaid}'
+    when r.entity = 'payout' then case ruling.recommended when 'resend' then array['resend_payout'] end
     when ruling.recommended = 'close' then '{close_unknown}'
     when ruling.recommended = 'resend' then '{resend_unknown}'
 end;

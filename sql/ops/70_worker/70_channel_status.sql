@@ -184,14 +184,17 @@ begin
         if a.paid_at < (payops.stuck_record_of(a.entity, a.ref)).created_at - interval '1 day' then
             return 'paid_at lies before the record was made.';
         -- Refunds may all quote their payment's reference.
-        elsif a.entity = 'order' and a.channel_ref is not null and exists (
+        elsif a.entity <> 'refund' and a.channel_ref is not null and exists (
             select from payops.channel_answer c
             where c.channel_ref = a.channel_ref and (c.channel, c.entity) = (a.channel, a.entity) and c.ref <> a.ref
             union all
             select from payops.orders_by_channel_ref(array[a.channel_ref]) o
-            where o.channel = a.channel and o.id <> a.ref)
+            where a.entity = 'order' and o.channel = a.channel and o.id <> a.ref
+            union all
+            select from payops.payouts_by_channel_ref(array[a.channel_ref]) p
+            where a.entity = 'payout' and p.channel = a.channel and p.id <> a.ref)
         then
-            return 'channel_ref belongs to another order.';
+            return format('channel_ref belongs to another %s.', a.entity);
         end if;
     elsif a.answer <> 'no_answer' and question ->> 'action' = 'query' and exists (
         select from payops.channel_request q
@@ -202,7 +205,7 @@ begin
         where c.ref = a.ref and c.entity = a.entity and c.asked = 'resend'
             and c.created_at > (question ->> 'asked_at')::timestamptz)
     then
-        return 'The refund was resent while this query was under way.';
+        return format('The %s was resent while this query was under way.', a.entity);
     end if;
     return null;
 end $$;

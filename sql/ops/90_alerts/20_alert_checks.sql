@@ -63,9 +63,11 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         case c.kind when 'refund'
             then pay_base.message('conflict', '%s contradicted the final state of refunds: %s.',
                 coalesce(c.channel, '?'), count(distinct c.ref)::text)
+            when 'payout' then pay_base.message('conflict', '%s contradicted the final state of payouts: %s.',
+                coalesce(c.channel, '?'), count(distinct c.ref)::text)
             else pay_base.message('conflict', '%s contradicted the final state of orders: %s.',
                 coalesce(c.channel, '?'), count(distinct c.ref)::text) end,
-        case c.kind when 'refund' then 'refunds' else 'orders' end,
+        case c.kind when 'refund' then 'refunds' when 'payout' then 'payouts' else 'orders' end,
         payops.filter_term('id', variadic (array_agg(c.ref order by c.created_at desc))[:20]), max(c.created_at)
     from payops.newest_conflicts(payops.setting_ago('alert_conflict_window'), 2000) c
     where (select true from payops.conflict t where t.source_id = c.id) is null
@@ -146,11 +148,12 @@ declare
     before constant timestamptz := payops.setting_ago('alert_stuck_age');
     wanted text;
 begin
-    foreach wanted in array '{order,refund,reservation}'::text[] loop
+    foreach wanted in array array_remove(payops.stuck_entities(), 'message') loop
         return query
         select wanted, pay_base.message('stuck_money', case wanted
                 when 'order' then 'Stuck orders: %s, for %s.'
                 when 'refund' then 'Stuck refunds: %s, for %s.'
+                when 'payout' then 'Stuck payouts: %s, for %s.'
                 else 'Stuck reservations: %s, for %s.' end,
                 payops.count_text(sum(c.records)::bigint, most),
                 coalesce(string_agg(pay_base.money(trim_scale(c.amount), c.currency), ' + ' order by c.currency), '?')),

@@ -103,7 +103,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from message where state = 'pending'
     union all
     select 'stuck', jsonb_build_object('entity', entity), coalesce(s.records, 0)
-    from unnest('{order,refund,reservation,message}'::text[]) entity left join stuck s using (entity)
+    from unnest(payops.stuck_entities()) entity left join stuck s using (entity)
     union all
     select 'missing_statements', jsonb_build_object('channel', payops.label_among(c.id, channels)), c.missing_days
     from payops.channels c

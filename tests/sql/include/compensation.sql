@@ -40,8 +40,8 @@ begin
 end $$;
 
 create function scene.callback(id text, amount numeric default 100) returns text language sql as $$
-    select pay.report_success(gen_random_uuid(), case left(id, 1) when 'P' then 'payment' else 'refund' end, id, 'wechat',
-        'wx-' || id, amount, 'CNY')
+    select pay.report_success(gen_random_uuid(), case left(id, 1) when 'P' then 'payment' when 'D' then 'payout'
+        else 'refund' end, id, 'wechat', 'wx-' || id, amount, 'CNY')
 $$;
 
 create function scene.refund(amount numeric default 40) returns text language plpgsql as $$
@@ -51,6 +51,18 @@ begin
     perform scene.callback(id);
     id := pay.create_refund(gen_random_uuid(), id, amount);
     perform scene.later();
+    return id;
+end $$;
+
+create function scene.payout(amount numeric default 100, send boolean default true) returns text language plpgsql as $$
+declare
+    id text := (
+        select pay.create_payout(gen_random_uuid(), buyer, pay.link_account(gen_random_uuid(), buyer, 'bank', 'ICBC',
+            '6021'), amount, 'CNY', gen_random_uuid()::text, 'wechat')
+        from scene.party);
+begin
+    perform pay.send_payout(gen_random_uuid(), id) where send;
+    perform scene.later('3 hours');
     return id;
 end $$;
 
@@ -81,8 +93,8 @@ returns void language sql as $$
     select scene.later('1 second');
     select scene.as_login('worker',
         'select payops.record_answer(gen_random_uuid(), %L, %L, %L, %L, %L, %L, %L, channel_request => %L)',
-        case left(id, 1) when 'R' then 'refund' else 'order' end, id, channel, answer, amount::text, currency,
-        case answer when 'paid' then 'wx-' || id end, request::text);
+        case left(id, 1) when 'R' then 'refund' when 'D' then 'payout' else 'order' end, id, channel, answer,
+        amount::text, currency, case answer when 'paid' then 'wx-' || id end, request::text);
 $$;
 
 -- The request that the worker is handed for a record, if any.
@@ -144,7 +156,7 @@ $$;
 
 create function scene.status(id text) returns text language sql as $$
     select (pay.record_state(case left(id, 1) when 'P' then 'orders' when 'R' then 'refunds' when 'H' then 'reservations'
-        else 'messages' end, id)).status
+        when 'D' then 'payouts' else 'messages' end, id)).status
 $$;
 
 create function scene.branches(xid text) returns text language sql as $$
