@@ -71,11 +71,18 @@ insert into demo.incident (course, day, at, channel, product, amount, wallet) va
     ('merchant unreachable', -2, '13:21:46', 'wechat', 6, 699, 0),
     ('merchant unreachable', -2, '13:37:08', 'alipay', 6, 1398, 0);
 
+-- Notices that name no fee, so that only a schedule can tell the right one from the wrong one.
+insert into demo.incident (course, day, at, channel, product, amount, wallet) values
+    ('fee unnamed', -2, '15:07:31', 'alipay', 1, 268, 0),
+    ('fee unnamed and too high', -2, '16:48:52', 'alipay', 7, 918, 0);
+
 -- These begin as an order that the channel confirms, and go their own way from there.
 insert into demo.course (course, after, step, args)
 select c.course, s.after::interval, s.step, case s.step when 'paid' then c.args else '{}' end::jsonb
 from (values
     ('higher fee', '{"line": {"fee_rate": 0.01}}'),
+    ('fee unnamed', '{"fee": false}'),
+    ('fee unnamed and too high', '{"fee": false, "line": {"fee_rate": 0.012}}'),
     ('line for less', '{"line": {"more": -10}}'),
     ('line for more', '{"line": {"more": 8}}'),
     ('paid twice', '{}'),

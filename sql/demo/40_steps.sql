@@ -3,7 +3,8 @@
 --   order        makes the order and, unless `send` is false, sends it
 --   close        closes it
 --   refund       asks for a refund of all of it, or of a `share`
---   paid         the channel's notice of success. It adds a line, as `line` says: false, or the args of that step
+--   paid         the channel's notice of success. It adds a line, as `line` says: false, or the args of that step.
+--                With `fee` false, the notice names no fee
 --   failed       the channel's notice of failure
 --   line         a statement line, true unless changed by `more`, `fee_rate`, `channel`, `currency`, `kind` or `again`
 --   answer       what the worker hears when it asks the channel
@@ -139,7 +140,7 @@ begin
                 call demo.add_line(sale, args -> 'line');
             end if;
             if pay.report_success(request, line.kind, ref, line.channel, line.channel_ref, line.amount, line.currency,
-                line.fee, line.at) = 'conflict' then
+                case when not args ? 'fee' then line.fee end, line.at) = 'conflict' then
                 perform demo.become('worker');
                 perform payops.raise_conflicts();
             end if;

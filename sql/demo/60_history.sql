@@ -103,8 +103,13 @@ begin
     insert into demo.past_sale (
         number, id, shard, status, version, created_at, updated_at, ended_at, paid_at, amount, charged, currency,
         channel, channel_ref, fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant,
-        merchant_order_no, subject, trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at)
-    with drawn as materialized (
+        merchant_order_no, subject, trace_id, refund_id, refund_ref, refund_fee, refund_asked_at, refunded_at,
+        merchant_fee)
+    with terms as materialized (
+        select distinct on (m.name) m.name, s.rate, s.fixed, s.minimum, s.cap, s.rounding
+        from demo.party m join pay.fee_schedule s on s.account_id in (m.account, '*') and s.currency = m.currency
+        where m.role = 'merchant' order by m.name, s.account_id = '*'
+    ), drawn as materialized (
         select n as number, p.merchant, p.currency, p.subject, demo.price(n, p.price) as amount,
             demo.channel_for(n, p.currency) as channel, demo.pick(n, 9, customers) as customer,
             day.date::timestamptz + demo.time_of_day((n - day.first + demo.chance(n, 0)) / day.orders) as at,
@@ -125,10 +130,12 @@ begin
         pay.dated_id('R', k.shard, first_refund + d.number, k.refund_at),
         case when k.refund_at is not null then demo.channel_ref(d.channel, 'refund', d.at, d.number) end,
         case when k.refund_at is not null then demo.fee(d.channel, 'refund', d.amount) end,
-        k.refund_at, k.refund_at + interval '20 s'
+        k.refund_at, k.refund_at + interval '20 s',
+        case when k.paid then pay_base.fee(d.amount, t.rate, t.fixed, t.minimum, t.cap, t.rounding, 2) end
     from drawn d
     join demo.customer c on (c.currency, c.number) = (d.currency, d.customer)
     join demo.party m on m.name = d.merchant
+    join terms t on t.name = d.merchant
     cross join lateral (
         select substr(c.account, 2, 2)::smallint, d.status in ('succeeded', 'refunded'), d.at + interval '9 s',
             case d.status when 'refunded' then d.at + ((day.date + 1)::timestamptz - d.at) / 4 end
@@ -142,9 +149,11 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
     insert into pay.order (
         id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref,
-        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id)
+        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id,
+        merchant_fee)
     select id, shard, status, version, created_at, updated_at, paid_at, amount, charged, currency, channel, channel_ref,
-        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id
+        fee, refunded, clawed_back, payer, payer_name, payee, payee_name, merchant_order_no, subject, trace_id,
+        merchant_fee
     from demo.past_sale;
 
     insert into pay.order_claim (merchant, merchant_order_no, shard, order_id)
@@ -204,7 +213,7 @@ begin
     insert into demo.past_leg (at, journal, place, account_id, credit, currency, kind, ref)
     with sale as materialized (
         select s.*, pay.receivable_id(s.id, s.currency, s.channel) as receivable,
-            pay.platform_id(s.id, s.currency, 'fees') as fees,
+            pay.platform_id(s.id, s.currency, 'fees') as fees, pay.platform_id(s.id, s.currency, 'earned') as earned,
             case when s.refund_id is not null then pay.platform_id(s.id, s.currency, 'refunds') end as payable
         from demo.past_sale s where s.paid_at is not null
     )
@@ -213,6 +222,8 @@ begin
     cross join lateral (values
         (s.paid_at, 0, 1, s.receivable, s.payee, s.amount, 'payment', s.id),
         (s.paid_at, 0, 2, s.fees, s.receivable, s.fee, 'fee', s.id),
+        (s.paid_at, 0, 3, s.payee, s.earned, s.merchant_fee, 'merchant_fee', s.id),
+        (s.refund_asked_at, 1, 0, s.earned, s.payee, s.merchant_fee, 'merchant_fee', s.refund_id),
         (s.refund_asked_at, 1, 1, s.payee, s.payable, s.amount, 'refund', s.refund_id),
         (s.refunded_at, 2, 1, s.payable, s.receivable, s.amount, 'refund', s.refund_id),
         (s.refunded_at, 2, 2, s.fees, s.receivable, s.refund_fee, 'fee', s.refund_id)

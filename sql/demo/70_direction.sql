@@ -44,6 +44,7 @@ begin
     call demo.add_channels();
     call demo.open_accounts();
     call demo.open_rules();
+    call demo.open_fees(today);
     if further > 0 then
         call demo.open_history(further, first_day - history_days, history_days);
     end if;
