@@ -27,18 +27,20 @@ settled_amount = Net Debit (NC) - Net Credit (NC) - Commission (NC) - Markup (NC
 [dispute]
 channel_ref = Modification Reference | Psp Reference
 
-# Most of these have only a net side.
-[payout, fee, other]
+# Most of these have only a net side, from which their fees are already taken.
+[payout, fee, other, balance]
 channel_ref = Psp Reference | Modification Reference
-amount = Gross Credit (GC) - Gross Debit (GC) | Net Credit (NC) - Net Debit (NC)
+amount = Gross Credit (GC) - Gross Debit (GC) | Net Credit (NC) - Net Debit (NC) + Commission (NC) + Markup (NC) + Scheme Fees (NC) + Interchange (NC)
 currency = Gross Currency | Net Currency
 
 [kinds]
 payment = Settled
 refund = Refunded
 dispute = Chargeback, ChargebackReversed, SecondChargeback
-payout = MerchantPayout
-fee = Fee
+payout = MerchantPayout, BankInstructionReturned, MerchantPayin, PaidOut, PaidOutReversed
+fee = Fee, MiscCosts, PaymentCost, InvoiceDeduction, AuthorisationSchemeFee
+# What one batch carries over to the next stays at Adyen.
+balance = Balancetransfer
 other = *
 
 # CST and IST are left out, since each names several zones; the channel's own zone decides them.

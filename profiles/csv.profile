@@ -15,3 +15,6 @@ fee_currency = fee_currency
 settled_amount = settled_amount
 settled_currency = settled_currency
 occurred_at = occurred_at
+
+[coverage]
+payouts = with kind

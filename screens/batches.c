@@ -29,7 +29,7 @@ static const Column totals[] = {
 static const Column bridge[] = {
     {"step", NC_("bridge", "Step"), COLUMN_CODE, 1, .link = "@screen"},
     {"count", N_("Count"), COLUMN_NUMBER, 1},
-    {"amount", N_("Payments less refunds"), COLUMN_AMOUNT, 1},
+    {"amount", N_("Net amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
     {0},
 };

@@ -4,7 +4,7 @@ static const Column columns[] = {
     {"id", N_("Entry"), COLUMN_WORD},
     {"date", N_("Paid"), COLUMN_DATE, 1},
     {"channel", N_("Channel"), COLUMN_WORD, 1, .link = "channels"},
-    {"kind", N_("Kind"), COLUMN_CODE, 1, .values = WORDS("payment", "refund")},
+    {"kind", N_("Kind"), COLUMN_CODE, 1, .values = WORDS("payment", "refund", "payout")},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},

@@ -69,6 +69,7 @@ typedef struct {
     guint64 lines;
     gboolean covers_payments; /* both are TRUE, unless the layout is one that lists only the other kind */
     gboolean covers_refunds;
+    gboolean covers_payouts; /* only where the profile says that the file lists them */
 } StatementFacts;
 
 /*

@@ -88,6 +88,8 @@ create or replace function pay.plan_post(plan pay.plan, entity text, id text, ar
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     kind text := pay.checked_choice(args ->> 'kind', 'kind', 'adjustment', 'claw_back', 'repost');
+    flow_kind text := case when args ? 'flow_kind'
+        then pay.checked_choice(args ->> 'flow_kind', 'flow_kind', 'payout', 'fee', 'dispute') else kind end;
     currency text := upper(args ->> 'currency');
     leg jsonb;
     account pay.account;
@@ -110,7 +112,7 @@ begin
         credit := pay.checked_amount((leg ->> 'amount')::numeric, currency)
             * case pay.checked_choice(leg ->> 'side', 'side', 'debit', 'credit') when 'credit' then 1 else -1 end;
         account := pay.account_of_leg(plan, id, args, leg);
-        plan.legs := plan.legs || (account.id, currency, credit, 0, kind, plan.ticket, null)::pay.leg;
+        plan.legs := plan.legs || (account.id, currency, credit, 0, flow_kind, plan.ticket, null)::pay.leg;
         unbalanced := unbalanced + credit;
         if account.kind = 'receivable' then
             debited := debited
@@ -127,5 +129,7 @@ begin
     if kind = 'repost' then
         return pay.plan_repost(plan, entity, id, currency, debited);
     end if;
-    return pay.plan_adjusted(plan, kind, currency, (select sum(d.value::numeric) from jsonb_each(debited) d), borne);
+    -- A fee is no part of the record's amount.
+    return pay.plan_adjusted(plan, kind, currency,
+        case flow_kind when 'fee' then 0 else (select sum(d.value::numeric) from jsonb_each(debited) d) end, borne);
 end $$;

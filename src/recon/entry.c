@@ -30,9 +30,26 @@ static guint8 place_of(const Currency *currency)
 
 static About about_of(LineKind kind)
 {
-    if (kind == LINE_REFUND)
-        return ABOUT_REFUND;
-    return kind == LINE_PAYMENT || kind == LINE_REVERSAL || kind == LINE_DISPUTE ? ABOUT_PAYMENT : ABOUT_NOTHING;
+    static const About ABOUT[] = {
+        [LINE_PAYMENT] = ABOUT_PAYMENT, [LINE_REFUND] = ABOUT_REFUND, [LINE_REVERSAL] = ABOUT_PAYMENT,
+        [LINE_DISPUTE] = ABOUT_PAYMENT, [LINE_PAYOUT] = ABOUT_PAYOUT, [LINE_FEE] = ABOUT_LINE,
+        [LINE_OTHER] = ABOUT_LINE,      [LINE_BALANCE] = ABOUT_NOTHING,
+    };
+    return ABOUT[kind];
+}
+
+const char *about_name(About about)
+{
+    static const char *const NAMES[RECORD_KINDS] = {"payment", "refund", "payout"};
+    return NAMES[about];
+}
+
+About about_named(Span name)
+{
+    for (About about = 0; about < ABOUT_LINE; about++)
+        if (span_equal(name, (Span){about_name(about), strlen(about_name(about))}))
+            return about;
+    return ABOUT_NOTHING;
 }
 
 static Span own_number(const StatementLine *line)
@@ -42,7 +59,7 @@ static Span own_number(const StatementLine *line)
 
 gboolean entry_is_unquoted(const StatementLine *line)
 {
-    return own_number(line).length == 0 && line->channel_ref.length > 0 && about_of(line->kind) != ABOUT_NOTHING;
+    return own_number(line).length == 0 && line->channel_ref.length > 0 && about_of(line->kind) < ABOUT_LINE;
 }
 
 static char *append(char *to, Span span)
@@ -62,7 +79,7 @@ LineEntry *entry_add_line(Spill *spill, int bucket, const LineSource *source, GE
 
     guint32 hash = entry_hash(name.text, name.length);
     /* A statement may hold any number of fees without a name; they are never looked for in a pack. */
-    if (about == ABOUT_NOTHING && !from->channel_ref.length) {
+    if (name.length == 0 || (about >= ABOUT_LINE && !from->channel_ref.length)) {
         const gint64 facts[] = {hash, from->amount, from->occurred_at};
         hash = entry_hash((const char *)facts, sizeof facts);
     }
@@ -179,7 +196,7 @@ Fact *entry_add_fact(Spill *spill, FactType type, About about, Span key, Span id
     fact->amount = (gint64)id.length;
     fact->key_length = (guint16)key.length;
     fact->type = type;
-    fact->is_refund = about == ABOUT_REFUND;
+    fact->about = about;
     fact->paid = fact->has_fee = fact->inexact = FALSE;
     append(append(fact->text, key), id);
     return fact;

@@ -1,6 +1,6 @@
 /*
  * What a run keeps in its spills. The top bits of a key's hash choose its partition, so that all that is known of one
- * payment or refund meets in a piece small enough for the processor's cache.
+ * record meets in a piece small enough for the processor's cache.
  */
 #pragma once
 
@@ -11,8 +11,30 @@
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 
-/* The kind of record that an entry is about. The values are the letters of the packed format. */
-typedef enum { ABOUT_PAYMENT = 'p', ABOUT_REFUND = 'r', ABOUT_NOTHING = 'o' } About;
+/* What an entry is about: a kind of record, a line that moves cash by itself, or nothing. */
+typedef enum { ABOUT_PAYMENT, ABOUT_REFUND, ABOUT_PAYOUT, ABOUT_LINE, ABOUT_NOTHING } About;
+
+enum { RECORD_KINDS = ABOUT_LINE };
+
+/* A set of the kinds of record, each as 1 << About. */
+typedef guint Kinds;
+
+static inline gboolean kinds_have(Kinds kinds, About about)
+{
+    return (kinds >> about) & 1;
+}
+
+/* Its letter in a pack, which payops.kind_of_letter() reads. */
+static inline char about_letter(About about)
+{
+    return "prylo"[about];
+}
+
+/* The database's name for a kind of record. */
+const char *about_name(About about);
+
+/* ABOUT_NOTHING if `name` is no kind of record. */
+About about_named(Span name);
 
 /* Memory that is touched for the first time is much of a run's cost, so entries are laid out without gaps. */
 typedef struct {
@@ -48,7 +70,7 @@ typedef struct {
     gint64 amount; /* for FACT_CHANNEL_REF, the length of the record's id */
     guint16 key_length;
     guint8 type : 2;
-    guint8 is_refund : 1;
+    guint8 about : 2;
     guint8 paid : 1;
     guint8 has_fee : 1;
     guint8 inexact : 1; /* a value did not fit, so only the rules can compare it */
@@ -69,7 +91,7 @@ static inline Terms *fact_terms(const Fact *record)
 
 static inline About fact_about(const Fact *fact)
 {
-    return fact->is_refund ? ABOUT_REFUND : ABOUT_PAYMENT;
+    return (About)fact->about;
 }
 
 /* payops.partition_of() computes the same. */

@@ -36,7 +36,7 @@ typedef struct {
 
 void day_lines_init(DayLines *lines, SpillAllowance *allowance)
 {
-    *lines = (DayLines){spill_new(PARTITIONS, allowance), spill_new(PARTITIONS, allowance)};
+    *lines = (DayLines){spill_new(PARTITIONS, allowance), spill_new(PARTITIONS, allowance), 0};
 }
 
 void day_lines_clear(DayLines *lines)
@@ -47,7 +47,11 @@ void day_lines_clear(DayLines *lines)
 
 gboolean day_lines_add(DayLines *lines, const LineSource *source, GError **error)
 {
-    return entry_add_line(entry_is_unquoted(source->line) ? lines->unquoted : lines->quoted, -1, source, error) != NULL;
+    gboolean unquoted = entry_is_unquoted(source->line);
+    const LineEntry *line = entry_add_line(unquoted ? lines->unquoted : lines->quoted, -1, source, error);
+    if (line && unquoted)
+        lines->unquoted_kinds |= 1U << line->about;
+    return line != NULL;
 }
 
 static Day day_at(Intake *intake, gint64 seconds)
@@ -105,8 +109,9 @@ static json_t *describe_file(const char *name, const StatementFacts *facts)
 {
     char sha256[STATEMENT_SHA256_TEXT_SIZE];
     statement_sha256(facts, sha256);
-    return json_pack("{ss ss sI s[s*s*]}", "name", name, "sha256", sha256, "lines", (json_int_t)facts->lines, "kinds",
-                     facts->covers_payments ? "payment" : NULL, facts->covers_refunds ? "refund" : NULL);
+    return json_pack("{ss ss sI s[s*s*s*]}", "name", name, "sha256", sha256, "lines", (json_int_t)facts->lines, "kinds",
+                     facts->covers_payments ? "payment" : NULL, facts->covers_refunds ? "refund" : NULL,
+                     facts->covers_payouts ? "payout" : NULL);
 }
 
 Intake *intake_read(const ReconRequest *request, const Profile *profile, const StatementOptions *options,
@@ -157,8 +162,10 @@ static gboolean partition_line(const SpillEntry *entry, void *data, GError **err
 {
     const LineEntry *line = (const LineEntry *)entry;
     DayLines *lines = data;
-    Spill *target = line->unquoted && line->about != ABOUT_NOTHING ? lines->unquoted : lines->quoted;
-    return spill_copy(target, entry_partition(entry->hash), entry, error);
+    gboolean unquoted = line->unquoted && line->about < ABOUT_LINE;
+    if (unquoted)
+        lines->unquoted_kinds |= 1U << line->about;
+    return spill_copy(unquoted ? lines->unquoted : lines->quoted, entry_partition(entry->hash), entry, error);
 }
 
 gboolean intake_take_day(Intake *intake, Day day, DayLines *lines, GError **error)

@@ -8,6 +8,7 @@
 typedef struct {
     Spill *quoted;
     Spill *unquoted;
+    Kinds unquoted_kinds;
 } DayLines;
 
 void day_lines_init(DayLines *lines, SpillAllowance *allowance);

@@ -83,7 +83,7 @@ static char *write_money(char *to, gint64 minor, guint8 place, guint8 implied)
 
 char *pack_write_line(char *to, const LineEntry *line)
 {
-    *to++ = (char)line->about;
+    *to++ = about_letter(line->about);
     to = write_span(to, entry_key(line));
     *to++ = (char)('0' + line->kind);
     *to++ = (char)('0' + line->status);

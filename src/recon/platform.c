@@ -72,9 +72,9 @@ static gboolean take_record(const Span *values, void *data, GError **error)
 static gboolean take_posting(const Span *values, void *data, GError **error)
 {
     enum { REF, KIND, AMOUNT };
-    if (!values[REF].text || (values[KIND].text && !span_equal(values[KIND], (Span){"refund", strlen("refund")})))
+    About about = values[KIND].text ? about_named(values[KIND]) : ABOUT_PAYMENT;
+    if (!values[REF].text || about == ABOUT_NOTHING)
         return TRUE;
-    About about = values[KIND].text ? ABOUT_REFUND : ABOUT_PAYMENT;
     Fact *fact = entry_add_fact(data, FACT_POSTING, about, values[REF], NO_ID, error);
     if (fact)
         fact->inexact = !export_numeric(values[AMOUNT], &fact->amount);
@@ -98,12 +98,22 @@ static gboolean take_channel_ref(const Span *values, void *data, GError **error)
            entry_add_fact(target->facts, FACT_CHANNEL_REF, target->about, values[CHANNEL_REF], values[ID], error);
 }
 
-static gboolean read_both_kinds(Db *db, const char *const queries[2], guint columns, ExportFunc take, Spill *facts,
-                                GError **error)
+/* A query that each kind of record has, under its own name and this suffix. */
+typedef struct {
+    const char *suffix;
+    guint columns;
+    ExportFunc take;
+} KindQuery;
+
+static gboolean read_kinds(const Platform *platform, Db *db, KindQuery what, Kinds kinds, Spill *facts, GError **error)
 {
-    Target payments = {facts, ABOUT_PAYMENT}, refunds = {facts, ABOUT_REFUND};
-    return (!queries[0] || export_rows(db, queries[0], columns, take, &payments, error)) &&
-           (!queries[1] || export_rows(db, queries[1], columns, take, &refunds, error));
+    for (About about = 0; about < ABOUT_LINE; about++) {
+        g_autofree char *name = g_strconcat(about_name(about), what.suffix, NULL);
+        const char *query = kinds_have(kinds, about) ? query_named(platform, name) : NULL;
+        if (query && !export_rows(db, query, what.columns, what.take, &(Target){facts, about}, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* The file takes longest and has one thread, so where cores are few it should not wait for these two. */
@@ -117,8 +127,7 @@ static void *read_records(void *data)
 {
     Stream *stream = data;
     yield_to_the_file();
-    const char *queries[] = {query_named(stream->platform, "payment"), query_named(stream->platform, "refund")};
-    read_both_kinds(stream->db, queries, 5, take_record, stream->facts, &stream->error);
+    read_kinds(stream->platform, stream->db, (KindQuery){"", 5, take_record}, G_MAXUINT, stream->facts, &stream->error);
     return NULL;
 }
 
@@ -200,8 +209,7 @@ Spill *platform_postings(const Platform *platform)
     return platform->postings.facts;
 }
 
-gboolean platform_read_channel_refs(const Platform *platform, Db *db, Spill *refs, GError **error)
+gboolean platform_read_channel_refs(const Platform *platform, Db *db, Kinds kinds, Spill *refs, GError **error)
 {
-    const char *queries[] = {query_named(platform, "payment_refs"), query_named(platform, "refund_refs")};
-    return read_both_kinds(db, queries, 2, take_channel_ref, refs, error);
+    return read_kinds(platform, db, (KindQuery){"_refs", 2, take_channel_ref}, kinds, refs, error);
 }

@@ -24,5 +24,5 @@ Spill *platform_records(const Platform *platform);
 /* NULL if the source has no ledger. */
 Spill *platform_postings(const Platform *platform);
 
-/* Reads, on `db`, which record has which channel reference, as FACT_CHANNEL_REF. Few statements need that. */
-gboolean platform_read_channel_refs(const Platform *platform, Db *db, Spill *refs, GError **error);
+/* Reads, on `db`, which record of `kinds` has which channel reference, as FACT_CHANNEL_REF. Few statements need it. */
+gboolean platform_read_channel_refs(const Platform *platform, Db *db, Kinds kinds, Spill *refs, GError **error);

@@ -71,8 +71,8 @@ static gboolean read_stored(Run *run, const char *deliveries, DayLines *lines, G
 
 static gboolean take_watched(const Span *values, void *watched, GError **error)
 {
-    About about = values[1].length == 1 && values[1].text[0] ? ABOUT_REFUND : ABOUT_PAYMENT;
-    return !values[0].text || entry_add_fact(watched, FACT_WATCH, about, values[0], (Span){"", 0}, error);
+    About about = about_named(values[1]);
+    return !values[0].text || about == ABOUT_NOTHING || entry_add_fact(watched, FACT_WATCH, about, values[0], (Span){"", 0}, error);
 }
 
 static gboolean read_watched(Run *run, Day day, Spill *watched, GError **error)
@@ -89,7 +89,7 @@ static gboolean resolve_unquoted(Run *run, DayLines *lines, gboolean may_repeat,
     if (spill_count(unquoted) == 0)
         return TRUE;
     g_autoptr(Spill) refs = spill_new(PARTITIONS, &run->allowance);
-    return platform_read_channel_refs(run->platform, run->db, refs, error) &&
+    return platform_read_channel_refs(run->platform, run->db, lines->unquoted_kinds, refs, error) &&
            sift_resolve(unquoted, refs, lines->quoted, may_repeat, error);
 }
 
@@ -97,14 +97,23 @@ static Rows *open_day(Run *run, Day day, guint64 lines, GError **error)
 {
     Sql *sql =
         day_step(run, day,
-                 "select delivery_id, array_to_string(stored, ',') as stored, 'payment' = any (kinds) as payments,"
-                 " 'refund' = any (kinds) as refunds from payops.run_day($1, $2, $3, $4, $5, $6, $7)");
+                 "select delivery_id, array_to_string(stored, ',') as stored, array_to_string(kinds, ',') as kinds"
+                 " from payops.run_day($1, $2, $3, $4, $5, $6, $7)");
     sql_bind(sql, run->profile ? profile_name(run->profile) : NULL);
     bind_json(sql, intake_files(run->intake));
     sql_bind_number(sql, (gint64)lines);
     sql_bind_number(sql, PACK_FORMAT);
     sql_bind_number(sql, pack_partition_bits(lines));
     return db_query(run->db, sql, error);
+}
+
+static Kinds kinds_listed(const char *list)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    Kinds kinds = 0;
+    for (About about = 0; about < ABOUT_LINE; about++)
+        kinds |= (Kinds)g_strv_contains((const char *const *)names, about_name(about)) << about;
+    return kinds;
 }
 
 static gboolean compare_day(Run *run, Day day, const Sift *sift, GError **error)
@@ -142,8 +151,7 @@ static gboolean run_day(Run *run, Day day, GError **error)
                  .records = platform_records(run->platform),
                  .postings = platform_postings(run->platform),
                  .watched = watched,
-                 .covers_payments = rows_is_true(opened, 0, "payments"),
-                 .covers_refunds = rows_is_true(opened, 0, "refunds"),
+                 .covers = kinds_listed(rows_get(opened, 0, "kinds")),
                  .may_repeat = !is_recheck && (*stored || json_array_size(intake_files(run->intake)) > 1),
                  /* Another day of a range may send the rules to look for a line that this one dismissed. */
                  .keeps_packs = !run->request->dry_run || run->request->first != run->request->last,

@@ -30,14 +30,22 @@ static Sum widen(gint64 minor, guint8 currency)
     return (Sum)minor * SCALE[entry_currency(currency)->decimals];
 }
 
+/* A payout's line is signed as cash, and its record is not. */
+static Sum gross_of(const LineEntry *line)
+{
+    Sum amount = widen(line->amount, line->currency);
+    return line->kind == LINE_PAYOUT ? -amount : amount;
+}
+
 static gboolean is_settled(const LineEntry *line)
 {
-    return (line->kind == LINE_PAYMENT || line->kind == LINE_REFUND) && line->status == LINE_SUCCESS;
+    return line->status == LINE_SUCCESS &&
+           (line->kind == LINE_PAYMENT || line->kind == LINE_REFUND || (line->kind == LINE_PAYOUT && line->amount <= 0));
 }
 
 static gboolean is_covered(const Sift *sift, About about)
 {
-    return about == ABOUT_REFUND ? sift->covers_refunds : sift->covers_payments;
+    return kinds_have(sift->covers, about);
 }
 
 static void meet_lines(Work *work)
@@ -55,7 +63,7 @@ static void meet_lines(Work *work)
         if (is_settled(line)) {
             Total *total = totals_at(work->totals, SIDE_CHANNEL, line->about, letters_of(line->currency));
             total->count++;
-            total->amount += widen(line->amount, line->currency);
+            total->amount += gross_of(line);
             if (line->fee_currency && line->fee_currency != line->currency)
                 total = totals_at(work->totals, SIDE_CHANNEL, line->about, letters_of(line->fee_currency));
             if (line->fee_currency)
@@ -116,7 +124,7 @@ static gboolean agrees(const Key *key, gboolean three_way)
     gboolean fees_compare =
         record->has_fee && line->fee_currency && letters_of(line->fee_currency) == fact_terms(record)->fee_currency;
     return letters_of(line->currency) == fact_terms(record)->currency &&
-           widen(line->amount, line->currency) == record->amount &&
+           gross_of(line) == record->amount &&
            (!fees_compare || widen(line->fee, line->fee_currency) == fact_terms(record)->fee);
 }
 

@@ -13,8 +13,7 @@ typedef struct {
     Spill *records;
     Spill *postings; /* NULL if the source has no ledger */
     Spill *watched;
-    gboolean covers_payments;
-    gboolean covers_refunds;
+    Kinds covers;
     gboolean may_repeat; /* the lines come from several files */
     gboolean keeps_packs;
     guint partition_bits;

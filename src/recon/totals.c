@@ -1,14 +1,14 @@
 #include "totals.h"
 
 struct Totals {
-    GArray *by_currency[SIDES][2]; /* of Total; payments, then refunds */
+    GArray *by_currency[SIDES][RECORD_KINDS]; /* of Total */
 };
 
 Totals *totals_new(void)
 {
     Totals *totals = g_new(Totals, 1);
     for (int side = 0; side < SIDES; side++)
-        for (int kind = 0; kind < 2; kind++)
+        for (int kind = 0; kind < RECORD_KINDS; kind++)
             totals->by_currency[side][kind] = g_array_new(FALSE, FALSE, sizeof(Total));
     return totals;
 }
@@ -16,14 +16,14 @@ Totals *totals_new(void)
 void totals_free(Totals *totals)
 {
     for (int side = 0; side < SIDES; side++)
-        for (int kind = 0; kind < 2; kind++)
+        for (int kind = 0; kind < RECORD_KINDS; kind++)
             g_array_unref(totals->by_currency[side][kind]);
     g_free(totals);
 }
 
 Total *totals_at(Totals *totals, Side side, About about, guint32 currency)
 {
-    GArray *list = totals->by_currency[side][about == ABOUT_REFUND];
+    GArray *list = totals->by_currency[side][about];
     /* ISO 4217's code for no currency. */
     if (currency == 0)
         memcpy(&currency, "XXX", sizeof currency);
@@ -48,14 +48,14 @@ json_t *totals_to_json(const Totals *totals)
     static const char *const SIDE_NAMES[] = {"platform", "channel", "ledger"};
     json_t *all = json_array();
     for (int side = 0; side < SIDES; side++) {
-        for (int kind = 0; kind < 2; kind++) {
+        for (int kind = 0; kind < RECORD_KINDS; kind++) {
             const GArray *list = totals->by_currency[side][kind];
             for (guint i = 0; i < list->len; i++) {
                 const Total *total = &g_array_index(list, Total, i);
                 const char *letters = (const char *)&total->currency;
                 g_autofree char *code = g_utf8_make_valid(letters, (gssize)strnlen(letters, sizeof total->currency));
                 json_array_append_new(all, json_pack("{ss ss ss sI so so}", "side", SIDE_NAMES[side], "kind",
-                                                     kind ? "refund" : "payment", "currency", code, "count",
+                                                     about_name(kind), "currency", code, "count",
                                                      (json_int_t)total->count, "amount", sum_to_json(total->amount),
                                                      "fee", sum_to_json(total->fee)));
             }

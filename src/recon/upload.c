@@ -13,7 +13,7 @@ struct Upload {
     GString *ends;
     GString *partitions;
     GString *loose;
-    GPtrArray *keys[2]; /* payments, then refunds */
+    GPtrArray *keys; /* each after the letter of its kind */
     gsize key_bytes;
     GThreadPool *sender;
     GAsyncQueue *sent; /* of Instalment */
@@ -53,8 +53,7 @@ Upload *upload_new(Db *db, const char *run_id, Day day)
     upload->ends = g_string_new(NULL);
     upload->partitions = g_string_new(NULL);
     upload->loose = g_string_new(NULL);
-    for (int kind = 0; kind < 2; kind++)
-        upload->keys[kind] = g_ptr_array_new_with_free_func(g_free);
+    upload->keys = g_ptr_array_new_with_free_func(g_free);
     upload->sent = g_async_queue_new_full(instalment_free);
     upload->sender = g_thread_pool_new(send_instalment, upload, 1, TRUE, NULL);
     return upload;
@@ -81,8 +80,7 @@ void upload_free(Upload *upload)
     g_string_free(upload->ends, TRUE);
     g_string_free(upload->partitions, TRUE);
     g_string_free(upload->loose, TRUE);
-    for (int kind = 0; kind < 2; kind++)
-        g_ptr_array_unref(upload->keys[kind]);
+    g_ptr_array_unref(upload->keys);
     g_free(upload);
 }
 
@@ -125,8 +123,11 @@ void upload_loose_line(Upload *upload, const LineEntry *line, guint partition, g
 
 void upload_key(Upload *upload, About about, Span key)
 {
-    g_ptr_array_add(upload->keys[about == ABOUT_REFUND], g_strndup(key.text, key.length));
-    upload->key_bytes += key.length + 1;
+    char *text = g_malloc0(key.length + 2);
+    text[0] = about_letter(about);
+    memcpy(text + 1, key.text, key.length);
+    g_ptr_array_add(upload->keys, text);
+    upload->key_bytes += key.length + 2;
 }
 
 static void bind_bytes(Sql *sql, GString **text)
@@ -146,15 +147,13 @@ static void bind_list(Sql *sql, GString *list)
 
 static gboolean hand_over(Upload *upload, GError **error)
 {
-    g_autoptr(Sql) sql = SQL("select payops.run_store($1, $2, $3, $4, $5, $6, $7, $8)", upload->run_id, upload->day);
+    g_autoptr(Sql) sql = SQL("select payops.run_store($1, $2, $3, $4, $5, $6, $7)", upload->run_id, upload->day);
     bind_bytes(sql, &upload->packs);
     bind_list(sql, upload->ends);
     bind_list(sql, upload->partitions);
     bind_bytes(sql, &upload->loose);
-    for (int kind = 0; kind < 2; kind++) {
-        sql_bind_array(sql, (const char *const *)upload->keys[kind]->pdata, upload->keys[kind]->len);
-        g_ptr_array_set_size(upload->keys[kind], 0);
-    }
+    sql_bind_array(sql, (const char *const *)upload->keys->pdata, upload->keys->len);
+    g_ptr_array_set_size(upload->keys, 0);
     upload->key_bytes = 0;
     if (!wait_until_at_most(upload, MOST_UNDER_WAY - 1, error))
         return FALSE;

@@ -44,6 +44,7 @@ gboolean line_bind(Reader *reader, gboolean everything, GError **error)
     }
     reader->facts.covers_payments |= covers(reader, LINE_PAYMENT);
     reader->facts.covers_refunds |= covers(reader, LINE_REFUND);
+    reader->facts.covers_payouts |= covers(reader, LINE_PAYOUT);
     totals_bind(reader);
     return TRUE;
 }

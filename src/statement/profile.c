@@ -29,6 +29,7 @@ static Profile *profile_new(const char *name, const char *text)
     profile->totals = g_array_new(FALSE, FALSE, sizeof(TotalRule));
     g_array_set_clear_func(profile->totals, total_rule_clear);
     profile->covers[LINE_PAYMENT].column = profile->covers[LINE_REFUND].column = -1;
+    profile->covers[LINE_PAYOUT] = (Coverage){.column = -1, .negated = TRUE};
     vocabulary_init(&profile->kinds);
     vocabulary_init(&profile->statuses);
     vocabulary_init(&profile->currencies);

@@ -154,11 +154,13 @@ static gboolean read_zone_words(Profile *profile, G_GNUC_UNUSED const char *grou
 static gboolean read_coverage(Profile *profile, G_GNUC_UNUSED const char *group, const char *key, const char *value,
                               GError **error)
 {
-    int kind = setting_choice(key, (const char *const[]){"payments", "refunds", NULL}, error);
+    static const LineKind kinds[] = {LINE_PAYMENT, LINE_REFUND, LINE_PAYOUT};
+    int kind = setting_choice(key, (const char *const[]){"payments", "refunds", "payouts", NULL}, error);
 
     if (kind < 0)
         return FALSE;
-    Coverage *coverage = &profile->covers[kind];
+    Coverage *coverage = &profile->covers[kinds[kind]];
+    coverage->column = -1;
     coverage->negated = g_str_equal(value, "never") || g_str_has_prefix(value, "without ");
     if (g_str_equal(value, "never") || g_str_equal(value, "always"))
         return TRUE;

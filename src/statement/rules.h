@@ -94,7 +94,7 @@ struct Profile {
     Formula common[FIELD_COUNT];
     Formula of_kind[KIND_COUNT][FIELD_COUNT];
     Vocabulary kinds, statuses, currencies, zones; /* a currency is its index in currency_all, a zone its offset */
-    Coverage covers[2];                            /* by LINE_PAYMENT and LINE_REFUND */
+    Coverage covers[KIND_COUNT];                   /* of payments, refunds and payouts */
     GArray *totals;
 };
 

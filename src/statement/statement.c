@@ -176,7 +176,7 @@ gboolean statement_read_within(const Limits *limits, const Profile *profile, con
         return FALSE;
     }
     /* An empty day may come without any columns to say what it covers. */
-    if (!reader->facts.covers_payments && !reader->facts.covers_refunds)
+    if (!reader->facts.covers_payments && !reader->facts.covers_refunds && !reader->facts.covers_payouts)
         reader->facts.covers_payments = reader->facts.covers_refunds = TRUE;
     if (facts)
         *facts = reader->facts;

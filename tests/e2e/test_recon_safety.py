@@ -159,7 +159,7 @@ def test_a_dry_or_unfinished_run_cannot_be_committed_by_hand(books, finish):
 def test_a_person_cannot_add_to_what_the_worker_fetched(books):
     books.load(10, line("P1"), user="worker")
     forged = b"0\t9\tpP2\t00\t\tc-P2\t10.00\tCNY\t\t\t\t\t\t1\t2\n"
-    store = f"payops.run_store(%s, '{day(10)}', '', '{{}}', '{{}}', %s, '{{P2}}', '{{}}')"
+    store = f"payops.run_store(%s, '{day(10)}', '', '{{}}', '{{}}', %s, '{{pP2}}')"
     with pytest.raises(psycopg2.Error, match="no such run"):
         books.db.sql("select " + store, books.db.value("select id from payops.run"), forged, user="ops")
     with closing(books.db.connect("ops", autocommit=False)) as connection, connection.cursor() as cursor:

@@ -1,7 +1,7 @@
 -- Reading packed lines. src/recon/pack.c writes them, and the two must agree.
 --
 -- Format 1: each line ends in a newline and has these fields between tabs, empty where absent:
---    1  'p' (about a payment), 'r' (a refund) or 'o' (neither), then the key
+--    1  what the line is about, as payops.kind_of_letter() reads it, or 'o' for nothing; then the key
 --    2  a digit for the kind, a digit for the status, and 'c' if the line quotes no number of ours
 --    3  the other number: a refund's order_no, or else the refund_no
 --    4  channel_ref    5  amount    6  currency    7  fee    8  the fee's currency, if it is another
@@ -24,7 +24,7 @@ create or replace function payops.unpack(delivery_id bigint, partition integer, 
 returns setof payops.line language sql stable
 begin atomic
     select delivery_id, partition, place, fields[12]::integer, fields[13]::bigint, to_timestamp(fields[11]::bigint),
-        case left(fields[1], 1) when 'p' then 'payment' when 'r' then 'refund' end,
+        payops.kind_of_letter(left(fields[1], 1)),
         substr(fields[1], 2),
         null::text,
         (array['payment', 'refund', 'reversal', 'dispute', 'payout', 'fee', 'other', 'balance'])[ascii(fields[2]) - 47],
@@ -64,7 +64,7 @@ begin atomic
             where r.key = packed_lines.key and r.delivery_id + 0 = packed_lines.delivery_id
                 and r.record_kind = packed_lines.kind)
         offset 0
-    ) s, payops.pack_lines(delivery_id, s.partition, left(kind, 1) || key || e'\t') l;
+    ) s, payops.pack_lines(delivery_id, s.partition, payops.letter_of_kind(kind) || key || e'\t') l;
 end;
 
 create or replace function payops.line_id(delivery_id bigint, partition integer, place integer) returns text

@@ -6,7 +6,7 @@
 create or replace function payops.paid_states() returns text[] language sql immutable
 return array['succeeded', 'refund_pending', 'refunded'];
 
--- Orders or refunds in one shape, found by their ids or by their channel references.
+-- Orders, refunds or payouts in one shape, found by their ids or by their channel references.
 create or replace function payops.source_records(kind text, keys text[], by_channel_ref boolean default false)
 returns table (id text, status text, state text, channel text, channel_ref text, amount numeric, currency text,
     fee numeric, fee_currency text, paid_at timestamptz)
@@ -21,7 +21,7 @@ begin
             union all
             select * from payops.orders_by_channel_ref(keys collate "default") where by_channel_ref
         ) o;
-    else
+    elsif kind = 'refund' then
         return query
         select r.id, r.status, r.state, r.channel, r.channel_ref, r.charged, r.currency, r.fee, r.fee_currency,
             r.refunded_at
@@ -30,6 +30,14 @@ begin
             union all
             select * from payops.refunds_by_channel_ref(keys collate "default") where by_channel_ref
         ) r;
+    elsif kind = 'payout' then
+        return query
+        select p.id, p.status, p.state, p.channel, p.channel_ref, p.charged, p.currency, p.fee, p.fee_currency, p.paid_at
+        from (
+            select * from payops.payouts_by_id(keys collate "default") where not by_channel_ref
+            union all
+            select * from payops.payouts_by_channel_ref(keys collate "default") where by_channel_ref
+        ) p;
     end if;
 end $$;
 
@@ -81,8 +89,8 @@ begin
         array(select p from payops.postings_by_ref(refs collate "default") p));
 end $$;
 
--- A reversal cancels the payments with its channel reference, or else the last one that stands. A pending line is
--- overtaken by a later day's failed one.
+-- A reversal cancels the payments or payouts with its channel reference, or else the last one that stands. A pending
+-- line is overtaken by a later day's failed one.
 create or replace function payops.with_reversals(lines payops.record_line[]) returns payops.record_line[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -91,9 +99,9 @@ begin
     end if;
     return array(
         with named as (
-            select l.*, l.kind = 'payment' and l.status = 'success' as pays,
+            select l.*, l.kind = l.record_kind and l.status = 'success' as pays,
                 l.kind = 'reversal' and l.status = 'success' as cancels,
-                l.channel_ref is not null and bool_or(l.kind = 'payment' and l.status = 'success') over movement
+                l.channel_ref is not null and bool_or(l.kind = l.record_kind and l.status = 'success') over movement
                     and bool_or(l.kind = 'reversal' and l.status = 'success') over movement as paired,
                 l.status = 'pending' and l.date < max(l.date) filter (where l.status = 'failed') over movement
                     as overtaken,
@@ -114,15 +122,19 @@ begin
         select row(c.id, c.channel, c.date, c.batch_id, c.record_kind, c.ref, c.kind, c.status, c.channel_ref, c.amount,
             c.currency, c.fee, c.fee_currency, c.occurred_at,
             (c.pays and (c.paired or c.from_last <= c.spare)) or c.overtaken is true,
-            c.fetched, c.loaded_by, c.loaded_at, c.file_name, c.number)::payops.record_line
+            c.fetched, c.loaded_by, c.loaded_at, c.file_name, c.number, c.quoted)::payops.record_line
         from counted c);
 end $$;
 
+-- A payout's line is signed as cash. Here it takes a refund's shape, and money that came back is its reversal.
 create or replace function payops.as_record_line(l payops.line, d payops.delivery) returns payops.record_line
 language sql stable
 return row(payops.line_id(l.delivery_id, l.partition, l.place), d.channel, d.date, d.batch_id, l.record_kind,
-    coalesce(l.moved_to, l.key), l.kind, l.status, l.channel_ref, l.amount, l.currency, l.fee, l.fee_currency,
-    l.occurred_at, false, d.fetched, d.loaded_by, d.loaded_at, d.file_names[l.file], l.number)::payops.record_line;
+    coalesce(l.moved_to, l.key),
+    case when l.kind = 'payout' and l.amount > 0 and l.status = 'success' then 'reversal' else l.kind end, l.status,
+    l.channel_ref, case l.kind when 'payout' then abs(l.amount) else l.amount end, l.currency, l.fee, l.fee_currency,
+    l.occurred_at, false, d.fetched, d.loaded_by, d.loaded_at, d.file_names[l.file], l.number,
+    case l.kind when 'refund' then l.refund_no else l.order_no end is not null)::payops.record_line;
 
 -- The records' lines on current statements: the rows, and what is packed on the day on which each was paid.
 create or replace function payops.record_lines(channel text, kind text, facts payops.record_fact[])
@@ -154,7 +166,7 @@ create or replace function payops.as_record_line(c payops.conflict, zone text) r
 language sql stable
 return row('C' || c.id::text, c.channel, payops.day_of(c.occurred_at, zone), null, c.kind, c.ref, 'conflict', c.status,
     c.channel_ref, c.amount, c.currency, null, null, c.occurred_at, false, false, null, c.occurred_at, null,
-    null)::payops.record_line;
+    null, true)::payops.record_line;
 
 -- Conflicts stand in for lines until a statement reports the same money. Of several about one movement, the first
 -- counts.

@@ -1,5 +1,5 @@
 -- The matching rules, as docs/reconciliation.md states them. They read no clock and no earlier verdict but approved
--- adjustments, so the outcome cannot depend on the order in which days are run.
+-- adjustments, so the outcome cannot depend on the order in which days are run. 32_cash_lines.sql has the rest.
 
 -- The paid records of other channels whose own channel lists them too, as a movement that is none of `lines`.
 create or replace function payops.paid_elsewhere(channel text, kind text, facts payops.record_fact[],
@@ -30,7 +30,7 @@ returns payops.finding[]
 language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
 #variable_conflict use_variable
 declare
-    sign constant integer := case kind when 'payment' then 1 else -1 end;
+    sign constant integer := payops.sign_of(kind);
     three_way constant boolean := payops.source_has('postings');
     scheduled constant boolean := payops.has_schedules(channel.name, kind);
     elsewhere constant text[] := payops.paid_elsewhere(channel.name, kind, facts, lines);
@@ -141,14 +141,6 @@ begin
                 f.id
             from further f, lateral (select coalesce(f.channel_ref, '#' || f.nth) as line_ref) n
             where f.type = 'duplicate' or f.nth = 2
-            union all
-            select d.ref, d.date, 'dispute', d.amount, d.currency, d.line_ref, 'dispute:' || d.line_ref, null, d.amount,
-                d.id
-            from (
-                select l.*, concat(l.channel_ref, '#' || nullif(row_number() over (
-                    partition by l.ref, l.channel_ref order by l.date, l.occurred_at, l.amount), 1)) as line_ref
-                from unnest(lines) l where l.kind = 'dispute' and l.status <> 'failed'
-            ) d
         ), bridge (ref, date, reason, amount, currency) as (
             -- The record leaves its day's platform total, unless a line of that day stands for it ...
             select j.ref, j.paid_on,
@@ -248,5 +240,5 @@ begin
         where r.ref in (
             select f.ref from unnest(findings) f where f.target = 'watch'
             union all
-            select e.ref from unnest(adjusted) e));
+            select e.ref from unnest(adjusted) e where payops.cash_type(e.subject) is null));
 end $$;

@@ -179,7 +179,7 @@ begin
     from unnest(facts) f where f.paid and (f.currency is null or (abs(f.amount) < 'Infinity') is not true);
 
     lines := payops.record_lines(channel.name, kind, facts);
-    findings := payops.apply_rules(channel, kind, facts, lines || payops.conflict_lines(channel, kind, refs, lines));
+    findings := payops.findings_of(channel, kind, refs, facts, lines);
     findings := payops.less_adjustments(channel.name, kind, refs, facts, findings);
 
     perform payops.store_bridge(channel.name, kind, refs, findings);
@@ -229,6 +229,6 @@ begin
     perform payops.lock_books(array[channel]);
     open keys for
         select distinct k.kind, k.ref collate "C" from unnest(kinds, refs) k (kind, ref)
-        where k.kind in ('payment', 'refund') and k.ref is not null order by 1, 2;
+        where k.kind <> 'account' and k.ref is not null order by 1, 2;
     perform payops.judge_all(payops.channel_or_default(channel), keys, null);
 end $$;

@@ -74,7 +74,7 @@ begin
                 case when n.amount <> 0 then 'success' else 'failed' end, coalesce(n.amount, 0),
                 coalesce(n.currency, 'XXX'), n.created_at
             from (select (row(%s)::payops.source_conflicts).* from s) n
-            where n.kind in ('payment', 'refund') and n.channel is not null and n.ref is not null
+            where n.kind in (select k.kind from payops.record_kinds() k) and n.channel is not null and n.ref is not null
                 and not exists (select from payops.conflict c where c.source_id = n.id)
             order by n.created_at, n.id$sql$, payops.source_columns('conflicts'));
     end if;

@@ -72,9 +72,9 @@ begin
 end $$;
 
 -- The queries whose rows the client compares with a day's lines. They run as the login, each on its own connection.
---   payment, refund:           id, amount (null unless paid), currency, fee, fee_currency
---   payment_refs, refund_refs: id, channel_ref
---   postings:                  ref, kind (null for a payment: each value sent costs as much as finding the row), amount
+--   each kind of record:  id, amount (null unless paid), currency, fee, fee_currency
+--   the same with _refs:  id, channel_ref
+--   postings:             ref, kind (null for a payment: each value sent costs as much as finding the row), amount
 create or replace function payops.day_queries(channel text, zone text, day date) returns table (name text, query text)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -86,9 +86,9 @@ declare
     rows text;
 begin
     for side in
-        select * from (values ('payment', 'orders', 'paid_at'), ('refund', 'refunds', 'refunded_at'),
-            ('postings', 'postings', 'posted_at')) v (name, view_name, moment)
-        where payops.source_has(v.view_name)
+        select k.kind as name, k.view_name, k.moment from payops.dated_kinds() k
+        union all
+        select 'postings', 'postings', 'posted_at' where payops.source_has('postings')
     loop
         rows := format(' from payops_source.%I s where %s and s.%I >= %s and s.%3$I < %5$s', side.view_name,
             -- A plain comparison costs each row less than one with an array.
@@ -123,13 +123,13 @@ begin
 end $$;
 
 -- The records that the client must pass on even if the day's three sides agree.
-create or replace function payops.run_watched(run_id bigint, day date) returns table (ref text, is_refund boolean)
+create or replace function payops.run_watched(run_id bigint, day date) returns table (ref text, kind text)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
     run constant payops.run := payops.run_in_progress(run_id);
 begin
     return query
-    select k.ref collate "default", k.kind = 'refund'
+    select k.ref collate "default", k.kind
     from (
         select w.kind, w.ref from payops.watch w where w.date in (day, 'infinity') and w.channel = run.channel
         union all
@@ -236,20 +236,24 @@ end $$;
 create or replace function payops.covered_kinds(deliveries bigint[]) returns text[]
 language sql stable
 return array(
-    select distinct k from payops.statement_file s, unnest(s.kinds) k where s.delivery_id = any (deliveries) order by k);
+    select k.kind from payops.record_kinds() with ordinality k
+    where k.kind in (select unnest(s.kinds) from payops.statement_file s where s.delivery_id = any (deliveries))
+        and (k.kind <> 'payout' or k.kind in (select d.kind from payops.dated_kinds() d))
+    order by k.ordinality);
 
 -- Takes one instalment of a day's comparison.
 --   packs, ends, partitions  the packs end to end, where each ends, and its partition
 --   loose                    lines to index, each as partition, tab, place, tab, and the packed line
---   payments, refunds        the records to judge
+--   keys                     the records to judge, each after the letter of its kind
+-- Lines that have neither a number nor a channel reference stand under their day.
 create or replace function payops.run_store(
-    run_id bigint, day date, packs bytea, ends integer[], partitions integer[], loose bytea, payments text[],
-    refunds text[])
+    run_id bigint, day date, packs bytea, ends integer[], partitions integer[], loose bytea, keys text[])
 returns void language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off
 set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_variable
 declare
     run constant payops.run := payops.run_in_progress(run_id);
+    unnamed constant text := payops.day_span(day, day);
     delivery constant payops.delivery := (
         select d from payops.delivery d where d.channel = run.channel and d.date = day and d.run_id = run.id);
 begin
@@ -259,7 +263,9 @@ begin
     from unnest(partitions) with ordinality p (partition, n);
 
     insert into payops.line
-    select l.*
+    select l.delivery_id, l.partition, l.place, l.file, l.number, l.occurred_at, l.record_kind,
+        coalesce(nullif(l.key, ''), unnamed), l.moved_to, l.kind, l.status, nullif(l.order_no, ''), l.refund_no,
+        l.channel_ref, l.amount, l.currency, l.fee, l.fee_currency, l.settled_amount, l.settled_currency
     from (
         select t.fields[1]::integer as partition, t.fields[2]::integer as place, t.fields[3:] as fields
         from (
@@ -269,7 +275,8 @@ begin
     ) s, payops.unpack(delivery.id, s.partition, s.place, s.fields) l;
 
     insert into payops.run_key
-    select run.id, day, 'payment', unnest(payments) union all select run.id, day, 'refund', unnest(refunds);
+    select run.id, day, payops.kind_of_letter(left(k, 1)), coalesce(nullif(substr(k, 2), ''), unnamed)
+    from unnest(keys) k;
 end $$;
 
 -- `totals` is [{side, kind, currency, count, amount, fee}]; `lines` is how many the new delivery kept.
@@ -291,6 +298,6 @@ end $$;
 
 grant execute on function payops.run_begin(text, date, date, text, boolean, text), payops.run_queries(bigint, date),
     payops.run_watched(bigint, date), payops.run_day(bigint, date, text, jsonb, bigint, integer, integer),
-    payops.run_store(bigint, date, bytea, integer[], integer[], bytea, text[], text[]),
+    payops.run_store(bigint, date, bytea, integer[], integer[], bytea, text[]),
     payops.run_totals(bigint, date, bigint, jsonb)
     to payops_operator, payops_worker;

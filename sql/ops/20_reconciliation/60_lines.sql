@@ -1,9 +1,5 @@
 -- The lines screen. Packed lines have no index of their own, so a list starts from a batch, a delivery or a number.
 
-create or replace function payops.screen_of(kind text) returns text
-language sql immutable
-return case kind when 'payment' then 'orders' when 'refund' then 'refunds' when 'account' then 'accounts' end;
-
 create or replace view payops.all_lines as
 select payops.line_id(l.delivery_id, l.partition, l.place) as id, p.batch_id, d.channel, d.date, l.kind,
     l.key collate "default" as ref, l.status as state, l.amount, l.currency, l.fee, l.fee_currency, l.order_no,
@@ -57,10 +53,9 @@ begin
     select * from payops.lines_by_id(array(
         select l.id
         from (
-            select k.kind, r.ref from unnest(refs) r (ref), unnest('{payment,refund}'::text[]) k (kind)
+            select k.kind, r.ref from unnest(refs) r (ref), payops.record_kinds() k
             union
-            select k.kind, r.id from unnest('{payment,refund}'::text[]) k (kind),
-                payops.source_records(k.kind, refs, true) r
+            select k.kind, r.id from payops.record_kinds() k, payops.source_records(k.kind, refs, true) r
             union
             select 'refund', r.id from payops.refunds_by_order_id(refs) r
         ) n, payops.lines_of(n.kind, n.ref) l
@@ -80,5 +75,4 @@ end $$;
 
 grant select on payops.lines to payops_viewer;
 grant execute on function payops.lines_by_id(text[]), payops.lines_by_ref(text[]), payops.lines_by_delivery(text[]),
-    payops.unpack(bigint, integer, integer, text[]), payops.line_id(bigint, integer, integer), payops.screen_of(text)
-    to payops_viewer;
+    payops.unpack(bigint, integer, integer, text[]), payops.line_id(bigint, integer, integer) to payops_viewer;

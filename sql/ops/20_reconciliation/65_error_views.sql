@@ -4,13 +4,13 @@ create or replace view payops.errors as
 select e.id, e.channel, e.date, e.kind, e.ref, e.type, e.state, e.platform_amount, e.channel_amount, e.difference,
     e.currency, e.ticket, nullif(e.line_ref, '') as line_ref, e.adjusted, e.held_by is not null as held,
     b.id as batch_id, case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
-    case when e.type <> 'platform_missing' then payops.screen_of(e.kind) end as screen, e.opened_at, e.closed_at
+    payops.record_screen(e.kind, e.type, e.subject) as screen, e.opened_at, e.closed_at
 from payops.error e
 left join payops.batch b on (b.channel, b.date) = (e.channel, e.date);
 
 create or replace view payops.pool as
 select i.id, i.channel, i.date, i.kind, i.ref,
-    case i.kind when 'refund' then i.amount else -i.amount end as amount, i.currency,
+    -payops.sign_of(i.kind) * i.amount as amount, i.currency,
     i.date + c.buffer_days as waits_until, b.id as batch_id, payops.screen_of(i.kind) as screen
 from payops.bridge_item i
 left join payops.channel c on c.name = i.channel
@@ -51,6 +51,30 @@ return case
         payops.day_span(line.date, line.date), line.number::text, line.loaded_by)
 end;
 
+-- A cash line has no record to be compared with: its sides are the line, signed as cash, and what tickets have booked.
+create or replace function payops.cash_sides(error payops.error)
+returns table (side text, state text, amount numeric, fee numeric, currency text, differs text, note jsonb)
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return query
+    select 'channel', case l.kind when 'reversal' then 'returned' else l.kind end,
+        case l.kind when 'payout' then -l.amount else l.amount end, l.fee, l.currency, null,
+        payops.line_origin(l, (select d.is_current from payops.delivery d
+            where d.id = (payops.line_address(l.id)).delivery_id))
+    from payops.error_line(error.id) l;
+    if not found then
+        return query values ('channel', 'none', null::numeric, null::numeric, null, 'state',
+            pay_base.message('no_line_side', 'on no statement'));
+    end if;
+    return query
+    select 'ledger', case when sum(a.covers) <> 0 then 'posted' else 'none' end, nullif(sum(a.covers), 0), null::numeric,
+        error.currency, case when error.state = 'open' and error.line_id is not null then 'state' end,
+        case when sum(a.covers) <> 0 then pay_base.message('booked_by', 'booked by %s', max(a.ticket))
+            else pay_base.message('not_booked', 'not booked') end
+    from payops.adjustment a
+    where a.ref = error.ref and (a.channel, a.kind, a.subject) = (error.channel, error.kind, error.subject);
+end $$;
+
 -- Platform, channel and ledger as they are now. `differs` names the field that the error is about.
 create or replace function payops.error_sides(error_id bigint)
 returns table (side text, state text, amount numeric, fee numeric, currency text, differs text, note jsonb)
@@ -71,6 +95,9 @@ begin
     elsif error.kind = 'account' then
         return query select * from payops.account_sides(error);
         return;
+    elsif error.kind = 'line' or payops.cash_type(error.subject) <> 'dispute' then
+        return query select * from payops.cash_sides(error);
+        return;
     end if;
     fact := (payops.record_facts(payops.channel_or_default(error.channel), error.kind,
         array[error.ref collate "default"]))[1];
@@ -86,6 +113,7 @@ begin
 
     return query
     select 'channel', case when l.reversed and l.status = 'success' then 'reversed'
+            when (l.kind, l.record_kind) = ('reversal', 'payout') then 'returned'
             when l.kind in ('reversal', 'dispute') then l.kind else l.status end,
         l.amount, l.fee, l.currency, case when l.id = error.line_id then field end, payops.line_origin(l, x.is_current)
     from (

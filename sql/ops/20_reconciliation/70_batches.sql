@@ -19,15 +19,16 @@ select t.batch_id, t.side, t.kind, t.currency, t.count, t.amount, case when t.si
         order by t.currency, t.kind, array_position('{platform,channel,ledger}', t.side)) as position
 from payops.batch_total t;
 
--- From the platform's payments less refunds to the channel's, in each currency. The steps are the rules' and the totals
--- are the last run's, so a step `changed_since` appears only if the platform has changed since then.
+-- From the platform's payments less refunds and payouts to the channel's, in each currency. The steps are the rules' and
+-- the totals are the last run's, so a step `changed_since` appears only if the platform has changed since then.
 create or replace function payops.batch_bridge(batch_id bigint)
 returns table (step text, count bigint, amount numeric, currency text, screen text, filter text)
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     with side as (
         select t.side, t.currency, sum(t.count)::bigint as count,
-            sum(case t.kind when 'refund' then -t.amount else t.amount end) as amount
-        from payops.batch_total t where t.batch_id = batch_bridge.batch_id and t.side <> 'ledger' and t.count > 0
+            sum(payops.sign_of(t.kind) * t.amount) as amount
+        from payops.batch b join payops.batch_total t on t.batch_id = b.id and t.kind = any (b.kinds)
+        where b.id = batch_bridge.batch_id and t.side <> 'ledger' and t.count > 0
         group by 1, 2
     ), item as (
         select i.reason, i.currency, count(*) as count, sum(i.amount) as amount

@@ -8,6 +8,8 @@ return case resolution
     when 'book_fee' then pay_base.message(resolution, 'Book the fee difference; the payee is untouched.')
     when 'repost' then pay_base.message(resolution, 'Post what the ledger lacks or has too much of.')
     when 'reclassify' then pay_base.message(resolution, 'Move it to the channel or currency of the statement.')
+    when 'book_settlement' then pay_base.message(resolution, 'Book the money as moved between the channel and our bank.')
+    when 'recover_loss' then pay_base.message(resolution, 'Credit the surplus to loss, undoing a write-off.')
     when 'hold_for_refund' then pay_base.message(resolution, 'Hold the surplus until it is paid back.')
     when 'credit_account' then pay_base.message(resolution, 'Credit the surplus to an account.')
     when 'take_as_income' then pay_base.message(resolution, 'Take the surplus as other income.')
@@ -19,40 +21,51 @@ return case resolution
     when 'dismiss' then pay_base.message(resolution, 'Close the error and post nothing.')
 end;
 
--- Surpluses and shortages are never netted, so a resolution is for one sign, and for one pot of money.
+-- Surpluses and shortages are never netted, so a resolution is for one sign, and for one pot of money. A cash line's
+-- recovery is resolved as the line itself is, or reversed.
 create or replace function payops.resolutions_for(error payops.error)
 returns table (name text, advised boolean, rank integer) language sql stable
 begin atomic
-    select r.name, a.advised, r.position
+    select r.name, a.advised and (r.name <> 'recover_loss' or exists (
+            select from payops.adjustment w
+            where w.ref = error.ref and w.resolution = 'write_off' and payops.cash_type(w.subject) = 'dispute'
+                and not exists (select from payops.adjustment u where u.reverses = w.id))),
+        r.position
     from payops.error_resolution a join payops.resolution r on r.name = a.resolution
-    where a.error_type = error.type
+    where a.error_type = case r.name when 'reverse' then error.type
+            else coalesce(payops.cash_type(error.subject), error.type) end
         and (r.sign is null or r.sign = sign(error.difference))
-        and (r.pot is null or r.pot = case when error.subject in ('fee', 'ledger') then error.subject else 'cash' end)
+        and (r.pot is null or payops.cash_type(error.subject) is not null
+            or r.pot = case when error.subject in ('fee', 'ledger') then error.subject else 'cash' end)
         -- A fee that is off its schedule is booked as it was charged, with its record or with its day.
         and (error.subject <> 'schedule' or r.name = 'dismiss')
         and (r.account is null or error.difference <> 0)
         and (r.name <> 'correct_balance'
             or (error.subject = 'closing' and num_nulls(error.platform_amount, error.channel_amount) = 0))
-        -- A refund's surplus is the payer's money.
-        and not (r.name = 'take_as_income' and error.kind = 'refund')
-        -- A payment has the sign +1 and a refund -1; with the other, it is the channel that did not pay.
+        and (r.name <> 'book_settlement' or error.kind in ('payout', 'line') and error.subject <> 'ledger')
+        and (r.name <> 'link' or error.type <> 'recovery')
+        -- A refund's surplus is the payer's money, and a payout's the account holder's.
+        and not (r.name = 'take_as_income' and error.kind in ('refund', 'payout'))
+        -- With the sign that its kind does not have, it is the channel that did not pay.
         and not (r.name = 'complete'
             and ((error.difference > 0) <> (error.kind = 'payment') or error.subject <> 'gross'));
 end;
 
 create or replace function payops.entity_of(kind text) returns text
 language sql immutable
-return case kind when 'payment' then 'orders' when 'refund' then 'refunds' else 'accounts' end;
+return coalesce(payops.screen_of(kind), 'accounts');
 
 create or replace function payops.record_key(kind text, ref text) returns text
 language sql immutable
 return kind || '/' || ref;
 
+-- Each cash line is money of its own, so several under one number can be in review together.
 create or replace function payops.record_key(error payops.error) returns text
 language sql immutable
-return payops.record_key(error.kind, error.ref collate "default");
+return payops.record_key(error.kind, error.ref collate "default")
+    || case when payops.cash_type(error.subject) is null then '' else '/' || error.channel || '/' || error.subject end;
 
--- The order or refund that an error is about, or null.
+-- The order, refund or payout that an error is about, or null.
 create or replace function payops.record_of(kind text, ref text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -64,6 +77,9 @@ begin
     elsif kind = 'refund' then
         return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded')
             from payops.refunds_by_id(keys) r);
+    elsif kind = 'payout' then
+        return (select to_jsonb(p) || jsonb_build_object('paid', p.state = 'succeeded')
+            from payops.payouts_by_id(keys) p);
     end if;
     return null;
 end $$;
@@ -117,7 +133,7 @@ end $$;
 
 create or replace function payops.platform_roles() returns text[]
 language sql immutable
-return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income'];
+return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income', 'bank'];
 
 -- Each of the platform's accounts has a resolution of its own, whose limits naming it would get round. And a credit
 -- lowers the balance of some of them.
@@ -138,6 +154,8 @@ begin
     elsif account in ('payer', 'payee') then
         if error.kind = 'refund' then
             record := payops.record_of('payment', record ->> 'order_id');
+        elsif error.kind = 'payout' then
+            record := jsonb_build_object(account, record -> 'account_id');
         end if;
         if record ->> account is null then
             perform pay_base.refuse('no_party', 'No %s is known for %s. Name the account by its id.', account,
@@ -148,12 +166,36 @@ begin
     return payops.user_leg(account);
 end $$;
 
+-- What stands clawed back from the error's pot, and so lowers its order's refund cap. A dispute that is won is a pot of
+-- its own, so a record's disputes count together.
+create or replace function payops.clawed_back(error payops.error) returns numeric
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select -sum(a.covers) from payops.adjustment a
+        where a.ref = error.ref and (a.channel, a.kind, a.currency) = (error.channel, error.kind, error.currency)
+            and (a.subject = error.subject
+                or (payops.cash_type(a.subject), payops.cash_type(error.subject)) = ('dispute', 'dispute'))
+            and payops.stands(a) and (payops.proposal_of(a.ticket)).acts #>> '{0,args,kind}' = 'claw_back');
+end $$;
+
+-- The line of the receivable's report to which a journal belongs, or null for an adjustment.
+create or replace function payops.flow_kind(error payops.error, resolution text) returns text
+language sql immutable
+return case
+    when resolution = 'book_settlement' then 'payout'
+    when resolution = 'book_fee' or payops.cash_type(error.subject) = 'channel_fee' then 'fee'
+    when payops.cash_type(error.subject) = 'dispute' then 'dispute'
+end;
+
 -- A journal for the whole remaining difference, between the channel's receivable and one other account.
 create or replace function payops.settling_acts(
     error payops.error, record jsonb, resolution payops.resolution, args jsonb)
 returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
+    flow_kind constant text := payops.flow_kind(error, resolution.name);
     held numeric;
+    act jsonb;
 begin
     if resolution.name = 'release_refund' then
         held := payops.held_for_refund(error.channel, error.currency);
@@ -163,21 +205,21 @@ begin
         end if;
     end if;
     -- Only money taken back from a payment lowers its refund cap, and only giving that back raises it.
-    if resolution.journal = 'claw_back' and (error.kind <> 'payment' or record is null
+    if resolution.journal = 'claw_back' and (error.kind <> 'payment' or record is null or flow_kind = 'fee'
         or (select sum(a.covers) from payops.pot_adjustments(error) a) > 0) then
         resolution.journal := 'adjustment';
-    elsif resolution.name = 'credit_account' and error.difference <= (
-        select -sum(a.covers) from payops.pot_adjustments(error) a
-        where payops.stands(a) and (payops.proposal_of(a.ticket)).acts #>> '{0,args,kind}' = 'claw_back') then
+    elsif resolution.name = 'credit_account' and error.difference <= payops.clawed_back(error) then
         resolution.journal := 'claw_back';
     end if;
-    return jsonb_build_array(payops.journal_act(payops.entity_of(error.kind), error.ref, resolution.journal,
-        error.channel, error.currency, error.difference, '{"role": "receivable"}',
+    act := payops.journal_act(
+        case when error.kind = 'payout' and record is null then 'accounts' else payops.entity_of(error.kind) end,
+        error.ref, resolution.journal, error.channel, error.currency, error.difference, '{"role": "receivable"}',
         case resolution.account
             when 'named' then payops.named_account(error, record, args ->> 'account')
             when 'own' then payops.user_leg(error.ref collate "default")
             else jsonb_build_object('role', resolution.account)
-        end));
+        end);
+    return jsonb_build_array(jsonb_set_lax(act, '{args,flow_kind}', to_jsonb(flow_kind), true, 'return_target'));
 end $$;
 
 create or replace function payops.stuck_record_of(error payops.error) returns payops.stuck_record
@@ -234,7 +276,7 @@ create or replace function payops.reclassifying_acts(error payops.error, record 
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     entity text := payops.entity_of(error.kind);
-    direction integer := case error.kind when 'refund' then -1 else 1 end;
+    direction integer := payops.sign_of(error.kind);
     gross numeric := direction * (record ->> 'charged')::numeric;
     fee numeric := coalesce((record ->> 'fee')::numeric, 0);
     here jsonb := jsonb_build_object('role', 'receivable', 'channel', error.channel);
@@ -271,12 +313,13 @@ begin
     if coalesce(other, '') = '' then
         perform pay_base.refuse('no_partner', 'Name the record or line to pair %s with.', error.ref);
     end if;
-    line_key := case error.type when 'platform_missing' then error.ref else other end;
-    ref := case error.type when 'platform_missing' then other else error.ref end;
+    line_key := case error.type when 'channel_missing' then other else error.ref end;
+    ref := case error.type when 'channel_missing' then error.ref else other end;
     if payops.record_of(error.kind, ref) is null then
         perform pay_base.refuse('no_record', 'There is no %s %s.', error.kind, ref);
     elsif not exists (select from payops.error e where e.ref = line_key and e.channel = error.channel
-        and e.kind = error.kind and e.type = 'platform_missing' and e.state = 'open'
+        and e.kind = error.kind and e.type in ('platform_missing', 'settlement') and e.state = 'open'
+        and e.ref <> payops.day_span(e.date, e.date) -- which stands for every line without a number
         and (e.id = error.id or not exists (select from payops.pot_adjustments(e) a where payops.stands(a)))) then
         perform pay_base.refuse('no_line', 'No line of %s with the number %s lacks a record.', error.channel, line_key);
     end if;

@@ -1,0 +1,102 @@
+-- Lines that move cash for which the platform has no record: settlements, fees, disputes and the like. Each is an error
+-- until a ticket books it. Its identity is what it says, never where it stands, so no order of loading can change it.
+
+-- The numbers whose payout lines are the channel's settlements, since they name no payout of ours. Money that went out
+-- under a number given as ours is no settlement, but a payout that the platform lacks.
+create or replace function payops.settlement_refs(facts payops.record_fact[], lines payops.record_line[])
+returns text[] language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
+declare
+    has_payouts constant boolean := payops.source_has('payouts');
+begin
+    return array(
+        select l.ref from unnest(lines) l join unnest(facts) f on f.ref = l.ref
+        where f.state is null
+        group by l.ref having not bool_or(has_payouts and l.quoted and l.kind = 'payout'));
+end $$;
+
+-- The errors for the cash lines among `lines`. `unposted` are those of `settlements` that the ledger lacks.
+create or replace function payops.cash_findings(
+    facts payops.record_fact[], lines payops.record_line[], settlements text[], unposted text[])
+returns payops.finding[]
+language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
+begin
+    return array(
+        with line as (
+            select l.id, l.ref, l.date, l.kind, l.channel_ref, l.occurred_at, l.number, l.currency, l.fee,
+                l.fee_currency, s.ref is not null as settles, s.ref is not null and u.ref is null as posted,
+                case when l.kind = 'payout' then -l.amount
+                    when l.kind <> 'reversal' or s.ref is not null then l.amount
+                    -- A returned payout cancels its line whole, so what is left is what came back less, or more.
+                    when l.currency = f.currency then l.amount - f.amount else 0 end as amount
+            from unnest(lines) l
+            join unnest(facts) f on f.ref = l.ref
+            left join (select unnest(settlements) collate "C" as ref) s on s.ref = l.ref
+            left join (select unnest(unposted) collate "C" as ref) u on u.ref = l.ref
+            where l.status = 'success' and (s.ref is not null or l.kind in ('dispute', 'fee', 'other')
+                or (l.kind, l.record_kind) = ('reversal', 'payout'))
+        ), counted as (
+            -- Channels give one reference to a dispute's every turn, and to every month's fee; the time tells them apart.
+            select l.*, case when l.channel_ref is null then 1 else row_number() over (
+                partition by l.ref, l.kind, l.channel_ref, l.amount, l.currency,
+                    case when l.kind not in ('payout', 'reversal') then l.occurred_at end
+                order by l.fee desc nulls last, l.date, l.number) end as listing
+            from line l
+        ), part as (
+            select c.id, c.ref, c.date, c.occurred_at, c.number, p.type, p.amount, p.currency,
+                concat_ws(' ', nullif(c.channel_ref, c.ref), p.amount, p.currency) as says
+            from counted c, lateral (values
+                (case when c.listing = 2 then 'repeated_line' when c.settles then 'settlement'
+                    else case c.kind when 'dispute' then 'dispute' when 'fee' then 'channel_fee'
+                        else 'other_movement' end end, c.amount, c.currency),
+                (case when c.listing = 1 then 'channel_fee' end, -c.fee, c.fee_currency)) p (type, amount, currency)
+            where c.listing <= 2 and p.type is not null and p.amount <> 0 and not c.posted
+        )
+        select row('error', p.ref, p.date, p.type, case p.type when 'repeated_line' then 0 else p.amount end, p.currency,
+            p.line_ref, case p.type when 'repeated_line' then 'repeat' else p.type end || ':' || p.line_ref, null,
+            p.amount, p.id)::payops.finding
+        from (
+            select p.*, concat(p.says, ' #' || nullif(row_number() over (
+                partition by p.ref, p.type, p.says order by p.date, p.occurred_at, p.number, p.id), 1)) as line_ref
+            from part p
+        ) p
+        union all
+        -- A day's total of payouts has every line that paid out, whoever got the money.
+        select row('bridge', l.ref, l.date, 'settlement', sum(l.amount), l.currency, null, null, null, null,
+            null)::payops.finding
+        from line l where l.settles and l.amount < 0 group by l.ref, l.date, l.currency);
+end $$;
+
+-- All that the rules find, before adjustments. `lines` are the statements'.
+create or replace function payops.findings_of(
+    channel payops.channel, kind text, refs text[], facts payops.record_fact[], lines payops.record_line[])
+returns payops.finding[]
+language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off as $$
+#variable_conflict use_variable
+declare
+    settlements text[] := '{}'::text[];
+    unposted text[] := '{}'::text[];
+    cash payops.finding[];
+begin
+    if kind = 'payout' then
+        settlements := payops.settlement_refs(facts, lines);
+        -- A team's ledger may post its settlements itself, as payouts under the channel's reference.
+        unposted := array(
+            select l.ref from unnest(lines) l join unnest(facts) f on f.ref = l.ref
+            where l.status = 'success' and l.ref in (select unnest(settlements) collate "C")
+            group by l.ref, f.posted
+            having f.posted = 0 or f.posted <> sum(case l.kind when 'payout' then l.amount else -l.amount end));
+    end if;
+    if kind in ('payout', 'line') or exists (select from unnest(lines) l where l.kind = 'dispute') then
+        cash := payops.cash_findings(facts, lines, settlements, unposted);
+    end if;
+    if kind = 'line' then
+        return cash;
+    elsif cardinality(settlements) > 0 then
+        facts := array(
+            select f from unnest(facts) f
+            where f.posted = 0 or f.ref not in (
+                select unnest(settlements) collate "C" except select unnest(unposted) collate "C"));
+        lines := array(select l from unnest(lines) l where l.ref not in (select unnest(settlements) collate "C"));
+    end if;
+    return cash || payops.apply_rules(channel, kind, facts, lines || payops.conflict_lines(channel, kind, refs, lines));
+end $$;
