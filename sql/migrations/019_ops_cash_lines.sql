@@ -33,3 +33,6 @@ from (values
     ('platform_missing', '{book_settlement}', '{}'),
     ('recovery', '{book_settlement}', '{}')
 ) t (error_type, allowed, advised), unnest(t.allowed) r (name);
+
+-- Home counts these apart, among however many other errors.
+create index error_settlement on payops.error (id) where state = 'open' and type = 'settlement';

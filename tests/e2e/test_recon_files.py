@@ -56,7 +56,8 @@ def test_a_line_that_several_files_hold_counts_once(books):
     more = books.file(line("P1"), bare, line("P4"), line("P4"), fee, fee)
     assert "--add" in books.refusal(10, more)
     assert books.reconcile(10, "--add", more)["lines"] == 7
-    assert books.errors() == ["P4 repeated_line 0.00"], "only what one file itself repeats is an error"
+    fees = ["2024-03-10 channel_fee -1.00"] * 2
+    assert books.errors() == [*fees, "P4 repeated_line 0.00"], "only what one file itself repeats is an error"
     assert books.reconcile(10, "--add", more)["action"] == "rechecked"
 
 

@@ -94,7 +94,7 @@ def test_stripe(read):
         "refund - - re_1 19.99 USD success -0.12 USD - - 2026-03-04T12:00:00+09:00",
         "payment - - ch_2 500 JPY success 0.10 USD 3.30 USD 2026-03-04T13:00:00+09:00",
         "dispute - - du_1 -3.30 USD success 15.00 USD - - 2026-03-04T14:00:00+09:00",
-        "other - - txn_5 -1.00 USD success 0.00 USD - - 2026-03-04T15:00:00+09:00",
+        "fee - - txn_5 -1.00 USD success 0.00 USD - - 2026-03-04T15:00:00+09:00",
     ]
     local = bills.STRIPE.replace("created_utc", "created")
     assert read("stripe", local, "--zone", "Asia/Tokyo")[0].endswith("T02:00:00+09:00")

@@ -25,8 +25,8 @@ begin
         return query
         select v.view_name, 'channel ' || v.moment, q.query
         from payops.day_queries((select coalesce(min(c.name), '1') from payops.channel c), 'UTC', current_date - 1) q
-        join (values ('payment', 'orders', 'paid_at'), ('refund', 'refunds', 'refunded_at'),
-            ('postings', 'postings', 'posted_at')) v (name, view_name, moment) on v.name = q.name;
+        join (select * from payops.record_kinds() union all values ('postings', 'postings', 'posted_at'))
+            v (name, view_name, moment) on v.name = q.name;
     end if;
 end
 $$;

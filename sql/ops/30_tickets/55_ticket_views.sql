@@ -43,8 +43,7 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
     t.reversed_by,
     case
         when e.kind = 'account' or t.type in ('adjustment', 'unfreeze') then 'accounts'
-        when e.type = 'platform_missing' then null
-        when e.kind is not null then payops.entity_of(e.kind)
+        when e.kind is not null then payops.record_screen(e.kind, e.type, e.subject)
         when t.type in ('setting', 'threshold') then 'settings'
         when t.type = 'workflow' then 'workflow'
         when t.type = 'unbooked_fees' then 'unbooked_fees'

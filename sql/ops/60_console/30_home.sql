@@ -5,19 +5,31 @@ create or replace function payops.capped(count bigint) returns text
 language sql immutable
 return case when count > 999 then '999+' else count::text end;
 
+-- The end of a filter that leaves out the open settlements, if there are any.
+create or replace function payops.but_settlements() returns text
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+    select case when exists (select from payops.error e where e.state = 'open' and e.type = 'settlement')
+        then ' -type:settlement' else '' end
+$$;
+
 -- What waits, in groups, for each currency. A group is counted up to 1,000 records, and then `capped`. Surpluses and
--- shortages are both money at stake, so they add up and never cancel.
+-- shortages are both money at stake, so they add up and never cancel. A settlement is neither, and stands apart.
 create or replace view payops.home as
 select concat_ws('/', w.screen, w.label, w.currency) as id, w.screen, w.place, w.label, w.count, w.amount, w.currency,
     w.capped, w.filter
 from (
     select 'tickets' as screen,
-        coalesce(array_position('{pending,rejected,in_review,executing}', t.state::text), 5) as place,
-        t.state::text collate "default" as label, count(*) as count, sum(abs(t.amount)) as amount,
+        coalesce(array_position('{pending,rejected,in_review,executing}', t.label), 5)
+            + (t.label = 'settlement')::integer as place,
+        t.label, count(*) as count, sum(abs(t.amount)) as amount,
         t.currency::text collate "default" as currency, sum(count(*)) over () >= 1000 as capped,
-        'mine:yes state:' || t.state collate "default" as filter
-    from (select state, amount, currency from payops.tickets where mine limit 1000) t
-    group by t.state, t.currency
+        'mine:yes ' || case t.label when 'settlement' then 'type:settlement'
+            else 'state:' || t.label || payops.but_settlements() end as filter
+    from (
+        select case when type = 'settlement' then type else state end::text collate "default" as label, amount, currency
+        from payops.tickets where mine limit 1000
+    ) t
+    group by t.label, t.currency
     union all
     select 'stuck', array_position(payops.stuck_entities(), s.entity), s.entity, count(*), sum(s.amount),
         s.currency, sum(count(*)) over () >= 1000, 'entity:' || s.entity
@@ -25,17 +37,22 @@ from (
     group by s.entity, s.currency
     union all
     select 'errors', a.place, a.label, count(*), sum(abs(e.difference)), e.currency,
-        sum(count(*)) over (partition by a.place) >= 1000, 'state:open ' || a.filter
+        sum(count(*)) over (partition by a.place) >= 1000, 'state:open ' || a.filter || payops.but_settlements()
     from (values (1, '0-1d', 'age<1d', null, 1), (2, '1-3d', 'age>=1d age<3d', 1, 3),
                  (3, '3-7d', 'age>=3d age<7d', 3, 7), (4, '7d+', 'age>=7d', 7, null))
         a (place, label, filter, days, until),
     lateral (
         select e.difference, e.currency from payops.error e
-        where e.state = 'open' and e.opened_at < coalesce(pay_base.now() - a.days * interval '24 hours', 'infinity')
+        where e.state = 'open' and e.type <> 'settlement'
+            and e.opened_at < coalesce(pay_base.now() - a.days * interval '24 hours', 'infinity')
             and e.opened_at >= coalesce(pay_base.now() - a.until * interval '24 hours', '-infinity')
         order by e.opened_at limit 1000
     ) e
     group by a.place, a.label, a.filter, e.currency
+    union all
+    select 'errors', 5, 'settlement', count(*), null, null, count(*) >= 1000, 'state:open type:settlement'
+    from (select from payops.error e where e.state = 'open' and e.type = 'settlement' limit 1000) e
+    having count(*) > 0
 ) w;
 
 -- The 24 bars that end with the present one, and how old their figures are.
@@ -107,4 +124,5 @@ select c.name, null, null from payops.channel c where not exists (select from pa
 
 grant select on payops.home, payops.home_period, payops.home_channels, payops.home_batches,
     payops.home_statements to payops_viewer;
-grant execute on function payops.capped(bigint), payops.paid_states(), payops.scaled(numeric, integer) to payops_viewer;
+grant execute on function payops.capped(bigint), payops.but_settlements(), payops.paid_states(),
+    payops.scaled(numeric, integer) to payops_viewer;

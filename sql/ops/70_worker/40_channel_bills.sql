@@ -1,4 +1,4 @@
--- Our bill for a channel that reconciles on its side: a day's paid orders and refunds, as the profile csv reads them.
+-- Our bill for a channel that reconciles on its side: a day's paid records, as the profile csv reads them.
 
 create or replace function payops.bill(channel text, day date)
 returns table (kind text, order_no text, refund_no text, channel_ref text, amount numeric, currency text, fee numeric,
@@ -10,12 +10,12 @@ declare
 begin
     perform pay_base.refuse(payops.source_refusal());
     for side in
-        select * from (values ('payment', 'orders', 'paid_at', 'r.id, null::text'),
-            ('refund', 'refunds', 'refunded_at', 'r.order_id, r.id')) v (kind, view_name, moment, numbers)
-        where payops.source_has(v.view_name)
+        select k.*, case k.kind when 'refund' then 'r.order_id, r.id' else 'r.id, null::text' end as numbers
+        from payops.dated_kinds() k
     loop
         return query execute format($sql$
-            select %1$L::text, %2$s, r.channel_ref, payops.scaled(r.charged, c.decimals), r.currency,
+            select %1$L::text, %2$s, r.channel_ref,
+                payops.scaled(case %1$L when 'payout' then -r.charged else r.charged end, c.decimals), r.currency,
                 payops.scaled(r.fee, f.decimals), case when r.fee is not null then r.fee_currency end,
                 to_char(r.moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
             from (select %3$s from payops_source.%4$I s where %5$s and %6$s and s.%7$I >= %8$s and s.%7$I < %9$s)

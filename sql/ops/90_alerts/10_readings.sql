@@ -90,9 +90,10 @@ begin
     end if;
 end $$;
 
+-- A settlement waits to be booked, and puts no money at stake.
 create or replace function payops.oldest_open_errors(most bigint)
 returns table (channel text, type text, currency text, amount numeric)
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select e.channel, e.type, e.currency, abs(e.difference) from payops.error e
+    select e.channel, e.type, e.currency, abs(e.difference) * (e.type <> 'settlement')::integer from payops.error e
     where e.state = 'open' order by e.id limit most
 $$;

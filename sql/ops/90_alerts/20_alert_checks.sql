@@ -102,7 +102,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from bound b, (select sum(errors)::bigint from sums) n (errors) where n.errors > b.allowed
     union all
     select s.currency, pay_base.message('open_errors', 'Open errors come to %s.', pay_base.money(s.amount, s.currency)),
-        'errors', 'state:open ' || payops.filter_term('currency', s.currency), null
+        'errors', 'state:open ' || payops.filter_term('currency', s.currency) || payops.but_settlements(), null
     from sums s where s.amount > payops.setting_amount('alert_errors_amount', s.currency)
 $$;
 
