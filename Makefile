@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 JOBS := $(shell nproc)
 
-LIBRARIES := gio-2.0 libpq ncursesw jansson libarchive libcrypto libxxhash liblz4 xlsxwriter libcurl libmicrohttpd
+LIBRARIES := gio-2.0 libpq ncursesw jansson libarchive libcrypto xlsxwriter libcurl libmicrohttpd
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

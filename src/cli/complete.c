@@ -205,7 +205,9 @@ static GArray *options_for(const char *const *words)
         add_options(all, command->options);
     else if (action)
         add_options(all, action_options);
-    else if (!g_str_equal(verb, "show"))
+    else if (g_str_equal(verb, "show"))
+        add_options(all, show_options);
+    else
         add_options(all, g_str_equal(verb, "list") ? list_options : console_options);
     add_options(all, common_options);
     return all;

@@ -122,8 +122,10 @@ void help_screen(const Screen *screen)
 {
     describe_screen(&pen, screen);
     print_commands(screen->name);
-    if (!screen->is_overview)
+    if (!screen->is_overview) {
         print_options(_("Options of list:"), list_options);
+        print_options(_("Options of show:"), show_options);
+    }
     if (screen->actions)
         print_options(_("Options of every action:"), action_options);
     print_common_options();

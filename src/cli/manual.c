@@ -77,6 +77,8 @@ void manual_print(void)
             describe_options(&pen, console_options);
         else if (g_str_equal(*line, "@LIST_OPTIONS@"))
             describe_options(&pen, list_options);
+        else if (g_str_equal(*line, "@SHOW_OPTIONS@"))
+            describe_options(&pen, show_options);
         else if (g_str_equal(*line, "@ACTION_OPTIONS@"))
             describe_options(&pen, action_options);
         else if (g_str_equal(*line, "@COMMANDS@"))

@@ -27,6 +27,7 @@ LINES = {
     "tickets propose T1 --resol": "tickets propose T1 --resolution ",
     "orders list --format j": "orders list --format json ",
     "orders list --format=x": "orders list --format=xlsx ",
+    "orders show P1 --out": "orders show P1 --output ",
     "orders list stat": "orders list state:",
     "orders stat": "orders state:",
     "orders list state:su": "orders list state:succeeded ",

@@ -88,5 +88,7 @@ def test_the_package(tree):
     }  # fmt: skip
     (unit,) = root.rglob("payops-worker.service")
     assert 'ExecStart="/usr/bin/payops" worker' in unit.read_text() and not (root / "etc").exists()
+    assert "stop payops-worker" in (root / "DEBIAN/prerm").read_text()
+    assert output("zcat", root / "usr/share/doc/payops/changelog.gz").startswith("payops (")
     assert "deb-systemd-invoke" not in (root / "DEBIAN/postinst").read_text()
     assert output(root / "usr/bin/payops", "--version") == program.output("--version")
