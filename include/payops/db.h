@@ -1,11 +1,13 @@
 /*
  * The one gateway to PostgreSQL. Every call blocks, and can be cancelled from another thread. A Db belongs to one
  * thread at a time and keeps no session state, so outside a transaction it reconnects by itself.
+ * Of several hosts it takes the primary, and a standby only while no primary answers. A silent host counts as lost.
  */
 #pragma once
 
 #include <gio/gio.h>
 
+#include "payops/i18n.h"
 #include "payops/rows.h"
 #include "payops/sql.h"
 
@@ -16,6 +18,7 @@ typedef struct {
     const char *conninfo;
     const char *user;
     const char *password;
+    gboolean needs_primary; /* a standby is then as good as no server */
 } DbTarget;
 
 /* Does not connect yet. The target is copied. */
@@ -27,8 +30,19 @@ gboolean db_connect(Db *db, GError **error);
 
 Db *db_open(const DbTarget *target, GError **error);
 
-/* A further connection, for another thread, with the same target and cancellable. */
-Db *db_open_another(const Db *db, GError **error);
+/* For another thread that must see what `db` sees: it connects to the host that `db` is on, and to no other. */
+Db *db_new_beside(const Db *db);
+
+gboolean db_has_several_hosts(const Db *db);
+
+/* Which of several hosts it is on, or was on last; NULL if there is only one. The caller frees it. */
+char *db_host(const Db *db);
+
+/* Has the next transaction look for the primary first. A write that a standby refuses does this too. */
+void db_seek_primary(Db *db);
+
+/* The message of PAYOPS_ERROR_READ_ONLY. */
+#define DB_READ_ONLY N_("This server is a standby, or this login is read-only. Changes need the primary.")
 
 /* A new Db that takes over the connection, if there is one. `db` would connect anew. */
 Db *db_move(Db *db);
@@ -74,5 +88,5 @@ typedef gboolean (*DbCopyFunc)(const char *data, gsize size, void *user_data, GE
 /* Runs a `COPY … TO STDOUT`. COPY takes no parameters, so let the server's format() write the statement. */
 gboolean db_copy_out(Db *db, const char *statement, DbCopyFunc receive, void *user_data, GError **error);
 
-/* Calls `heard` at each NOTIFY until it fails or is cancelled. Behind a transaction pooler it may hear nothing. */
+/* Calls `heard` at each NOTIFY until it fails or is cancelled. Behind a pooler it returns TRUE at once. */
 gboolean db_listen(Db *db, const char *channel, void (*heard)(void *data), void *data, GError **error);

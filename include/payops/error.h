@@ -16,6 +16,7 @@ typedef enum {
     PAYOPS_ERROR_PASSWORD,   /* the server wants a password, and none was given */
     PAYOPS_ERROR_CONNECTION, /* no server, or it went away: the outcome of a write is unknown */
     PAYOPS_ERROR_CANCELLED,
+    PAYOPS_ERROR_READ_ONLY, /* a write on a standby, or by a login whose transactions are read-only */
 } PayopsError;
 
 GQuark payops_error_quark(void);

@@ -1,7 +1,5 @@
 #include "connection.h"
 
-#include <string.h>
-
 #include "payops/error.h"
 #include "payops/i18n.h"
 #include "payops/message.h"
@@ -9,7 +7,8 @@
 Db *db_new(const DbTarget *target)
 {
     Db *db = g_new0(Db, 1);
-    db->target = (DbTarget){g_strdup(target->conninfo), g_strdup(target->user), g_strdup(target->password)};
+    db->target = (DbTarget){g_strdup(target->conninfo), g_strdup(target->user), g_strdup(target->password), target->needs_primary};
+    hosts_read(&db->hosts, target);
     return db;
 }
 
@@ -29,6 +28,7 @@ void db_free(Db *db)
         return;
     connection_drop(db);
     g_clear_object(&db->cancellable);
+    hosts_clear(&db->hosts);
     g_free((char *)db->target.conninfo);
     g_free((char *)db->target.user);
     g_free((char *)db->target.password);
@@ -45,101 +45,25 @@ void db_set_timeout(Db *db, int seconds)
     db->timeout = seconds;
 }
 
-static char *first_line(const char *text)
-{
-    return g_strndup(text, strcspn(text, "\n"));
-}
-
-/* libpq would print notices on stderr, over the console. */
-static void ignore_notice(void *data G_GNUC_UNUSED, const char *notice G_GNUC_UNUSED)
-{
-}
-
-static gboolean connect_failed(Db *db, GError **error)
-{
-    g_autofree char *cause = first_line(PQerrorMessage(db->connection));
-    const char *answer = strstr(cause, "FATAL:  ");
-    if (PQconnectionNeedsPassword(db->connection))
-        error_set(error, PAYOPS_ERROR_PASSWORD,
-                  _("The server wants a password for %s. Put it in ~/.pgpass, or run payops in a terminal."),
-                  PQuser(db->connection));
-    else if (answer)
-        error_set(error, PAYOPS_ERROR_CONNECTION,
-                  _("The server refused the connection: %s. Check the login, its password and the database's name."),
-                  answer + strlen("FATAL:  "));
-    else
-        error_set(error, PAYOPS_ERROR_CONNECTION,
-                  _("Cannot reach the database: %s. Point PGHOST or --db at a server, or try `payops demo`."), cause);
-    connection_drop(db);
-    return FALSE;
-}
-
-/* A server that went away while we were idle has left its goodbye, then the end of the stream, to be read. */
-static gboolean is_alive(PGconn *connection)
-{
-    GPollFD socket = {.fd = PQsocket(connection), .events = G_IO_IN};
-    while (PQstatus(connection) == CONNECTION_OK && g_poll(&socket, 1, 0) > 0)
-        if (!PQconsumeInput(connection))
-            return FALSE;
-    return PQstatus(connection) == CONNECTION_OK;
-}
-
-gboolean db_connect(Db *db, GError **error)
-{
-    if (g_cancellable_is_cancelled(db->cancellable))
-        return error_set(error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
-    if (db->connection && is_alive(db->connection))
-        return TRUE;
-    if (db->in_transaction)
-        return connection_lost(db, error);
-    connection_drop(db);
-
-    /* What stands before `dbname` is a default for the user to override; what follows it is ours. */
-    const char *keys[] = {"fallback_application_name",
-                          "connect_timeout",
-                          "keepalives_idle",
-                          "keepalives_interval",
-                          "dbname",
-                          "user",
-                          "password",
-                          "client_encoding",
-                          NULL};
-    const char *values[] = {"payops",
-                            g_getenv("PGCONNECT_TIMEOUT") ? NULL : "10",
-                            "20",
-                            "5",
-                            db->target.conninfo,
-                            db->target.user,
-                            db->target.password,
-                            "UTF8",
-                            NULL};
-    /* Only the blocking connect honours connect_timeout, and so gets past a silent first host. */
-    db->connection = PQconnectdbParams(keys, values, TRUE);
-    if (PQstatus(db->connection) != CONNECTION_OK)
-        return connect_failed(db, error);
-    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-    PQsetnonblocking(db->connection, TRUE);
-    return TRUE;
-}
-
 Db *db_open(const DbTarget *target, GError **error)
 {
     g_autoptr(Db) db = db_new(target);
     return db_connect(db, error) ? g_steal_pointer(&db) : NULL;
 }
 
-Db *db_open_another(const Db *db, GError **error)
+Db *db_new_beside(const Db *db)
 {
-    Db *another = db_open(&db->target, error);
-    if (another)
-        db_set_cancellable(another, db->cancellable);
+    Db *another = db_new(&db->target);
+    another->host = MIN(db->host, another->hosts.all->len - 1);
+    another->is_pinned = TRUE;
     return another;
 }
 
 Db *db_move(Db *db)
 {
     Db *heir = db_new(&db->target);
-    heir->connection = g_steal_pointer(&db->connection);
+    if (db->connection)
+        connection_take(heir, g_steal_pointer(&db->connection), MIN(db->host, heir->hosts.all->len - 1));
     return heir;
 }
 
@@ -149,32 +73,15 @@ gboolean connection_lost(Db *db, GError **error)
     return error_set(error, PAYOPS_ERROR_CONNECTION, _("The connection to the database was lost."));
 }
 
-gboolean connection_read(Db *db, GError **error)
+gboolean connection_cancelled(Db *db, GError **error)
 {
-    int unsent = PQflush(db->connection);
-    if (unsent < 0)
-        return connection_lost(db, error);
-    GPollFD waits[2] = {{.fd = PQsocket(db->connection), .events = G_IO_IN | (unsent ? G_IO_OUT : 0)}};
-    gboolean cancellable = g_cancellable_make_pollfd(db->cancellable, &waits[1]);
-    g_poll(waits, cancellable ? 2 : 1, -1);
-    if (cancellable)
-        g_cancellable_release_fd(db->cancellable);
-    if (g_cancellable_is_cancelled(db->cancellable)) {
-        connection_drop(db);
-        return error_set(error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
-    }
-    return PQconsumeInput(db->connection) || connection_lost(db, error);
+    connection_drop(db);
+    return error_set(error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
 }
 
-gboolean connection_result(Db *db, PGresult **result, GError **error)
+gboolean connection_is_to_standby(const Db *db)
 {
-    while (PQisBusy(db->connection))
-        if (!connection_read(db, error))
-            return FALSE;
-    if (PQstatus(db->connection) != CONNECTION_OK)
-        return connection_lost(db, error);
-    *result = PQgetResult(db->connection);
-    return TRUE;
+    return g_strcmp0(PQparameterStatus(db->connection, "in_hot_standby"), "on") == 0;
 }
 
 static PayopsError error_code(const char *state)
@@ -186,6 +93,7 @@ static PayopsError error_code(const char *state)
         {"PY", PAYOPS_ERROR_REFUSED},    {"42501", PAYOPS_ERROR_DENIED},   {"3F000", PAYOPS_ERROR_MISSING},
         {"42P01", PAYOPS_ERROR_MISSING}, {"42883", PAYOPS_ERROR_MISSING},  {"40", PAYOPS_ERROR_RETRY},
         {"08", PAYOPS_ERROR_CONNECTION}, {"57P", PAYOPS_ERROR_CONNECTION}, {"22", PAYOPS_ERROR_INPUT},
+        {"25006", PAYOPS_ERROR_READ_ONLY},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(codes); i++)
         if (g_str_has_prefix(state, codes[i].prefix))
@@ -193,7 +101,7 @@ static PayopsError error_code(const char *state)
     return PAYOPS_ERROR_FAILED;
 }
 
-GError *connection_error(const PGresult *result)
+GError *connection_error(Db *db, const PGresult *result)
 {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
@@ -201,10 +109,18 @@ GError *connection_error(const PGresult *result)
     GError *error = NULL;
     PayopsError code = state ? error_code(state) : PAYOPS_ERROR_CONNECTION;
     g_autofree char *refusal = code == PAYOPS_ERROR_REFUSED ? message_text(detail) : NULL;
+    if (code == PAYOPS_ERROR_READ_ONLY)
+        db_seek_primary(db);
     if (refusal)
         error_set(&error, code, "%s", refusal);
     else if (code == PAYOPS_ERROR_CONNECTION)
         error_set(&error, code, _("The connection to the database was lost."));
+    else if (code == PAYOPS_ERROR_READ_ONLY)
+        error_set(&error, code, "%s", _(DB_READ_ONLY));
+    else if (code == PAYOPS_ERROR_RETRY && connection_is_to_standby(db))
+        error_set(&error, code,
+                  _("The standby stopped this query to keep up with the primary. Try again, use the primary, or have "
+                    "hot_standby_feedback turned on."));
     else if (g_str_equal(state, "57014"))
         error_set(&error, code,
                   _("The database gave up: %s. Narrow the filter, or run `payops db check` to find a missing index."),

@@ -5,6 +5,8 @@
 #include "payops/error.h"
 #include "payops/i18n.h"
 
+enum { STANDBY_ATTEMPTS = 3 };
+
 /*
  * Settings are made anew in each transaction, as a pooler may hand us another session at any time. Without JIT,
  * because it compiles for longer than our queries run.
@@ -61,22 +63,27 @@ static gboolean send_pipeline(Db *db, const GPtrArray *statements)
     return PQpipelineSync(db->connection);
 }
 
-GPtrArray *db_run_all(Db *db, const GPtrArray *statements, GError **error)
+static GPtrArray *run_pipeline(Db *db, const GPtrArray *statements, GError **error)
 {
-    if (!db_connect(db, error) || !(send_pipeline(db, statements) || connection_lost(db, error)))
+    if (!send_pipeline(db, statements) && !connection_lost(db, error))
         return NULL;
 
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)rows_unref);
     g_autoptr(GError) failure = NULL;
     for (gboolean synced = FALSE; !synced;) {
         g_autoptr(PGresult) result = NULL;
-        if (!connection_result(db, &result, error))
+        /* A standby may end the session over a conflict, and that is then the cause to tell. */
+        gboolean is_conflict = error_is(failure, PAYOPS_ERROR_RETRY);
+        if (!connection_result(db, &result, is_conflict ? NULL : error)) {
+            if (is_conflict)
+                g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
+        }
         ExecStatusType status = result ? PQresultStatus(result) : PGRES_EMPTY_QUERY;
         if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK)
             g_ptr_array_add(results, copy_rows(result));
         else if (status == PGRES_FATAL_ERROR && !failure)
-            failure = connection_error(result);
+            failure = connection_error(db, result);
         synced = status == PGRES_PIPELINE_SYNC;
     }
     PQexitPipelineMode(db->connection);
@@ -86,6 +93,23 @@ GPtrArray *db_run_all(Db *db, const GPtrArray *statements, GError **error)
     }
     g_ptr_array_remove_range(results, 0, results->len - statements->len);
     return g_steal_pointer(&results);
+}
+
+/* A standby rolls back a query that is in the way of its replay. With a newer snapshot it will most likely pass. */
+GPtrArray *db_run_all(Db *db, const GPtrArray *statements, GError **error)
+{
+    for (int attempt = 1; db_connect(db, error); attempt++) {
+        gboolean may_repeat = !db->in_transaction && connection_is_to_standby(db) && attempt < STANDBY_ATTEMPTS;
+        g_autoptr(GError) failure = NULL;
+        GPtrArray *results = run_pipeline(db, statements, &failure);
+        if (results)
+            return results;
+        if (!may_repeat || !error_is(failure, PAYOPS_ERROR_RETRY)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            break;
+        }
+    }
+    return NULL;
 }
 
 Rows *db_run(Db *db, const Sql *sql, GError **error)
@@ -129,7 +153,7 @@ static gboolean finish(Db *db, long *position, GError **error)
         const char *where = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION);
         if (where && position)
             *position = strtol(where, NULL, 10);
-        g_propagate_error(error, connection_error(result));
+        g_propagate_error(error, connection_error(db, result));
         succeeded = FALSE;
     }
 }
@@ -222,7 +246,7 @@ gboolean db_copy_out(Db *db, const char *statement, DbCopyFunc receive, void *us
         if (PQresultStatus(result) == PGRES_COPY_OUT)
             return receive_copy(db, receive, user_data, error) && finish(db, NULL, error);
         if (PQresultStatus(result) == PGRES_FATAL_ERROR) {
-            g_propagate_error(error, connection_error(result));
+            g_propagate_error(error, connection_error(db, result));
             finish(db, NULL, NULL);
             return FALSE;
         }

@@ -69,10 +69,20 @@ static gboolean beat(Worker *worker, gint64 *wait, GError **error)
     return TRUE;
 }
 
+static void note_host(const Worker *worker, char **known)
+{
+    char *host = db_host(worker->db);
+    if (g_strcmp0(host, *known) != 0)
+        worker_log(worker, "worker", _("the primary is now %s"), host);
+    g_free(*known);
+    *known = host;
+}
+
 void *heartbeat_thread(void *data)
 {
     Worker *worker = data;
     gboolean lost = FALSE;
+    g_autofree char *host = db_host(worker->db);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     while (!g_cancellable_is_cancelled(worker->closing)) {
         g_autoptr(GError) error = NULL;
@@ -86,6 +96,8 @@ void *heartbeat_thread(void *data)
             worker_log(worker, "worker", _("no heartbeat, and trying on: %s"), error->message);
         if (beaten && lost)
             worker_log(worker, "worker", _("the heartbeat is back"));
+        if (beaten)
+            note_host(worker, &host);
         lost = !beaten;
         g_cond_broadcast(&worker->changed);
         gint64 deadline = monotonic_in(wait);
@@ -110,8 +122,9 @@ void *listener_thread(void *data)
     g_autoptr(Db) db = db_new(db_target(worker->db));
     db_set_cancellable(db, worker->closing);
     while (!g_cancellable_is_cancelled(worker->closing)) {
-        db_listen(db, "payops_jobs", poke, worker, NULL);
-        gint64 deadline = monotonic_in(SECOND);
+        /* Behind a pooler, polling is all there is; but the next host may have none. */
+        gboolean is_pooled = db_listen(db, "payops_jobs", poke, worker, NULL);
+        gint64 deadline = monotonic_in(is_pooled ? MINUTE : SECOND);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
         while (!g_cancellable_is_cancelled(worker->closing) && worker_wait(worker, deadline))
             continue;

@@ -149,7 +149,8 @@ static void supervise(Worker *worker)
 
 gboolean worker_run(Worker *worker, const DbTarget *target, GError **error)
 {
-    worker->db = db_new(target);
+    /* What a job reads decides what it sends, so none may read from a standby. */
+    worker->db = db_new(&(DbTarget){target->conninfo, target->user, target->password, .needs_primary = TRUE});
     db_set_timeout(worker->db, (int)(worker->lease / SECOND));
     if (!db_call(worker->db, sql_new("select payops.worker_version()"), error)) {
         if (error && error_is(*error, PAYOPS_ERROR_DENIED)) {
@@ -163,7 +164,7 @@ gboolean worker_run(Worker *worker, const DbTarget *target, GError **error)
         worker_log(worker, "worker", _("started"));
     db_set_cancellable(worker->db, worker->closing);
     for (guint i = 0; i < worker->tasks->len; i++)
-        task_start(worker->tasks->pdata[i], target);
+        task_start(worker->tasks->pdata[i], db_target(worker->db));
     GThread *heartbeat = g_thread_new("heartbeat", heartbeat_thread, worker);
     GThread *listener = worker->listens ? g_thread_new("listener", listener_thread, worker) : NULL;
     supervise(worker);
