@@ -49,7 +49,8 @@ gboolean action_record_refusal(Db *db, const Request *request, GError **error);
 
 /*
  * Acts on `records` as they were previewed, and returns an outcome for each. If the connection is lost it asks again
- * under the same `request_id`, which does nothing twice; so may the caller, after a failure.
+ * under the same `request_id`, which does nothing twice; so may the caller, after a failure. Given several hosts it
+ * waits half a minute for a promotion. A failure says whether anything may have been done.
  */
 Rows *action_perform(Db *db, const Request *request, const Rows *records, const char *request_id,
                      const Progress *progress, GError **error);

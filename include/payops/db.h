@@ -82,6 +82,9 @@ gboolean db_commit(Db *db, GError **error);
 void db_rollback(Db *db);
 gboolean db_in_transaction(const Db *db);
 
+/* If `error` is that the last transaction lost its connection, adds that nothing was stored, or that nobody knows. */
+void db_explain_loss(const Db *db, const char *how_to_tell, GError **error);
+
 /* Gets each message of a COPY: one row, the first with the binary header before it. FALSE stops the copy. */
 typedef gboolean (*DbCopyFunc)(const char *data, gsize size, void *user_data, GError **error);
 

@@ -123,6 +123,7 @@ Rows *balances_check(Db *db, const ReconRequest *request, const Progress *progre
     if (!outcome || request->dry_run)
         db_rollback(db);
     else if (!db_commit(db, error))
-        return NULL;
+        g_clear_pointer(&outcome, rows_unref);
+    db_explain_loss(db, _("See the screen balances."), error);
     return g_steal_pointer(&outcome);
 }

@@ -138,9 +138,11 @@ gboolean act_run(Cli *cli, const Screen *screen, const char *verb, const char *c
     g_autoptr(Request) request = read_request(cli, screen, verb, words, error);
     if (!request)
         return FALSE;
+    gboolean dry_run = cli_flag(cli, "dry-run");
+    if (cli->catalog->is_read_only && !dry_run)
+        return error_set(error, PAYOPS_ERROR_READ_ONLY, "%s", _(DB_READ_ONLY));
     g_autoptr(GError) refusal = NULL;
     g_autoptr(Preview) preview = action_preview(cli->db, request, &refusal);
-    gboolean dry_run = cli_flag(cli, "dry-run");
     if (preview && dry_run && preview->allowed)
         return print_preview(cli, preview, error);
     if (preview && !dry_run && cli_flag(cli, "yes"))

@@ -4,6 +4,7 @@
 
 #include "invocation.h"
 #include "payops/error.h"
+#include "payops/standing.h"
 #include "payops/text.h"
 
 static gboolean on_interrupt(void *cancellable)
@@ -62,10 +63,21 @@ Db *cli_connect(Cli *cli, GError **error)
     return cli->db;
 }
 
+/* Nobody should take old data for new, or a standby that was only the last resort for the primary. */
+static void mention_standby(Db *db)
+{
+    g_autoptr(Standing) standing = standing_read(db, NULL);
+    if (standing && standing->is_standby && (!standing->is_current || db_has_several_hosts(db)))
+        cli_say(_("This is a read-only standby, %s."), standing->lag);
+}
+
 Db *cli_open(Cli *cli, GError **error)
 {
-    if (!cli->catalog && cli_connect(cli, error))
-        cli->catalog = catalog_load(cli->db, error);
+    if (cli->catalog)
+        return cli->db;
+    cli->catalog = cli_connect(cli, error) ? catalog_load(cli->db, error) : NULL;
+    if (cli->catalog && cli->catalog->is_read_only)
+        mention_standby(cli->db);
     return cli->catalog ? cli->db : NULL;
 }
 

@@ -171,7 +171,9 @@ gboolean db_connect(Db *db, GError **error)
     gboolean alive = db->connection && is_alive(db->connection);
     if (db->in_transaction)
         return alive || connection_lost(db, error);
-    if (alive && !db->seeks_primary && !connection_is_superseded(db))
+    /* All of a process's connections are on one host, so that what it says of that host holds for all that it shows. */
+    int found = hosts_found(&db->hosts).index;
+    if (alive && !db->seeks_primary && (found < 0 || found == (int)db->host))
         return TRUE;
     connection_drop(db);
     return search_hosts(db, error);

@@ -7,7 +7,8 @@
 Db *db_new(const DbTarget *target)
 {
     Db *db = g_new0(Db, 1);
-    db->target = (DbTarget){g_strdup(target->conninfo), g_strdup(target->user), g_strdup(target->password), target->needs_primary};
+    db->target = (DbTarget){g_strdup(target->conninfo), g_strdup(target->user), g_strdup(target->password),
+                            target->needs_primary};
     hosts_read(&db->hosts, target);
     return db;
 }
@@ -90,9 +91,9 @@ static PayopsError error_code(const char *state)
         const char *prefix;
         PayopsError code;
     } codes[] = {
-        {"PY", PAYOPS_ERROR_REFUSED},    {"42501", PAYOPS_ERROR_DENIED},   {"3F000", PAYOPS_ERROR_MISSING},
-        {"42P01", PAYOPS_ERROR_MISSING}, {"42883", PAYOPS_ERROR_MISSING},  {"40", PAYOPS_ERROR_RETRY},
-        {"08", PAYOPS_ERROR_CONNECTION}, {"57P", PAYOPS_ERROR_CONNECTION}, {"22", PAYOPS_ERROR_INPUT},
+        {"PY", PAYOPS_ERROR_REFUSED},      {"42501", PAYOPS_ERROR_DENIED},   {"3F000", PAYOPS_ERROR_MISSING},
+        {"42P01", PAYOPS_ERROR_MISSING},   {"42883", PAYOPS_ERROR_MISSING},  {"40", PAYOPS_ERROR_RETRY},
+        {"08", PAYOPS_ERROR_CONNECTION},   {"57P", PAYOPS_ERROR_CONNECTION}, {"22", PAYOPS_ERROR_INPUT},
         {"25006", PAYOPS_ERROR_READ_ONLY},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(codes); i++)

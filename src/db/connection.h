@@ -16,6 +16,7 @@ struct Db {
     GCancellable *cancellable;
     int timeout;
     gboolean in_transaction;
+    gboolean is_in_doubt; /* the last transaction's commit got no answer */
 };
 
 void connection_take(Db *db, PGconn *connection, guint host);

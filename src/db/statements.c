@@ -186,6 +186,7 @@ gboolean db_begin(Db *db, const char *mode, GError **error)
 {
     g_autofree char *preamble = settings(db);
     g_autofree char *text = g_strdup_printf("begin isolation level read committed %s; %s", mode, preamble);
+    db->is_in_doubt = FALSE;
     db->in_transaction = run_text(db, text, error);
     if (!db->in_transaction)
         connection_drop(db);
@@ -194,13 +195,30 @@ gboolean db_begin(Db *db, const char *mode, GError **error)
 
 gboolean db_commit(Db *db, GError **error)
 {
+    g_autoptr(GError) failure = NULL;
     /* COMMIT of a failed transaction would report success. */
-    gboolean failed = db->connection && PQtransactionStatus(db->connection) == PQTRANS_INERROR;
-    gboolean committed = failed
-                             ? error_set(error, PAYOPS_ERROR_FAILED, _("The transaction failed; nothing was stored."))
-                             : run_text(db, "commit", error);
+    if (db->connection && PQtransactionStatus(db->connection) == PQTRANS_INERROR)
+        error_set(&failure, PAYOPS_ERROR_FAILED, _("The transaction failed; nothing was stored."));
+    else
+        run_text(db, "commit", &failure);
     db_rollback(db);
-    return committed;
+    db->is_in_doubt = error_is(failure, PAYOPS_ERROR_CONNECTION) || error_is(failure, PAYOPS_ERROR_CANCELLED);
+    if (!failure)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
+void db_explain_loss(const Db *db, const char *how_to_tell, GError **error)
+{
+    if (!error || !(error_is(*error, PAYOPS_ERROR_CONNECTION) || (*error && db->is_in_doubt)))
+        return;
+    g_autoptr(GError) failure = g_steal_pointer(error);
+    if (db->is_in_doubt)
+        error_set(error, failure->code, _("%s It is not known whether it was stored. %s"), failure->message,
+                  how_to_tell);
+    else
+        error_set(error, failure->code, _("%s Nothing was stored."), failure->message);
 }
 
 void db_rollback(Db *db)

@@ -43,7 +43,8 @@ static Heard listen_until(Db *db, gint64 deadline, gboolean has_unsent, Knock *k
     Heard heard = HEARD_NOTHING;
     do {
         if (knock)
-            waits[2] = (GPollFD){PQsocket(knock->connection), knock->wants == PGRES_POLLING_READING ? G_IO_IN : G_IO_OUT};
+            waits[2] =
+                (GPollFD){PQsocket(knock->connection), knock->wants == PGRES_POLLING_READING ? G_IO_IN : G_IO_OUT};
         g_poll(waits, G_N_ELEMENTS(waits), WAKE_MS);
         if (waits[0].revents || waits[1].revents)
             heard = HEARD_SERVER;

@@ -88,7 +88,7 @@ char *programs_find(int major, GError **error)
     else
         error_set(error, PAYOPS_ERROR_MISSING,
                   _("The demo needs the server of PostgreSQL %d or later. "
-                    "Install it (`make demo` does on Debian), or put its programs on the PATH."),
+                    "Install it (on Debian, the package postgresql), or put its programs on the PATH."),
                   OLDEST_MAJOR);
     return NULL;
 }

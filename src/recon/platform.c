@@ -143,7 +143,7 @@ static void stream_start(Stream *stream, const Platform *platform, const Db *db,
                          GThreadFunc read)
 {
     stream->platform = platform;
-    stream->db = db_new(db_target(db));
+    stream->db = db_new_beside(db);
     db_set_cancellable(stream->db, platform->stop);
     stream->facts = spill_new(PARTITIONS, allowance);
     stream->thread = g_thread_new("export", read, stream);

@@ -235,6 +235,7 @@ ReconOutcome *recon_run(Db *db, const ReconRequest *request, const Progress *pro
     if (!outcome || request->dry_run)
         db_rollback(db);
     else if (!db_commit(db, error))
-        return NULL;
+        g_clear_pointer(&outcome, recon_outcome_free);
+    db_explain_loss(db, _("See the screen batches, or run it again: no file is loaded twice."), error);
     return g_steal_pointer(&outcome);
 }

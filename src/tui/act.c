@@ -119,6 +119,7 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
     Act *act = owner;
     View *view = &act->dialog.view;
     g_autoptr(Rows) outcomes = result;
+    server_inquire(view->console);
     if (!dialog_end_work(&act->dialog, error))
         return;
     g_autofree char *message = message_text(rows_get(outcomes, 0, "message"));
@@ -129,6 +130,7 @@ static void performed(void *owner, void *input G_GNUC_UNUSED, void *result, cons
         start_preview(act);
         return;
     }
+    server_note_deed(view->console->server, act->request_id, view->title, rows_count(outcomes));
     view_close(view);
     if (act->acted)
         act->acted(act->screen);

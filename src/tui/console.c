@@ -96,9 +96,9 @@ gboolean view_loaded(View *view, const GError *error)
 {
     g_clear_error(&view->failure);
     view->failure = error ? g_error_copy(error) : NULL;
-    /* A lost server is worth asking again and again; a heavy or cancelled query is not. */
-    view->is_slow =
-        error ? !error_is(error, PAYOPS_ERROR_CONNECTION) : g_get_monotonic_time() - view->asked_at > SLOW_LOAD;
+    /* A lost server, or a standby that was busy, is worth asking again and again; a heavy or cancelled query is not. */
+    gboolean may_pass = error_is(error, PAYOPS_ERROR_CONNECTION) || error_is(error, PAYOPS_ERROR_RETRY);
+    view->is_slow = error ? !may_pass : g_get_monotonic_time() - view->asked_at > SLOW_LOAD;
     if (!error)
         view->loaded_at = catalog_now(console_catalog(view->console));
     return !error;
@@ -148,6 +148,7 @@ static void start_counting(Console *console)
 {
     static const JobKind kind = {count, counted, NULL, (GDestroyNotify)rows_unref};
     job_start(&console->counting, console->session, &kind, console, NULL);
+    server_inquire(console);
 }
 
 void console_reload(Console *console)
@@ -161,6 +162,7 @@ void console_switch(Console *console, Session *session)
 {
     g_clear_pointer(&console->session, session_unref);
     console->session = session;
+    server_forget(console->server);
     job_drop(&console->saving);
     rows_unref(console->saved);
     console->saved = rows_ref(session_catalog(session)->saved);
@@ -356,6 +358,7 @@ static void console_clear(Console *console)
         view_close(console_top(console));
     job_drop(&console->counting);
     job_drop(&console->errand);
+    server_free(console->server);
     job_drop(&console->saving);
     g_clear_handle_id(&console->drawing, g_source_remove);
     g_ptr_array_unref(console->closed);
@@ -381,6 +384,7 @@ gboolean tui_run(Db *db, const TuiOptions *options, GError **error)
         return FALSE;
     Console console = {
         .options = *options,
+        .server = server_new(),
         .catalogs = g_ptr_array_new_with_free_func((GDestroyNotify)catalog_unref),
         .views = g_ptr_array_new(),
         .closed = g_ptr_array_new_with_free_func(view_free),

@@ -11,6 +11,7 @@
 
 typedef struct Console Console;
 typedef struct View View;
+typedef struct Server Server;
 
 /* A named thing that a key does. The same rows make the key bar and the help. */
 typedef struct {
@@ -47,6 +48,7 @@ struct View {
 struct Console {
     TuiOptions options;
     Session *session;
+    Server *server;
     GPtrArray *catalogs; /* those of earlier logins too, as views may still point into them */
     GPtrArray *views;
     GPtrArray *closed; /* freed once the event that closed them has been handled */
@@ -104,6 +106,16 @@ void console_switch(Console *console, Session *session);
 void console_copy(Console *console, const char *text);
 void console_redraw(void *data); /* a Console, as a callback gets it */
 void console_quit(Console *console);
+
+/* server.c: what is known of the server. server_inquire() renews it, and on a standby looks for a primary. */
+Server *server_new(void);
+void server_free(Server *server);
+void server_inquire(Console *console);
+void server_forget(Server *server);
+void server_note_deed(Server *server, const char *request_id, const char *title, guint records);
+char *server_describe(const Console *console, Style *style); /* for the top line; NULL if it is writable */
+gboolean console_is_read_only(const Console *console);
+const char *console_why_read_only(const Console *console);
 
 /* frame.c: the whole terminal. */
 void frame_draw(Console *console);

@@ -48,7 +48,7 @@ static void start_counting(Detail *detail)
     static const JobKind kind = {count, counted, NULL, (GDestroyNotify)rows_unref};
     Console *console = detail->view.console;
     gboolean is_due = !detail->is_counted && !detail->counting && g_get_monotonic_time() >= detail->count_after;
-    if (detail->sheet.is_home && is_due && !console->options.read_only)
+    if (detail->sheet.is_home && is_due && !console_is_read_only(console))
         job_start(&detail->counting, console->session, &kind, detail, NULL);
 }
 

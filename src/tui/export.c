@@ -124,7 +124,7 @@ static void open_dialog(Console *console, const Listing *listing, const char *fi
 {
     static const DialogKind kind = {changed, submit, .is_harmless = TRUE};
     /* Someone who has only this console must not get data out unrecorded. */
-    if (console->options.read_only || console_catalog(console)->is_read_only) {
+    if (console_is_read_only(console)) {
         console_notify(console, STYLE_BAD, _("Refused. %s"),
                        _("An export is written to the audit trail, and this session is read-only."));
         return;

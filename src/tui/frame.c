@@ -15,8 +15,14 @@ static void draw_identity(const Console *console, Area whole)
     gboolean is_live = g_ascii_strncasecmp(environment, " PROD", 5) == 0;
     int x = canvas_text(whole, 0, 1, "payops  ", STYLE_STRONG);
     x = canvas_text(whole, 0, x, safe_environment, (is_live ? STYLE_BAD : STYLE_GOOD) | PEN_INVERSE | PEN_BOLD);
-    x = canvas_text(whole, 0, x, safe_who, STYLE_PLAIN);
-    x = canvas_text(whole, 0, x, console->options.read_only ? _("  read-only") : "", STYLE_WARNING);
+    /* Where both do not fit, the state of the server matters more than the end of its name. */
+    Style style = STYLE_PLAIN;
+    g_autofree char *server = server_describe(console, &style);
+    int room = whole.width - x - (server ? text_width(server) + 3 : 0);
+    g_autofree char *fitted_who = text_fit(safe_who, CLAMP(room, 0, text_width(safe_who)), FALSE);
+    x = canvas_text(whole, 0, x, fitted_who, STYLE_PLAIN);
+    if (server)
+        x = canvas_text(whole, 0, x + 2, server, style);
 
     g_autoptr(GString) counts = g_string_new(NULL);
     g_autofree char *alerts = NULL;

@@ -181,8 +181,8 @@ void load_open(View *screen)
     static const DialogKind kind = {changed, submit, clear};
     static const JobKind asking = {fetch_channels, got_channels, NULL, (GDestroyNotify)rows_unref};
     Console *console = screen->console;
-    if (console->options.read_only) {
-        console_notify(console, STYLE_BAD, _("Refused. %s"), _("The console is read-only."));
+    if (console_is_read_only(console)) {
+        console_notify(console, STYLE_BAD, _("Refused. %s"), console_why_read_only(console));
         return;
     }
     Dialog *dialog = dialog_open(console, &kind, sizeof(Load), _("Load a statement"), _("Reconcile"));

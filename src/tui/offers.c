@@ -49,9 +49,9 @@ static void add_offer(Menu *menu, const Rows *rows, guint row)
     gboolean lacks_role = g_strcmp0(json_string_value(json_object_get(refusal, "code")), "role_missing") == 0;
     if (!offer.rowless && !lacks_role && g_strv_length(menu->ids) > 1)
         g_clear_pointer(&offer.refusal, g_free);
-    if (menu->view.console->options.read_only) {
+    if (console_is_read_only(menu->view.console)) {
         g_free(offer.refusal);
-        offer.refusal = g_strdup(_("The console is read-only."));
+        offer.refusal = g_strdup(console_why_read_only(menu->view.console));
     }
     g_array_append_val(menu->offers, offer);
 }
@@ -161,7 +161,7 @@ static void choose(View *view)
         return;
     }
     console_notify(console, STYLE_BAD, _("Refused. %s"), offer->refusal);
-    if (!console->options.read_only)
+    if (!console_is_read_only(console))
         job_start(&console->errand, console->session, &auditing, console, g_steal_pointer(&request));
 }
 

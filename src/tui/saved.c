@@ -43,8 +43,8 @@ static void changed(void *owner, void *change, void *saved, const GError *error)
 static gboolean start_change(Console *console, const char *name, const List *list, GError **error)
 {
     static const JobKind kind = {make_change, changed, change_free, (GDestroyNotify)rows_unref};
-    if (console->options.read_only || console_catalog(console)->is_read_only)
-        return error_set(error, PAYOPS_ERROR_REFUSED, _("The console is read-only."));
+    if (console_is_read_only(console))
+        return error_set(error, PAYOPS_ERROR_REFUSED, "%s", console_why_read_only(console));
     if (!*name)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Give the filter's name."));
     if (console->saving)

@@ -64,7 +64,7 @@ static void lay_out(Sheet *sheet, const Console *console, int width)
     const Piece *chosen = link_at(sheet, sheet->line, sheet->piece);
     g_autoptr(GPtrArray) former = sheet->lines;
     Look look = console_look(console, width);
-    LoadWay way = console->options.read_only || console_catalog(console)->is_read_only ? LOAD_NOT : LOAD_BY_KEY;
+    LoadWay way = console_is_read_only(console) ? LOAD_NOT : LOAD_BY_KEY;
     sheet->lines = sheet->is_home ? home_layout(sheet->document, &look, sheet->height, way)
                                   : layout_document(sheet->document, &look);
     sheet->width = width;

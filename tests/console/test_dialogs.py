@@ -59,7 +59,7 @@ def test_a_typed_reason_survives_a_server_that_goes_away(scene):
     with Link(scene.db) as link, scene.console(user="oncall", PGHOST=link.folder) as t:
         record = open_confirm(t, scene)
         link.go_down()
-        t.submit("typed once").wait_for("not known", "[typed once ")
+        t.submit("typed once").wait_for("nothing.", "[typed once ")
         link.is_down = False
         t.send(TAB, ENTER).wait_for("done")
     assert state_of(scene, record) == "confirmed"

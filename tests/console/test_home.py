@@ -187,7 +187,8 @@ def test_on_a_standby():
         server.start()
         assert db.value("select pg_is_in_recovery()")
         done = db.run("home", user="viewer")
-        assert (done.returncode, done.stderr) == (0, "") and "counted" in done.stdout
+        assert (done.returncode, done.stderr) == (0, "This is a read-only standby, cut off.\n")
+        assert "counted" in done.stdout
         with console(db, user="viewer") as t:
             t.wait_for("Nothing is stuck.", "No orders in this time.")
 

@@ -164,7 +164,8 @@ begin
         (select count(distinct i collate "C") from unnest(step.ids) i))
     on conflict (id) do nothing;
     if not found then
-        select * into strict earlier from payops.request r where r.id = act.request_id;
+        -- Locking writes, so this commit waits for a synchronous standby that the first may never have reached.
+        select * into strict earlier from payops.request r where r.id = act.request_id for update;
         if earlier.digest <> digest then
             perform pay_base.refuse('request_conflict', 'The request id %s was used for something else. Use a new one.',
                 request_id::text);

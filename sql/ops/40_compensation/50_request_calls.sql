@@ -152,6 +152,15 @@ begin
     perform payops.require_worker();
     perform payops.require_read_committed();
     q := payops.locked_request(request_id);
+    -- It was sent from a primary whose last commits this server never received. Nothing else would tell of the call.
+    if q.id is null then
+        fault := pay_base.message('request_lost',
+            'The API was sent %s, which this database does not have; a failover may have lost it. Check it there.',
+            request_id::text);
+        perform payops.audit_append(payops.step('queued', 'source_refused', null, request_id),
+            array[payops.effect('stale', fault, after => reply, id => request_id::text)]);
+        return fault;
+    end if;
     if not q.by_record then
         fault := coalesce(fault, payops.source_reply_fault(q, reply));
     end if;

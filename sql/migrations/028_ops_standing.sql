@@ -1,0 +1,1 @@
+-- The console and the commands rely on payops.standing().
