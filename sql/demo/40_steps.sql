@@ -11,7 +11,8 @@
 --   post again   a faulty job books the payment a second time
 --   transfer     from wallet to wallet
 --   try, decide, confirm, cancel   a coordinator's calls
---   ticket, stuck, freeze          a person (`by`) takes an action, with the other args as its fields
+--   ticket, stuck, freeze          a person (`by`) takes an action, with the other args as its fields. `type` picks
+--                                  one of a sale's errors
 
 create function demo.account_of(name text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -51,11 +52,8 @@ begin
     if args ? 'again' then
         line.channel_ref := demo.channel_ref(line.channel, line.kind, line.at, sale.number + 500);
         line.order_ref := line.channel_ref;
-    elsif args ->> 'kind' = 'dispute' then
-        line.kind := 'dispute';
-        line.channel_ref := demo.channel_ref(line.channel, line.kind, line.at, sale.number);
-        line.amount := -line.amount;
-        line.fee := null;
+    elsif args ? 'kind' then
+        line := demo.cash_line(sale, line, args);
     end if;
     insert into demo.line (channel, at, kind, order_no, order_ref, refund_no, channel_ref, amount, currency, fee,
         subject)
@@ -168,10 +166,9 @@ declare
     request constant uuid := demo.request();
     screen constant text := case step when 'ticket' then 'tickets' when 'freeze' then 'accounts' else step end;
     action constant text := coalesce(args ->> 'action', step);
-    fields constant jsonb := args - 'by' - 'action';
+    fields constant jsonb := args - 'by' - 'action' - 'type';
     ids text[] := array[case step
-        when 'ticket' then (select e.ticket from payops.error e
-            where e.ref = (demo.true_line(sale)).order_no and e.state = 'open')
+        when 'ticket' then demo.ticket_of(sale, args ->> 'type')
         when 'freeze' then demo.account_of(sale.payer)
         else sale.order_id
     end];
