@@ -20,3 +20,15 @@ gboolean install_check(Db *db, GError **error);
  * once there, is upgraded either way.
  */
 gboolean install_database(Db *db, gboolean core, GError **error);
+
+/* One row, `workers` and `trusting` (sql/cluster/nodes.sql), or the reason why this database cannot be distributed. */
+Rows *install_cluster_nodes(Db *db, GError **error);
+
+/* The core's tables that Citus does not hold yet: `name`, `grows`, `becomes` and `size`. */
+Rows *install_undistributed(Db *db, GError **error);
+
+/*
+ * Takes the roles to every node, and then, in one transaction, the core's tables; safe to repeat. `shards` counts only
+ * the first time.
+ */
+gboolean install_distribute(Db *db, int shards, GError **error);

@@ -1,5 +1,8 @@
 -- The first step of `db init`, run as the installing login: roles, which belong to the whole cluster, and schemas.
 set local search_path = pg_catalog, pg_temp;
+-- Citus, if it is there, hears only of the steps that switch this on again.
+set local citus.enable_ddl_propagation = off;
+set local citus.multi_shard_modify_mode = sequential;
 select pg_advisory_xact_lock(hashtext('payops db init'));
 
 do $$

@@ -9,6 +9,7 @@
 #include "payops/money.h"
 
 #define MIGRATIONS "sql/migrations"
+#define CLUSTER "sql/cluster/"
 #define CORE_OWNER "pay_owner"
 #define OPS_OWNER "payops_owner"
 
@@ -94,14 +95,53 @@ static gboolean store_currencies(Db *db, GError **error)
                    error);
 }
 
-static gboolean migrate(Db *db, const Rows *applied, gboolean core, GError **error)
+static gboolean tell_workers(Db *db, gboolean tell, GError **error)
+{
+    return db_call(db, SQL("select set_config('citus.enable_ddl_propagation', $1, true)", tell ? "on" : "off"), error);
+}
+
+Rows *install_undistributed(Db *db, GError **error)
+{
+    return db_query(db, sql_new(embedded_text(CLUSTER "tables.sql")), error);
+}
+
+/* The first sharded table is pay.request, beside whose shards all others are put. */
+static gboolean distribute_tables(Db *db, GError **error)
+{
+    g_autoptr(Rows) tables = install_undistributed(db, error);
+    for (guint row = 0; tables && row < rows_count(tables); row++) {
+        const char *name = rows_get(tables, row, "name");
+        Sql *move = rows_is_true(tables, row, "grows")
+                        ? SQL("select create_distributed_table($1, 'shard', colocate_with => $2)", name,
+                              g_str_equal(name, "pay.request") ? "none" : "pay.request")
+                        : SQL("select create_reference_table($1)", name);
+        if (!db_call(db, move, error))
+            return FALSE;
+    }
+    /* The rows that are left behind are never read again, yet a later constraint would be checked against them. */
+    for (guint row = tables ? rows_count(tables) : 0; row-- > 0;)
+        if (!db_call(db, SQL("select truncate_local_data_after_distributing_table($1)", rows_get(tables, row, "name")),
+                     error))
+            return FALSE;
+    return tables != NULL;
+}
+
+static gboolean apply_core_migration(Db *db, const char *path, gboolean cluster, GError **error)
+{
+    if (!cluster)
+        return apply(db, CORE_OWNER, path, error);
+    return tell_workers(db, TRUE, error) && apply(db, CORE_OWNER, path, error) && distribute_tables(db, error) &&
+           tell_workers(db, FALSE, error);
+}
+
+static gboolean migrate(Db *db, const Rows *applied, gboolean core, gboolean cluster, GError **error)
 {
     g_auto(GStrv) paths = embedded_list(MIGRATIONS);
     for (GStrv path = paths; *path; path++) {
         gboolean of_core = strstr(file_name(*path), "_core_") != NULL;
         if (rows_find(applied, "name", file_name(*path)) >= 0 || (of_core && !core))
             continue;
-        if (!apply(db, of_core ? CORE_OWNER : OPS_OWNER, *path, error) ||
+        if (!(of_core ? apply_core_migration(db, *path, cluster, error) : apply(db, OPS_OWNER, *path, error)) ||
             !db_script(db, *path, "set local role " OPS_OWNER, error) ||
             !db_call(db, SQL("insert into payops.migration (name) values ($1)", file_name(*path)), error))
             return FALSE;
@@ -111,7 +151,8 @@ static gboolean migrate(Db *db, const Rows *applied, gboolean core, GError **err
     return db_call(db, g_steal_pointer(&stamp), error);
 }
 
-static gboolean install(Db *db, gboolean core, GError **error)
+/* In one transaction Citus lets only one role change a shard. That is `mover`. */
+static gboolean install(Db *db, gboolean core, const char *mover, GError **error)
 {
     if (!apply(db, "none", "sql/install/roles.sql", error) || !apply(db, OPS_OWNER, "sql/install/versions.sql", error))
         return FALSE;
@@ -128,17 +169,55 @@ static gboolean install(Db *db, gboolean core, GError **error)
                            "`payops db init --no-core`."));
 
     core = core || rows_is_true(found, 0, "has_core");
+    gboolean cluster = rows_is_true(found, 0, "is_cluster");
     return apply_folder(db, OPS_OWNER, "sql/base", error) && store_currencies(db, error) &&
-           (!core || apply(db, "none", "sql/install/core_roles.sql", error)) && migrate(db, applied, core, error) &&
+           (!core || apply(db, "none", "sql/install/core_roles.sql", error)) &&
+           migrate(db, applied, core, cluster, error) &&
            (!core ||
             (apply_folder(db, CORE_OWNER, "sql/core", error) && apply_folder(db, CORE_OWNER, "sql/source", error))) &&
-           apply(db, "none", "sql/install/source_grants.sql", error) && apply_folder(db, OPS_OWNER, "sql/ops", error);
+           (!cluster || apply(db, CORE_OWNER, CLUSTER "core.sql", error)) &&
+           apply(db, "none", "sql/install/source_grants.sql", error) && apply_folder(db, OPS_OWNER, "sql/ops", error) &&
+           (!cluster ||
+            (apply(db, OPS_OWNER, CLUSTER "ops.sql", error) && apply(db, "none", CLUSTER "planning.sql", error) &&
+             apply(db, mover, CLUSTER "workers.sql", error)));
+}
+
+static gboolean finish(Db *db, gboolean succeeded, GError **error)
+{
+    if (succeeded)
+        return db_commit(db, error);
+    db_rollback(db);
+    return FALSE;
 }
 
 gboolean install_database(Db *db, gboolean core, GError **error)
 {
-    if (db_begin(db, "", error) && install(db, core, error))
-        return db_commit(db, error);
-    db_rollback(db);
-    return FALSE;
+    return finish(db, db_begin(db, "", error) && install(db, core, CORE_OWNER, error), error);
+}
+
+static gboolean apply_alone(Db *db, const char *path, GError **error)
+{
+    return finish(db, db_begin(db, "", error) && apply(db, "none", path, error), error);
+}
+
+Rows *install_cluster_nodes(Db *db, GError **error)
+{
+    if (!install_check(db, error) || !apply_alone(db, CLUSTER "refusals.sql", error))
+        return NULL;
+    return db_query(db, sql_new(embedded_text(CLUSTER "nodes.sql")), error);
+}
+
+static gboolean distribute(Db *db, int shards, GError **error)
+{
+    g_autoptr(Rows) found = apply(db, "none", "sql/install/roles.sql", error) ? install_state(db, error) : NULL;
+    g_autofree char *count = g_strdup_printf("%d", shards);
+    return found && (rows_is_true(found, 0, "is_cluster") || apply(db, "none", CLUSTER "first.sql", error)) &&
+           db_call(db, SQL("select set_config('citus.shard_count', $1, true)", count), error) &&
+           tell_workers(db, TRUE, error) && distribute_tables(db, error) && install(db, TRUE, "none", error);
+}
+
+gboolean install_distribute(Db *db, int shards, GError **error)
+{
+    return apply_alone(db, CLUSTER "logins.sql", error) && apply_alone(db, CLUSTER "connections.sql", error) &&
+           finish(db, db_begin(db, "", error) && distribute(db, shards, error), error);
 }

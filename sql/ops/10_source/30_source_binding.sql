@@ -9,7 +9,10 @@ declare
     test constant text := payops.source_key_test(view_name, column_name, '$1');
     body text;
 begin
-    if column_name = 'state' and payops.source_has(view_name, 'status') then
+    if payops.is_cluster() and payops.source_has(view_name, replace(column_name, 'state', 'status')) then
+        body := format('return query select %s from payops_source.find(null::payops_source.%I, %L, $1) s;',
+                       payops.source_columns(view_name), view_name, replace(column_name, 'state', 'status'));
+    elsif column_name = 'state' and payops.source_has(view_name, 'status') then
         body := format('return query execute %L || payops.source_state_test(%L, $1);', query, view_name);
     elsif test = 'false' then
         body := 'perform $1;';
@@ -70,7 +73,8 @@ begin
         create or replace function payops.source_act(request_id uuid, action text, entity text, id text, expected jsonb,
                                                      args jsonb, out outcome text, out message jsonb)
         language sql set search_path = pg_catalog, pg_temp as %L$sql$,
-        case when writable then 'select a.outcome::text, to_jsonb(a.message) from payops_source.act($1, $2, $3, $4, $5, $6) a'
+        case when writable then 'select payops.commit_as_one();
+                                 select a.outcome::text, to_jsonb(a.message) from payops_source.act($1, $2, $3, $4, $5, $6) a'
              else $sql$select 'refused', payops.source_read_only()$sql$ end);
 end
 $$;

@@ -1,0 +1,40 @@
+-- What the core adds to the source contract on a cluster. Run as pay_owner.
+
+-- The shards in which the rows with these keys lie, or null for any.
+create or replace function pay.homes(view_name name, column_name text, keys text[]) returns smallint[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    homes constant smallint[] := array(select distinct pay.shard_of(k) from unnest(keys) k);
+begin
+    if column_name in ('id', 'order_id', 'xid')
+        or column_name = 'ref' and view_name in ('history', 'messages', 'postings', 'conflicts') then
+        return homes;
+    elsif (view_name, column_name) = ('flows', 'ref')
+        and not exists (select from unnest(keys) k where k collate "C" !~ '^[PR][0-9]{20}$') then
+        -- An order or refund posts to its payee, and to accounts of its own shard.
+        return homes || array(
+            select pay.shard_of(o.payee) from pay.order o where o.id = any (keys) and o.shard = any (homes)
+            union all
+            select pay.shard_of(r.payee) from pay.refund r where r.id = any (keys) and r.shard = any (homes));
+    end if;
+    return null;
+end $$;
+
+-- The rows of the view whose type `shape` has. A transaction can read a shard that it wrote only as the role that
+-- wrote it, so the finders read through this.
+create or replace function payops_source.find(shape anyelement, column_name text, keys text[])
+returns setof anyelement
+language plpgsql stable security definer rows 10 set search_path = pg_catalog, pg_temp set plan_cache_mode = auto as $$
+declare
+    view_name constant name := (select c.relname from pg_class c
+                                where c.reltype = pg_typeof(shape) and c.relnamespace = 'payops_source'::regnamespace);
+    homes smallint[];
+begin
+    if cardinality(keys) > 0 then
+        homes := pay.homes(view_name, column_name, keys);
+        return query execute format('select * from payops_source.%I s where s.%I = any (%L::text[])%s', view_name,
+            column_name, keys, ' and s.shard = any (' || quote_literal(homes) || '::smallint[])');
+    end if;
+end $$;
+
+grant execute on function payops_source.find to payops_owner;
