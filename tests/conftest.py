@@ -1,5 +1,6 @@
 """The fixtures that all tests share, and the closing line."""
 
+import os
 from collections import Counter
 
 import pytest
@@ -48,6 +49,10 @@ def db(copy_of, core_template):
 def bare_db(copy_of, bare_template):
     """payops with an empty payops_source."""
     return copy_of(bare_template)
+
+
+if os.environ.get("PAYOPS_CLUSTER"):
+    from support.on_cluster import *  # noqa: F403
 
 
 def pytest_runtest_logreport(report):

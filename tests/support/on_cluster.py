@@ -1,0 +1,77 @@
+"""Under `make test-cluster`, these replace the fixtures of their names, so that the usual tests run on Citus."""
+
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support.cluster import Cluster, ClusterDatabase
+from support.demo import Demo
+from support.postgres import PROGRAMS
+
+__all__ = ["server", "demo_template", "demo", "shared_demo", "one_role_for_pgtap", "pytest_collection_modifyitems"]
+
+DISTRIBUTED = {"core_template", "demo_template", "cluster", "tortured"}
+
+# The tests that use a distributed database and cannot apply to one, by the end of their file's path and their name.
+CANNOT_APPLY: dict[str, str] = {}
+
+
+@pytest.fixture(scope="session")
+def server() -> Iterator[Cluster]:
+    with Cluster() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def demo_template(server: Cluster, bare_template: ClusterDatabase, seeded_folder: Path) -> ClusterDatabase:
+    """The demo, restored on the coordinator and then distributed with its data. `bare_template` makes the logins."""
+    database = server.create()
+    with Demo(seeded_folder) as seeded:
+        dump = subprocess.check_output([PROGRAMS / "pg_dump"], env=seeded.env())
+    restore = [PROGRAMS / "psql", "-Xq", "-v", "ON_ERROR_STOP=1"]
+    subprocess.run(restore, input=dump, env=database.env(), stdout=subprocess.DEVNULL, check=True)
+    database.distribute()
+    database.sql("analyze")
+    database.dir, database.statement, database.date = seeded.dir, seeded.statement, seeded.date
+    return database
+
+
+def copy_demo(server: Cluster, template: ClusterDatabase) -> Iterator[ClusterDatabase]:
+    database = server.create(template)
+    database.dir, database.statement, database.date = template.dir, template.statement, template.date
+    yield database
+    database.drop()
+
+
+@pytest.fixture
+def demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[ClusterDatabase]:
+    yield from copy_demo(server, demo_template)
+
+
+@pytest.fixture(scope="session")
+def shared_demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[ClusterDatabase]:
+    yield from copy_demo(server, demo_template)
+
+
+@pytest.fixture(autouse=True)
+def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
+    """A script pays and reads the result in one statement, which Citus allows only if one role does both.
+
+    So there the core runs as the script's login. payops keeps its own owner, as do all the other tests.
+    """
+    if request.node.originalname == "test_pgtap":
+        database = request.getfixturevalue("db")
+        database.sql(database.value("""
+            select string_agg(format('alter function %s owner to postgres', oid::regprocedure), ';')
+            from pg_proc where prosecdef and proowner = 'pay_owner'::regrole"""))
+
+
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    for item in items:
+        name = f"{item.path.name}::{item.name}"
+        reason = CANNOT_APPLY.get(name) or CANNOT_APPLY.get(name.partition("[")[0])
+        on_core = DISTRIBUTED & set(item.fixturenames) or "scene" in item.fixturenames and "core" in name.partition("[")[2]
+        if reason or not on_core:
+            item.add_marker(pytest.mark.skip(f"{name}: {reason or 'it uses no distributed database'}"))
