@@ -31,8 +31,8 @@ static guint8 place_of(const Currency *currency)
 static About about_of(LineKind kind)
 {
     static const About ABOUT[] = {
-        [LINE_PAYMENT] = ABOUT_PAYMENT, [LINE_REFUND] = ABOUT_REFUND, [LINE_REVERSAL] = ABOUT_PAYMENT,
-        [LINE_DISPUTE] = ABOUT_PAYMENT, [LINE_PAYOUT] = ABOUT_PAYOUT, [LINE_FEE] = ABOUT_LINE,
+        [LINE_PAYMENT] = ABOUT_PAYMENT, [LINE_REFUND] = ABOUT_REFUND,   [LINE_REVERSAL] = ABOUT_PAYMENT,
+        [LINE_DISPUTE] = ABOUT_PAYMENT, [LINE_PAYOUT] = ABOUT_PAYOUT,   [LINE_FEE] = ABOUT_LINE,
         [LINE_OTHER] = ABOUT_LINE,      [LINE_BALANCE] = ABOUT_NOTHING,
     };
     return ABOUT[kind];
@@ -197,7 +197,7 @@ Fact *entry_add_fact(Spill *spill, FactType type, About about, Span key, Span id
     fact->key_length = (guint16)key.length;
     fact->type = type;
     fact->about = about;
-    fact->paid = fact->has_fee = fact->inexact = FALSE;
+    fact->paid = fact->has_fee = fact->has_schedule = fact->inexact = FALSE;
     append(append(fact->text, key), id);
     return fact;
 }

@@ -73,6 +73,7 @@ typedef struct {
     guint8 about : 2;
     guint8 paid : 1;
     guint8 has_fee : 1;
+    guint8 has_schedule : 1;
     guint8 inexact : 1; /* a value did not fit, so only the rules can compare it */
     char text[];        /* the key; for FACT_CHANNEL_REF that is the channel reference, and the record's id follows */
 } Fact;
@@ -87,6 +88,20 @@ typedef struct {
 static inline Terms *fact_terms(const Fact *record)
 {
     return (Terms *)((const char *)record + record->entry.size) - 1;
+}
+
+/* The fee that a schedule gives a record, and how far from it the channel's may be. */
+typedef struct {
+    gint64 fee;
+    gint64 tolerance;
+} Scheduled;
+
+/* It follows the key, and only where `has_schedule` says so, so that other records take no room for it. */
+static inline Scheduled fact_scheduled(const Fact *record)
+{
+    Scheduled scheduled;
+    memcpy(&scheduled, record->text + record->key_length, sizeof scheduled);
+    return scheduled;
 }
 
 static inline About fact_about(const Fact *fact)
@@ -161,5 +176,5 @@ LineEntry *entry_rekey(Spill *spill, const LineEntry *line, Span key, GError **e
 /* Removes the lines that an earlier file, or an earlier run, holds as often. */
 void entry_drop_repeats(GPtrArray *lines);
 
-/* Adds a fact with nothing but its key and, for FACT_CHANNEL_REF, an id. NULL on failure. */
+/* Adds a fact with nothing but its key and what follows that: an id, or a Scheduled. NULL on failure. */
 Fact *entry_add_fact(Spill *spill, FactType type, About about, Span key, Span id, GError **error);

@@ -44,10 +44,10 @@ static gboolean receive(const char *at, gsize size, void *data, GError **error)
     at += header + 2;
     if (columns == -1)
         return TRUE;
-    if (columns != (int)export->columns)
+    if (columns < 1 || columns > (int)export->columns)
         return malformed(error);
 
-    Span values[EXPORT_MAX_COLUMNS];
+    Span values[EXPORT_MAX_COLUMNS] = {0};
     for (int i = 0; i < columns; i++) {
         if (end - at < 4 || read_32(at) > end - at - 4)
             return malformed(error);

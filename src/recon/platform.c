@@ -49,15 +49,21 @@ static gboolean read_currency(Span code, guint32 *letters)
 
 static gboolean take_record(const Span *values, void *data, GError **error)
 {
-    enum { ID, AMOUNT, CURRENCY, FEE, FEE_CURRENCY };
+    enum { ID, AMOUNT, CURRENCY, FEE, FEE_CURRENCY, SCHEDULED_FEE, TOLERANCE };
     const Target *target = data;
     if (!values[ID].text)
         return TRUE;
-    Fact *fact = entry_add_fact(target->facts, FACT_RECORD, target->about, values[ID], NO_ID, error);
+    Scheduled scheduled = {0};
+    gboolean has_schedule = values[SCHEDULED_FEE].text != NULL;
+    gboolean exact = !has_schedule || (export_numeric(values[SCHEDULED_FEE], &scheduled.fee) &&
+                                       export_numeric(values[TOLERANCE], &scheduled.tolerance));
+    Span rest = {(const char *)&scheduled, has_schedule ? sizeof scheduled : 0};
+    Fact *fact = entry_add_fact(target->facts, FACT_RECORD, target->about, values[ID], rest, error);
     if (!fact)
         return FALSE;
     Terms *terms = fact_terms(fact);
-    gboolean exact = export_numeric(values[AMOUNT], &fact->amount);
+    fact->has_schedule = has_schedule;
+    exact &= export_numeric(values[AMOUNT], &fact->amount);
     exact &= read_currency(values[CURRENCY], &terms->currency);
     fact->paid = values[AMOUNT].text != NULL;
     fact->has_fee = values[FEE].text != NULL;
@@ -127,7 +133,7 @@ static void *read_records(void *data)
 {
     Stream *stream = data;
     yield_to_the_file();
-    read_kinds(stream->platform, stream->db, (KindQuery){"", 5, take_record}, G_MAXUINT, stream->facts, &stream->error);
+    read_kinds(stream->platform, stream->db, (KindQuery){"", 7, take_record}, G_MAXUINT, stream->facts, &stream->error);
     return NULL;
 }
 

@@ -39,8 +39,8 @@ static Sum gross_of(const LineEntry *line)
 
 static gboolean is_settled(const LineEntry *line)
 {
-    return line->status == LINE_SUCCESS &&
-           (line->kind == LINE_PAYMENT || line->kind == LINE_REFUND || (line->kind == LINE_PAYOUT && line->amount <= 0));
+    return line->status == LINE_SUCCESS && (line->kind == LINE_PAYMENT || line->kind == LINE_REFUND ||
+                                            (line->kind == LINE_PAYOUT && line->amount <= 0));
 }
 
 static gboolean is_covered(const Sift *sift, About about)
@@ -112,6 +112,15 @@ static void meet_facts(Work *work, const GPtrArray *facts)
     }
 }
 
+static gboolean fits_schedule(const LineEntry *line, const Fact *record)
+{
+    if (!record->has_schedule || line->fee_currency != line->currency)
+        return TRUE;
+    Scheduled scheduled = fact_scheduled(record);
+    Sum off = widen(line->fee, line->fee_currency) - scheduled.fee;
+    return ABS(off) <= scheduled.tolerance;
+}
+
 static gboolean agrees(const Key *key, gboolean three_way)
 {
     const Fact *record = key->fact;
@@ -123,9 +132,9 @@ static gboolean agrees(const Key *key, gboolean three_way)
         return record->amount == 0;
     gboolean fees_compare =
         record->has_fee && line->fee_currency && letters_of(line->fee_currency) == fact_terms(record)->fee_currency;
-    return letters_of(line->currency) == fact_terms(record)->currency &&
-           gross_of(line) == record->amount &&
-           (!fees_compare || widen(line->fee, line->fee_currency) == fact_terms(record)->fee);
+    return letters_of(line->currency) == fact_terms(record)->currency && gross_of(line) == record->amount &&
+           (!fees_compare || widen(line->fee, line->fee_currency) == fact_terms(record)->fee) &&
+           fits_schedule(line, record);
 }
 
 static gboolean pass_on_keys(Work *work, GError **error)
@@ -133,6 +142,9 @@ static gboolean pass_on_keys(Work *work, GError **error)
     for (guint i = 0; i < work->keys.count; i++) {
         Key *key = &work->keys.keys[i];
         key->doubtful = !agrees(key, work->sift->postings != NULL);
+        if (!key->doubtful && key->line && key->line->fee_currency && !key->fact->has_fee)
+            totals_at(work->totals, SIDE_CHANNEL, key->about, letters_of(key->line->fee_currency))->unbooked +=
+                widen(key->line->fee, key->line->fee_currency);
         gboolean of_this_day = key->line || ((key->fact || key->is_posted) && is_covered(work->sift, key->about));
         if (key->doubtful && of_this_day) {
             upload_key(work->upload, key->about, (Span){key->text, key->length});

@@ -54,10 +54,11 @@ json_t *totals_to_json(const Totals *totals)
                 const Total *total = &g_array_index(list, Total, i);
                 const char *letters = (const char *)&total->currency;
                 g_autofree char *code = g_utf8_make_valid(letters, (gssize)strnlen(letters, sizeof total->currency));
-                json_array_append_new(all, json_pack("{ss ss ss sI so so}", "side", SIDE_NAMES[side], "kind",
-                                                     about_name(kind), "currency", code, "count",
-                                                     (json_int_t)total->count, "amount", sum_to_json(total->amount),
-                                                     "fee", sum_to_json(total->fee)));
+                json_array_append_new(all,
+                                      json_pack("{ss ss ss sI so so so}", "side", SIDE_NAMES[side], "kind",
+                                                about_name(kind), "currency", code, "count", (json_int_t)total->count,
+                                                "amount", sum_to_json(total->amount), "fee", sum_to_json(total->fee),
+                                                "unbooked", sum_to_json(total->unbooked)));
             }
         }
     }

@@ -15,6 +15,7 @@ typedef struct {
     guint64 count;
     Sum amount;
     Sum fee;
+    Sum unbooked; /* the part of a channel's `fee` that is on dismissed lines whose records have none */
 } Total;
 
 typedef struct Totals Totals;

@@ -73,6 +73,12 @@ def test_every_type_of_error_is_open(shared_demo):
     assert shared_demo.list("pool")
 
 
+def test_one_overcharge_is_known_only_from_its_schedule(shared_demo):
+    [error] = shared_demo.list("errors", "line_ref:schedule")
+    assert (error["type"], error["platform_amount"], error["channel_amount"]) == ("fee_mismatch", "5.51", "11.02")
+    assert shared_demo.json("orders", "show", error["ref"])["fee"] is None
+
+
 def test_only_the_planted_charge_upsets_a_balance(shared_demo):
     errors = shared_demo.list("errors", "type:balance_mismatch")
     assert {e["line_ref"]: e["difference"] for e in errors} == {"closing": "-15.00", "ref ANNUAL-FEE": "-15.00"}

@@ -88,6 +88,12 @@ select is(concat(t.errors(:'over'), t.errors(:'both'), t.unbooked()), '0.00', 't
 select is(t.do('ops', 'reverse', :'ticket'), 'done', 'the booking is reversed');
 select is(t.do('finance', 'approve', t.newest()) || ' ' || t.unbooked(), 'done 3.91', 'and the day is open again');
 
+select t.line('P-unknown', 50, 0.50) as stray, t.line(:'plain', 100, 1.00, channel_ref => 'again') \gset
+select is(t.unbooked(), '3.91', 'the fee of a line that is itself in error waits');
+select t.resolve(t.ticket(:'stray'), 'hold_for_refund'), t.resolve(t.ticket(:'plain', 'duplicate'), 'hold_for_refund')
+    as twice \gset
+select is(t.unbooked(), '5.41', 'until a ticket has booked its gross');
+
 select is(t.schedule('fees', '{"from": "2027-01-10"}', 'end', '2'), 'done', 'a schedule is ended');
 select is(t.schedule('fees', '{"from": "2026-12-30", "cap": "none"}', 'edit', '2'), 'done', 'and one is replaced');
 select results_eq('select state, fee, cap, ends_on::text from payops.fees order by id',

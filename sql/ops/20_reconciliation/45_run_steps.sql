@@ -72,7 +72,8 @@ begin
 end $$;
 
 -- The queries whose rows the client compares with a day's lines. They run as the login, each on its own connection.
---   each kind of record:  id, amount (null unless paid), currency, fee, fee_currency
+--   each kind of record:  id, amount (null unless paid), currency, fee, fee_currency, and with a fee schedule
+--                        its fee and tolerance
 --   the same with _refs:  id, channel_ref
 --   postings:             ref, kind (null for a payment: each value sent costs as much as finding the row), amount
 create or replace function payops.day_queries(channel text, zone text, day date) returns table (name text, query text)
@@ -107,7 +108,7 @@ begin
             payops.source_state_test(side.view_name, payops.paid_states()),
             payops.source_expression(side.view_name, 'charged'), payops.source_expression(side.view_name, 'fee'),
             case when payops.source_has(side.view_name, 'fee_currency') then 's.fee_currency::text' else 'null::text' end)
-            || rows);
+            || payops.schedule_columns(channel, side.name, day, side.view_name) || rows);
         if payops.source_has(side.view_name, 'channel_ref') then
             return query values (side.name || '_refs', 'select s.id::text, s.channel_ref::text' || rows);
         end if;
@@ -279,7 +280,7 @@ begin
     from unnest(keys) k;
 end $$;
 
--- `totals` is [{side, kind, currency, count, amount, fee}]; `lines` is how many the new delivery kept.
+-- `totals` is [{side, kind, currency, count, amount, fee, unbooked}]; `lines` is how many the new delivery kept.
 create or replace function payops.run_totals(run_id bigint, day date, lines bigint, totals jsonb) returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
@@ -291,8 +292,10 @@ begin
     update payops.delivery d set lines = lines where d.batch_id = batch and d.run_id = run.id;
     delete from payops.batch_total t where t.batch_id = batch;
     insert into payops.batch_total
-    select batch, t.side, t.kind, t.currency, t.count, payops.scaled(t.amount, c.decimals), payops.scaled(t.fee, c.decimals)
-    from jsonb_to_recordset(totals) t (side text, kind text, currency text, count bigint, amount numeric, fee numeric)
+    select batch, t.side, t.kind, t.currency, t.count, payops.scaled(t.amount, c.decimals), payops.scaled(t.fee, c.decimals),
+        coalesce(t.unbooked, 0)
+    from jsonb_to_recordset(totals) t (side text, kind text, currency text, count bigint, amount numeric, fee numeric,
+        unbooked numeric)
     left join pay_base.currency c on c.code = t.currency;
 end $$;
 

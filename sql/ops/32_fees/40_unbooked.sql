@@ -9,19 +9,30 @@ returns void
 language plpgsql set search_path = pg_catalog, pg_temp set enable_nestloop = off set enable_seqscan = off as $$
 #variable_conflict use_variable
 begin
-    with charged as (
+    with settled as (
+        select a.ref, a.subject from (select * from payops.adjustment a where a.ref = any (refs) offset 0) a
+        where a.channel = channel and a.kind = kind group by 1, 2 having sum(a.covers) <> 0
+    ), charged as (
         select l.ref, l.date, l.fee, l.fee_currency, payops.line_address(l.id) as address,
-            r.channel = channel and (l.channel_ref is null or row_number() over (
+            r.paid and r.fee is null as feeless,
+            (s.ref is not null or r.channel = channel) and (l.channel_ref is null or row_number() over (
                 partition by l.ref, l.kind, l.channel_ref order by l.date, l.occurred_at, l.fee) = 1) as counts
-        from unnest(lines) l join unnest(facts) r on r.ref = l.ref
-        where r.paid and r.fee is null and l.fee <> 0 and l.kind in (kind, 'reversal') and l.status = 'success'
+        from unnest(lines) l
+        join unnest(facts) r on r.ref = l.ref
+        -- A ticket books only the gross of a second payment, or of one that has no paid record.
+        left join settled s on (s.ref, s.subject)
+            = (l.ref, case when r.paid then 'line:' || l.channel_ref else 'gross' end collate "default")
+        where (r.paid and r.fee is null or s.ref is not null)
+            and l.fee <> 0 and l.kind in (kind, 'reversal') and l.status = 'success'
     ), pair as materialized (
         select k.id, w.*
         from (
-            select c.ref, c.date, c.fee_currency as currency, sum(c.fee * ((c.counts is true)::integer - (not exists (
-                select from payops.line p
-                where (p.delivery_id, p.partition, p.place)
-                    = ((c.address).delivery_id, (c.address).partition, (c.address).place) offset 0))::integer)) as amount
+            select c.ref, c.date, c.fee_currency as currency,
+                sum(c.fee * ((c.counts is true)::integer - (c.feeless and not exists (
+                    select from payops.line p
+                    where (p.delivery_id, p.partition, p.place)
+                        = ((c.address).delivery_id, (c.address).partition, (c.address).place)
+                    offset 0))::integer)) as amount
             from charged c group by 1, 2, 3
         ) w
         full join (
