@@ -253,6 +253,7 @@ declare
     s constant payops.fee_schedule := payops.terms_of(change);
 begin
     if s.channel is null then
+        perform payops.commit_as_one();
         execute format('select payops_source.%I($1)', 'schedule_fee')
         using change || jsonb_build_object('starts_at', payops.merchant_start(change), 'ticket', ticket);
         return;
