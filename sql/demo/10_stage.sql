@@ -122,6 +122,7 @@ create function demo.fee(channel text, kind text, amount numeric) returns numeri
 language sql immutable parallel safe
 return round(case
     when kind = 'refund' then case channel when 'wechat' then -amount * 0.006 else 0 end
+    when kind = 'payout' then 0
     when channel = 'stripe' then amount * 0.029 + 0.30
     else amount * 0.006
 end, 2);
@@ -134,7 +135,8 @@ return case channel
         || left(md5(kind || number::text), 24)
     when 'wechat' then case kind when 'refund' then '5030000721' else '4200002417' end
         || to_char(at, 'YYYYMMDD') || lpad(number::text, 10, '0')
-    else to_char(at, 'YYYYMMDD') || case kind when 'refund' then '2300149' else '2200149' end
+    else to_char(at, 'YYYYMMDD') || case kind when 'refund' then '2300149' when 'payout' then '1100700'
+        else '2200149' end
         || lpad(number::text, 13, '0')
 end;
 

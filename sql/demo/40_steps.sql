@@ -2,6 +2,7 @@
 --
 --   order        makes the order and, unless `send` is false, sends it
 --   close        closes it
+--   payout       makes and sends a payout, which then stands for the order
 --   refund       asks for a refund of all of it, or of a `share`
 --   paid         the channel's notice of success. It adds a line, as `line` says: false, or the args of that step.
 --                With `fee` false, the notice names no fee
@@ -28,7 +29,8 @@ declare
 begin
     line.channel := sale.channel;
     line.at := pay_base.now();
-    line.kind := case when sale.refund_id is null then 'payment' else 'refund' end;
+    line.kind := case when sale.refund_id is not null then 'refund' when sale.order_id like 'D%' then 'payout'
+        else 'payment' end;
     line.order_no := coalesce(sale.order_id, 'QR' || to_char(sale.at, 'YYYYMMDDHH24MISS'));
     line.order_ref := demo.channel_ref(sale.channel, 'payment', sale.at, sale.number);
     line.refund_no := sale.refund_id;
@@ -49,7 +51,9 @@ begin
     line.fee := coalesce(round(line.amount * (args ->> 'fee_rate')::numeric, 2), line.fee);
     line.channel := coalesce(args ->> 'channel', line.channel);
     line.currency := coalesce(args ->> 'currency', line.currency);
-    if args ? 'again' then
+    if line.kind = 'payout' then
+        line.amount := -line.amount;
+    elsif args ? 'again' then
         line.channel_ref := demo.channel_ref(line.channel, line.kind, line.at, sale.number + 500);
         line.order_ref := line.channel_ref;
     elsif args ? 'kind' then
@@ -99,6 +103,8 @@ begin
             sale.refund := round(sale.amount * coalesce((args ->> 'share')::numeric, 1), 2);
             sale.refund_id := pay.create_refund(demo.request(), sale.order_id, sale.refund, args ->> 'reason');
             update demo.sale s set refund_id = sale.refund_id, refund = sale.refund where s.number = sale.number;
+        when 'payout' then
+            call demo.pay_out(sale, args);
         when 'transfer' then
             perform pay.transfer(demo.request(), payer, payee, sale.amount, sale.currency, sale.subject);
         when 'try' then
@@ -126,6 +132,7 @@ declare
     director constant text := session_user;
     line demo.line := demo.true_line(sale);
     ref text := coalesce(sale.refund_id, sale.order_id);
+    entity text := case line.kind when 'payment' then 'order' else line.kind end;
     request uuid := demo.request();
 begin
     case step
@@ -150,8 +157,8 @@ begin
                 line := null;
             end if;
             perform demo.become('worker');
-            perform payops.record_answer(request, case when sale.refund_id is null then 'order' else 'refund' end, ref,
-                sale.channel, args ->> 'answer', line.amount, line.currency, line.channel_ref, line.fee, line.at);
+            perform payops.record_answer(request, entity, ref, sale.channel, args ->> 'answer',
+                line.amount, line.currency, line.channel_ref, line.fee, line.at);
     end case;
     if session_user <> director then
         perform demo.become(director);

@@ -30,6 +30,7 @@ begin
     call demo.plan_top_ups(first_day);
     call demo.plan_traffic(first_day, today);
     call demo.plan_incidents(today, until);
+    call demo.plan_payouts(today, until);
     further := coalesce(orders - (select count(*) from demo.orders_planned(until)), 0);
     delete from demo.sale s where s.number in (
         select o.number from demo.orders_planned(until) o where o.ordinary

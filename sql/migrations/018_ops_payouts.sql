@@ -17,7 +17,5 @@ alter table payops.channel_answer drop constraint channel_answer_entity_check,
 
 insert into payops.repair values ('resend_payout', 'off', 8);
 
-insert into payops.setting (name, value, about, shape, example)
-select 'payout_stuck_after', '2 hours', 'How long a payout may stay at its channel before it is listed as stuck', shape,
-    example
-from payops.setting where name = 'alert_stuck_age';
+insert into payops.setting (name, value, about)
+values ('payout_stuck_after', '2 hours', 'How long a payout may stay at its channel before it is listed as stuck');

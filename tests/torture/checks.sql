@@ -17,6 +17,8 @@ select 'pay.create_order' as op, subject as request, id from pay.order where cha
 union all
 select 'pay.create_refund', reason, id from pay.refund
 union all
+select 'pay.create_payout', payout_no, id from pay.payout where payout_no is not null
+union all
 select 'pay.transfer', memo, ref from pay.flow where kind = 'transfer' and ref like 'W%' and amount > 0
 union all
 select 'payops.record_answer', request_id::text, id::text from payops.channel_answer where answer <> 'no_answer';
@@ -24,7 +26,9 @@ select 'payops.record_answer', request_id::text, id::text from payops.channel_an
 create view torture.record as
 select 'payment' as kind, id, status, pay.is_paid(status) as paid, charged, channel from pay.order
 union all
-select 'refund', id, status, status = 'succeeded', charged, channel from pay.refund;
+select 'refund', id, status, status = 'succeeded', charged, channel from pay.refund
+union all
+select 'payout', id, status, status = 'succeeded', amount, channel from pay.payout;
 
 analyze;
 
@@ -35,7 +39,7 @@ union all
 select 'what was acknowledged is there once', concat_ws(' ', o.op, o.request, o.said, m.ids)
 from torture.op o
 left join (select request, array_agg(id) as ids from torture.made group by 1) m on m.request = o.request::text
-where o.op in ('pay.create_order', 'pay.create_refund', 'pay.transfer', 'payops.record_answer')
+where o.op in ('pay.create_order', 'pay.create_refund', 'pay.create_payout', 'pay.transfer', 'payops.record_answer')
     and o.args ->> 3 is distinct from 'no_answer' and case
         when o.said is not null then m.ids is distinct from array[o.said]
         -- A first attempt may come to life after its repeat was refused.
@@ -74,6 +78,23 @@ left join (
 ) told on told.ref = r.id
 left join (select ref, count(*) as n from pay.posting group by 1) posted on posted.ref = r.id
 where r.channel <> 'bank' and (coalesce(told.n, 0), coalesce(posted.n, 0)) <> (r.paid::integer, r.paid::integer)
+
+union all
+select 'one caller is told to send a payout', concat_ws(' ', p.id, p.status, told.sends)
+from pay.payout p
+join (
+    select args ->> 0 as id, count(*) filter (where said = 'send') as sends from torture.op
+    where op = 'pay.send_payout' and said in ('send', 'already_sent') group by 1
+) told using (id)
+where told.sends > 1 or p.sent_at is null
+
+union all
+select 'a period is settled again only after a failure', concat_ws(' ', p.id, p.status, later.id)
+from pay.payout p
+join pay.payout later on (later.account_id, later.period, later.shard) = (p.account_id, p.period, p.shard)
+    and later.attempt > p.attempt
+left join pay.reservation r on r.payout_id = p.id and r.shard = p.shard
+where r.status is distinct from 'cancelled'
 
 union all
 select 'a branch is as its coordinator was told', concat_ws(' ', o.op, o.args, o.said, r.status, t.decision)
@@ -117,7 +138,7 @@ where o.outcome = 'done' and case o.action
     when 'succeed' then not exists (
             select from payops.channel_answer a where a.ref = o.ref and a.answer = 'paid' and a.amount = r.charged)
         and not exists (select from torture.line l
-            where coalesce(l.refund_no, l.order_no) = o.ref and l.amount = r.charged)
+            where coalesce(l.refund_no, l.order_no) = o.ref and abs(l.amount) = r.charged)
     when 'fail' then not exists (select from payops.channel_answer a where a.ref = o.ref and a.answer = 'failed')
 end
 
@@ -146,7 +167,7 @@ union all
 -- The point of it all: every cent that a channel moved is on the record, on an approved ticket, or on an open error.
 select 'no money is lost or doubled', concat_ws(' ', r.id, r.status, 'channel', l.amount, 'record', r.charged,
     'adjusted', a.amount, 'open', e.amount)
-from (select coalesce(refund_no, order_no) as ref, sum(amount) as amount from torture.line group by 1) l
+from (select coalesce(refund_no, order_no) as ref, sum(abs(amount)) as amount from torture.line group by 1) l
 join torture.record r on r.id = l.ref
 left join (
     select a.ref, sum(f.amount) as amount

@@ -29,6 +29,9 @@ CUT, IGNORED = "cut", "ignored"
 # These answer from the present state, so a repeat may rightly differ.
 UNSTABLE = {"pay.tcc_try", "pay.take_messages", "reconcile"}
 
+# The one answer that must never be repeated.
+SEND = {"result": "send"}
+
 
 def text(value: object) -> str:
     return json.dumps(value, default=str, separators=(",", ":"))
@@ -93,7 +96,9 @@ class Client:
         resent += [mishap] if mishap else []
         while (reply := self.attempt(intent)) is None:
             resent.append("crash")
-        if first and ("error" in first or ("result" in first and first != reply and intent["op"] not in UNSTABLE)):
+        if first == SEND:
+            reply = first if reply == {"result": "already_sent"} else {"error": f"told to send, then {text(reply)}"}
+        elif first and ("error" in first or ("result" in first and first != reply and intent["op"] not in UNSTABLE)):
             reply = {"error": f"first {text(first)}, then {text(reply)}"}
         os.write(self.journal, f"{text(reply | ({'resent': resent} if resent else {}))}\n".encode())
         self.counted()

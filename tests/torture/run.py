@@ -226,7 +226,7 @@ def tally(database: Database) -> dict[str, int]:
 
 def torture(server: Server, plan: Plan) -> tuple[Database, dict[str, int]]:
     database = server.install()
-    database.sql("grant usage on schema payops_source to app; grant select on payops_source.refunds to app")
+    database.sql("grant usage on schema payops_source to app; grant select on payops_source.refunds, payops_source.payouts to app")
     with tempfile.TemporaryDirectory(prefix="payops-torture-") as folder:
         world = World.create(plan.seed, database, Path(folder), plan.seconds_a_day)
         began = time.monotonic()

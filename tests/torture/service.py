@@ -9,6 +9,9 @@ from torture.world import CHANNELS
 
 UNDER_WAY = 12
 
+# A little under what a merchant starts with, so that there is something to settle.
+RESERVE = 895_000
+
 
 class Service:
     def __init__(self, client: Client):
@@ -61,6 +64,31 @@ class Service:
                 if charged:
                     yield from self.hear("refund", refund, channel, charged, currency)
 
+    def send(self, payout: str | None) -> Iterator[None]:
+        """A job that may run twice, or be given up. Only the one that is told to calls the channel."""
+        yield
+        if payout in (None, "nothing_due") or self.chance(0.02):
+            return
+        if self.chance(0.03):
+            self.call("pay.close_payout", payout, "withdrawn")
+        for _ in range(2 if self.chance(0.2) else 1):
+            if self.call("pay.send_payout", payout) == "send":
+                [terms] = self.client.read("select channel, amount, currency from payops_source.payouts where id = %s", payout)
+                yield
+                yield from self.hear("payout", str(payout), *terms)
+
+    def withdraw(self) -> Iterator[None]:
+        wallet, _, currency = self.parties()
+        bank, channel = self.world.banks[wallet], self.random.choice(CHANNELS)
+        yield from self.send(self.call("pay.create_payout", wallet, bank, self.amount(), currency, ..., channel))
+
+    def settle(self) -> Iterator[None]:
+        """Every service settles every merchant, again and again, for the six hours that have last ended."""
+        _, merchant, _ = self.parties()
+        [(cut_off,)] = self.client.read("select date_bin('6 hours', pay_base.now(), '2000-01-01')::text")
+        bank, channel = self.world.banks[merchant], self.random.choice(CHANNELS)
+        yield from self.send(self.call("pay.settle_merchant", merchant, bank, cut_off, cut_off, channel, RESERVE))
+
     def transfer(self) -> Iterator[None]:
         wallet, merchant, currency = self.parties()
         payer, payee = (merchant, wallet) if self.chance(0.7) else (wallet, merchant)
@@ -99,7 +127,8 @@ class Service:
                     yield
 
     def run(self) -> NoReturn:
-        kinds, weights = (self.pay, self.transfer, self.coordinate, self.deliver), (45, 30, 20, 5)
+        kinds = (self.pay, self.transfer, self.coordinate, self.deliver, self.withdraw, self.settle)
+        weights = (42, 25, 18, 5, 7, 3)
         tasks: list[Iterator[None]] = []
         while True:
             if len(tasks) < UNDER_WAY:

@@ -21,7 +21,7 @@ def compensate(client: Client) -> None:
     way = direction(client)
     rows = client.read(
         f"select id, recommended from payops.stuck where entity = %s order by since {way}, id {way} limit 6",
-        client.random.choice(("order", "order", "order", "refund", "reservation", "reservation", "message")),
+        client.random.choice(("order", "order", "order", "refund", "payout", "reservation", "reservation", "message")),
     )
     if not rows:
         return
@@ -63,9 +63,10 @@ def ask_channels(client: Client) -> None:
         "select channel_request, entity, id, channel, amount, currency from payops.claim_channel_requests(%s, 4)",
         list(CHANNELS),
     )
-    entity = client.random.choice(("order", "order", "refund"))
+    entity = client.random.choice(("order", "order", "refund", "payout"))
+    charged = "amount" if entity == "payout" else "charged"
     asked += client.read(
-        f"""select null, %s, id, channel, charged, currency from payops_source.{entity}s
+        f"""select null, %s, id, channel, {charged}, currency from payops_source.{entity}s
             where status = %s and channel is not null order by created_at {direction(client)} offset %s limit 2""",
         entity,
         "failed" if client.random.random() < 0.2 else "processing",

@@ -18,7 +18,8 @@ def test_nothing_is_lost_or_doubled_by_kills_lost_replies_and_crashes(tortured):
     database, figures = tortured
     assert run.faults(database) == []
     assert (figures["crashes"], figures["kills"]) == (PLAN.crashes, PLAN.kills)
-    for exercised in ("resent: crash", "resent: ignored", "pay.create_refund", "payops.act", "reconcile", "statement lines"):
+    for exercised in ("resent: crash", "resent: ignored", "pay.create_refund", "payops.act", "reconcile", "statement lines",
+                      "pay.send_payout", "pay.settle_merchant"):  # fmt: skip
         assert figures.get(exercised), exercised
 
 
@@ -36,6 +37,9 @@ def any_op(op, more="true"):
         ("update pay.order set status = 'processing' where status = 'succeeded'", "a record is as it was reported"),
         ("insert into pay.posting select posted_at, -journal_id, shard, ref, kind, channel, currency, amount from pay.posting",
          "one caller settles a record, and it posts once"),
+        ("insert into torture.op select * from torture.op where said = 'send'", "one caller is told to send a payout"),
+        ("update pay.payout set period = 'one', attempt = right(id, 9)::integer where period is not null",
+         "a period is settled again only after a failure"),
         ("update pay.global_transaction set decision = 'cancel'", "a branch is as its coordinator was told"),
         ("delete from payops.request_outcome", "an action is stored and audited as acknowledged"),
         ("delete from payops.delivery", "a statement is loaded once"),

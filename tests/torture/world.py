@@ -28,12 +28,15 @@ SENT = """
     union all
     select 'refund', order_id, id, charged, currency, created_at from payops_source.refunds
     where channel = %(channel)s and created_at >= %(day)s::date and created_at < %(day)s::date + 1
+    union all
+    select 'payout', id, null, amount, currency, sent_at from payops_source.payouts
+    where channel = %(channel)s and sent_at >= %(day)s::date and sent_at < %(day)s::date + 1
 """
 
 
 @dataclass(frozen=True)
 class Fate:
-    """What the channel really did with a payment or refund, whatever the platform came to believe."""
+    """What the channel really did with a payment, refund or payout, whatever the platform came to believe."""
 
     paid: bool
     amount: Decimal
@@ -50,6 +53,7 @@ class World:
     folder: Path
     wallets: dict[str, list[str]]
     merchants: dict[str, list[str]]
+    banks: dict[str, str]
 
     @classmethod
     def create(cls, seed: int, database: Database, folder: Path, seconds_a_day: float) -> "World":
@@ -65,17 +69,20 @@ class World:
                 cursor.callproc(f"pay.{function}", (str(uuid4()), *args))
                 return cursor.fetchone()[0]
 
+        banks: dict[str, str] = {}
+
         def account(kind: str, currency: str) -> str:
             made = call("open_account", call("create_user", kind), kind, currency)
             top_up = call("create_order", made, made, 900_000, currency, "top-up", "bank")
             call("send_order", top_up)
             call("report_success", "payment", top_up, "bank", top_up, 900_000, currency)
+            banks[made] = call("link_account", made, "bank", "bank", "0001")
             return made
 
         wallets = {currency: [account("wallet", currency) for _ in range(n)] for currency, n in (("CNY", 60), ("USD", 6))}
         merchants = {currency: [account("merchant", currency) for _ in range(3)] for currency in wallets}
         connection.close()
-        return cls(seed, database, folder, wallets, merchants)
+        return cls(seed, database, folder, wallets, merchants, banks)
 
     def fate(self, ref: str, charged: Decimal) -> Fate:
         luck = random.Random(f"{self.seed} {ref}").random()
@@ -96,9 +103,10 @@ class World:
             writer.writerow(("kind", "order_no", "refund_no", "channel_ref", "amount", "currency", "fee", "occurred_at"))
             for kind, order, refund, charged, currency, at in cursor.fetchall():
                 fate = self.fate(refund or order, charged)
+                amount = -fate.amount if kind == "payout" else fate.amount
                 for suffix in ("", "-again")[: fate.paid * (1 + fate.twice)]:
                     ref = fate.channel_ref + suffix
-                    writer.writerow((kind, order, refund, ref, fate.amount, currency, fate.billed_fee, at.isoformat()))
+                    writer.writerow((kind, order, refund, ref, amount, currency, fate.billed_fee, at.isoformat()))
         try:
             path.hardlink_to(draft)
         except FileExistsError:
