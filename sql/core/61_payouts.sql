@@ -90,14 +90,44 @@ begin
     return account;
 end $$;
 
-create or replace function pay.require_no_debt(account_id text, currency text) returns void
+-- What channels say they paid for an account's failed payouts, and no ticket has booked yet. The core never hears of a
+-- ticket that is dismissed, so the doubt lapses.
+create or replace function pay.in_doubt(account pay.account) returns numeric
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    owed numeric := (pay.find_account(pay.owed_id(account_id, currency))).balance;
+    since timestamptz := pay_base.now() - (select s.payout_doubt from pay.setting s);
+    said record;
+    payout pay.payout;
+    total numeric := 0;
+begin
+    for said in
+        select c.ref, max(c.amount) as amount from pay.conflict c
+        where c.shard = account.shard and c.kind = 'payout' and c.result = 'success' and c.created_at > since
+            and c.currency = account.currency
+        group by c.ref
+    loop
+        select * into payout from pay.payout p where p.id = said.ref and p.shard = account.shard;
+        if payout.account_id = account.id and payout.status in ('failed', 'closed') then
+            total := total + greatest(said.amount - coalesce(payout.adjusted, 0), 0);
+        end if;
+    end loop;
+    return total;
+end $$;
+
+-- Refuses if an earlier payout may have taken the money that the account holds, or is `about_to_hold`, for another.
+create or replace function pay.require_own_money(account pay.account, about_to_hold numeric) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    owed numeric := (pay.find_account(pay.owed_id(account.id, account.currency))).balance;
+    doubt numeric := pay.in_doubt(account);
 begin
     if owed > 0 then
         perform pay_base.refuse('account_owes', 'Account %s still owes %s from a payout that arrived after it failed.',
-            account_id, pay_base.money(owed, currency));
+            account.id, pay_base.money(owed, account.currency));
+    elsif doubt > 0 and account.balance - account.held - about_to_hold < doubt then
+        perform pay_base.refuse('money_in_doubt',
+            'Account %s must keep %s for a failed payout that its channel says it paid. Resolve that error first.',
+            account.id, pay_base.money(doubt, account.currency));
     end if;
 end $$;
 
@@ -139,7 +169,7 @@ begin
         perform pay_base.refuse('payout_no_taken', 'The payout number %s already belongs to payout %s.',
             payout.payout_no, taken_by);
     end if;
-    perform pay.require_no_debt(account.id, account.currency);
+    perform pay.require_own_money(account, payout.amount);
     perform pay.note('payouts', payout.id, 'created', payout.memo);
     insert into pay.global_transaction (id, shard, created_at) values (payout.xid, payout.shard, at);
     perform pay.add_branch(payout.xid, 'payout', account.id, null, payout.amount, account.currency, deadline,
@@ -218,9 +248,8 @@ begin
     end if;
     -- With the account locked, no payout starts after a freeze has returned.
     perform pay.lock_record('accounts', payout.account_id);
-    perform pay.usable_account(payout.account_id, payout.currency, 'pay_out');
     perform pay.require_unpaid(payout);
-    perform pay.require_no_debt(payout.account_id, payout.currency);
+    perform pay.require_own_money(pay.usable_account(payout.account_id, payout.currency, 'pay_out'), 0);
     plan.payout.sent_at := pay_base.now();
     perform pay.apply(pay.plan_payout_status(plan, 'processing', 'routed to ' || payout.channel));
     return 'send';

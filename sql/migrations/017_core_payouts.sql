@@ -11,7 +11,8 @@ insert into pay.transition values
 -- There is one for each account in debt, whose id stands where a receivable has its channel.
 insert into pay.platform_kind values ('owed', 'owed', 'owed', true, true);
 
-alter table pay.setting add payout_timeout interval not null default '3 days' check (payout_timeout > '0');
+alter table pay.setting add payout_timeout interval not null default '3 days' check (payout_timeout > '0'),
+    add payout_doubt interval not null default '14 days' check (payout_doubt >= '0');
 
 -- It lies in the shard of its account, which is also its owner's. It has either the caller's number, or the period,
 -- cut-off and attempt of a settlement.
@@ -59,6 +60,8 @@ create index payout_by_period on pay.payout (period, created_at, id) where perio
 create index payout_by_cut_off on pay.payout (account_id, cut_off) where cut_off is not null;
 create index payout_by_paid_at on pay.payout (channel, paid_at) where paid_at is not null;
 create index payout_by_channel_ref on pay.payout (channel_ref) where channel_ref is not null;
+
+create index conflict_of_payout on pay.conflict (shard, created_at) where kind = 'payout';
 
 alter table pay.reservation add payout_id text collate "C";
 create index reservation_by_payout on pay.reservation (payout_id) where payout_id is not null;

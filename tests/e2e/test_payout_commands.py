@@ -24,11 +24,11 @@ def balance(db, payout):
     return Decimal(db.json("accounts", "show", account)["balance"])
 
 
-def resolve(scene, payout, resolution, **fields):
+def resolve(scene, payout, resolution):
     """Takes the payout's conflict through a ticket, and returns what that recommended."""
     scene.as_login("worker", "select payops.raise_conflicts()")
     ((ticket, recommended),) = scene.db.sql("select id, recommended from payops.tickets where ref = %s", payout)
-    scene.propose(ticket, resolution=resolution, **fields)
+    scene.propose(ticket, resolution=resolution)
     assert scene.approve(ticket) == "done"
     assert scene.errors(payout) == ""
     return recommended
@@ -68,7 +68,7 @@ def test_a_ticket_gives_a_returned_payout_back(db, scene):
     payout = scene.payout()
     scene.callback(payout)
     assert scene.value("select pay.report_failure(gen_random_uuid(), 'payout', %s, '账户已注销')", payout) == "conflict"
-    assert resolve(scene, payout, "credit_account", account=db.json("payouts", "show", payout)["account_id"]) == "credit_account"
+    assert resolve(scene, payout, "credit_account") == "credit_account"
     assert (db.json("payouts", "show", payout)["returned"], balance(db, payout)) == ("100.00", 100_000)
     db.payops("verify")
 

@@ -67,6 +67,9 @@ select is(t.status(:'expired'), 'closed', 'closes it');
 select t.succeed(:'doubted', 5) \gset
 select is(t.send(:'doubted'), 'may_be_paid', 'what a channel says it paid is not sent');
 select is(t.act('fail', 'payouts', :'doubted'), 'done', 'it can be closed');
+select is(t.create(995.01, 'w-2'), 'money_in_doubt', 'what the channel claims to have paid stays');
+update pay.conflict set created_at = created_at - interval '14 days' where ref = :'doubted';
+select is(pay.close_payout(t.r(), t.payout(:'ann', 1000, false)), 'closed', 'but not for ever');
 
 -- A success after the failure, when most of the money has left again.
 select t.payout(:'ann', 600) as late \gset
@@ -75,6 +78,7 @@ select is(t.funds(:'ann'), '1000.00/0.00', 'releases');
 select is(pay.send_payout(t.r(), :'late'), 'already_sent', 'and does not make it sendable');
 select t.succeed(t.payout(:'ann', 700), 700), t.payout(:'ann', 50, false) as waiting \gset
 select is(t.succeed(:'late', 600), 'conflict', 'a late success is a conflict');
+select is(t.send(:'waiting'), 'money_in_doubt', 'which stops what would leave too little for it');
 select is(t.act('succeed', 'payouts', :'late', t.said(600)), 'refused ticket_needed', 'for a ticket to mend');
 select is(t.act('succeed', 'payouts', :'late', t.said(600, 'T-1')), 'done', 'which it does');
 select is(t.funds(:'ann') || ' ' || t.platform('owed'), '50.00/50.00 350.00', 'what the account lacked is owed');

@@ -38,6 +38,7 @@ select t.succeed(:'first', 350) \gset
 select is(t.refusal('select pay.send_payout(t.r(), %L)', :'second'), 'may_be_paid', 'unless the first arrived');
 select pay.close_payout(t.r(), :'second') \gset
 select is(t.refusal($$select t.settle('mon', %L)$$, :'monday'), 'may_be_paid', 'which stops a third too');
+select is(t.settle('wed', now(), 150), 'nothing_due', 'and keeps the money from the next period');
 select is(t.act('succeed', 'payouts', :'first', t.said(350, 'T-1')), 'done', 'once a ticket completes it');
 select is(t.settle('mon', :'monday'), :'first', 'it is the period''s payout again');
 

@@ -29,7 +29,8 @@ begin atomic
     select r.name, a.advised and (r.name <> 'recover_loss' or exists (
             select from payops.adjustment w
             where w.ref = error.ref and w.resolution = 'write_off' and payops.cash_type(w.subject) = 'dispute'
-                and not exists (select from payops.adjustment u where u.reverses = w.id))),
+                and not exists (select from payops.adjustment u where u.reverses = w.id)))
+            or (r.name, error.kind, error.type) = ('credit_account', 'payout', 'status_mismatch'),
         r.position
     from payops.error_resolution a join payops.resolution r on r.name = a.resolution
     where a.error_type = case r.name when 'reverse' then error.type
@@ -46,6 +47,7 @@ begin atomic
         and (r.name <> 'link' or error.type <> 'recovery')
         -- A refund's surplus is the payer's money, and a payout's the account holder's.
         and not (r.name = 'take_as_income' and error.kind in ('refund', 'payout'))
+        and not (r.name = 'hold_for_refund' and error.kind = 'payout')
         -- With the sign that its kind does not have, it is the channel that did not pay.
         and not (r.name = 'complete'
             and ((error.difference > 0) <> (error.kind = 'payment') or error.subject <> 'gross'));
@@ -149,6 +151,9 @@ end $$;
 create or replace function payops.named_account(error payops.error, record jsonb, account text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
+    if error.kind = 'payout' then
+        account := coalesce(nullif(account, ''), record ->> 'account_id');
+    end if;
     if coalesce(account, '') = '' then
         perform pay_base.refuse('no_account', 'Name the account: its id, or payer or payee.');
     elsif account in ('payer', 'payee') then

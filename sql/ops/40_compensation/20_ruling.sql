@@ -202,7 +202,10 @@ declare
     against text := case action when 'succeed' then 'cancel' else 'confirm' end;
     standing text;
 begin
-    if exists (select from payops.branches_of(r) b where b.decision = against) then
+    -- A failed payout's hold is gone, and completing it takes the money anew.
+    if exists (select from payops.branches_of(r) b where b.decision = against)
+        and not (r.entity = 'payout' and payops.action_reached('fail', r.state))
+    then
         return jsonb_build_object('brief', pay_base.message('decided_otherwise', 'but decided: %s', against),
             'why', pay_base.message('stored_decision',
                 'The decision to %s its transaction is stored, and nothing can go against that.', against));
