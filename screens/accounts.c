@@ -30,6 +30,7 @@ const Screen screen_accounts = {
     .sections =
         (const Section[]){
             {"flows", N_("Flows"), .screen = "flows", .filter = "account_id"},
+            {"bills", N_("Bills"), .screen = "bills", .filter = "account_id"},
             {"reservations", N_("Reservations"), .screen = "reservations", .filter = "account_id"},
             {"orders", N_("Orders"), .screen = "orders", .filter = "payer"},
             {"payouts", N_("Payouts"), .screen = "payouts", .filter = "account_id"},

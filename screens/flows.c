@@ -10,6 +10,8 @@ static const Column columns[] = {
     {"currency", N_("Currency"), COLUMN_WORD},
     {"ref", N_("For"), COLUMN_WORD, 2, .link = LINK_ANYWHERE},
     {"side", NC_("ledger", "Side"), COLUMN_CODE, 6},
+    {"account_kind", N_("Kind of account"), COLUMN_CODE},
+    {"channel", N_("Channel"), COLUMN_WORD, .link = "channels"},
     {"journal_id", N_("Journal"), COLUMN_WORD},
     {"memo", N_("Memo"), COLUMN_TEXT, 5},
     COLUMNS_OF_ANY_SOURCE,

@@ -57,8 +57,8 @@ typedef struct {
         "shard", N_("Shard"), COLUMN_NUMBER, RANK_MORE                                                                 \
     }
 
-/* In any table, the cell that a row's `differs` names is marked, and a link by "@" opens the list under its `filter`.
- */
+/* In any table, the cell that a row's `differs` names is marked, and a link by "@" opens the list under its `filter`,
+ * or under NAME_filter where the row has one for that column. */
 
 /*
  * A titled table under a record: either a query with its columns, or the first rows of another screen. A query may give
@@ -138,3 +138,4 @@ extern const Column columns_evidence[]; /* at, source, says */
 extern const Column columns_changes[];  /* entity, id, from, to */
 extern const Column columns_postings[]; /* side, account, name, amount, currency, before, after */
 extern const Column columns_story[];    /* at, subject, event, screen, ref */
+extern const Column columns_roll_forward[]; /* payops.roll_step */

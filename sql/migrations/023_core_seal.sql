@@ -14,6 +14,6 @@ from pay.account a where a.id = f.account_id and a.shard = f.shard;
 create index flow_by_channel on pay.flow (channel, upper(currency), kind, created_at, id) where channel is not null;
 -- The kinds that would be hard to find among a busy account's payments.
 create index flow_by_rare_kind on pay.flow (account_id, kind, created_at, id)
-where kind not in ('payment', 'fee', 'merchant_fee', 'transfer');
+where kind not in ('payment', 'fee', 'merchant_fee') and (kind <> 'transfer' or account_kind = 'merchant');
 
 drop function if exists pay.post_journal;

@@ -45,3 +45,24 @@ create table payops.ledger_progress (
 );
 create unique index ledger_progress_one_row on payops.ledger_progress ((true));
 insert into payops.ledger_progress (next_day) values ('-infinity');
+
+-- The rows of the reports' screens. A figure opens `screen` under its own filter, or else under `filter`.
+create type payops.roll_step as (
+    step text, flows bigint, money_in numeric, money_out numeric, amount numeric, currency text, is_total boolean,
+    screen text, filter text, money_in_filter text, money_out_filter text
+);
+
+create type payops.receivable as (
+    id text, period text, first_day date, last_day date, zone text, state text, channel text, currency text,
+    opening numeric, payments numeric, refunds numeric, fees numeric, disputes numeric, payouts numeric,
+    adjustments numeric, closing numeric, kinds text[], screen text, opening_filter text, payments_filter text,
+    refunds_filter text, fees_filter text, disputes_filter text, payouts_filter text, adjustments_filter text,
+    closing_filter text
+);
+
+create type payops.bill as (
+    id text, account_id text, name text, period text, first_day date, last_day date, zone text, state text,
+    currency text, opening numeric, money_in numeric, money_out numeric, fees numeric, closing numeric, flows bigint,
+    screen text, opening_filter text, money_in_filter text, money_out_filter text, fees_filter text,
+    closing_filter text, flows_filter text
+);

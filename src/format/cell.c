@@ -153,7 +153,8 @@ void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
     if (!column->link)
         return;
     const char *screen = *column->link == '@' ? rows_get(rows, row, column->link + 1) : column->link;
-    const char *filter = *column->link == '@' ? rows_get(rows, row, "filter") : NULL;
+    g_autofree char *own = g_strconcat(column->name, "_filter", NULL);
+    const char *filter = *column->link == '@' ? rows_get(rows, row, rows_get(rows, row, own) ? own : "filter") : NULL;
     const char *id = rows_get(rows, row, column->link_id ? column->link_id : column->name);
     gboolean is_screen = screen && (screen_find(screen) || g_str_has_prefix(screen, CUSTOM_PREFIX) ||
                                     g_str_equal(screen, LINK_ANYWHERE));

@@ -45,3 +45,13 @@ const Column columns_story[] = {
     {"screen", N_("Screen"), COLUMN_CODE, 0},
     {0},
 };
+
+const Column columns_roll_forward[] = {
+    {"step", N_("Kind"), COLUMN_CODE, 1},
+    {"flows", N_("Flows"), COLUMN_NUMBER, 2},
+    {"money_in", N_("Money in"), COLUMN_FIGURE, 3, .link = "@screen"},
+    {"money_out", N_("Money out"), COLUMN_FIGURE, 3, .link = "@screen"},
+    {"amount", N_("Amount"), COLUMN_AMOUNT, 1, .link = "@screen"},
+    {"currency", N_("Currency"), COLUMN_WORD},
+    {0},
+};
