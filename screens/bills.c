@@ -35,7 +35,7 @@ const Screen screen_bills = {
     .name = "bills",
     .title = N_("Bills"),
     .help = N_("An account's statement for a month, or for any days"),
-    .place = 14,
+    .place = 26,
     .relation = "payops.bills",
     .columns = columns,
     .keys = WORDS("first_day", "id"),
@@ -44,7 +44,10 @@ const Screen screen_bills = {
     .sections =
         (const Section[]){
             {"kinds", N_("By kind"), "select * from payops.bill_steps($1)", columns_roll_forward},
-            {"latest", N_("Latest flows"), "select * from payops.bill_flows($1, 8)", flows},
+            {"latest", N_("Latest flows"), "select * from payops.bill_flows($1, 8)", flows, .unexported = TRUE},
+            {"entries", N_("Flows"), "select * from payops.bill_flows($1, 0)", flows,
+             .whole = "select * from payops.bill_flows($1)"},
             {0},
         },
+    .is_report = TRUE,
 };

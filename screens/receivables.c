@@ -41,4 +41,5 @@ const Screen screen_receivables = {
             {"gaps", N_("The source lacks"), "select * from payops.ledger_gaps() where $1::text is not null", gaps},
             {0},
         },
+    .is_report = TRUE,
 };

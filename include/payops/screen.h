@@ -112,7 +112,7 @@ typedef struct {
     const Action *actions;
     gboolean has_pane;         /* its list opens with the preview pane */
     gboolean is_overview;      /* it is its sections, whose queries take no id, rather than a list */
-    gboolean is_report;        /* a record in JSON is an export too: whole, and audited */
+    gboolean is_report;        /* a record in CSV or JSON is an export too: whole, and audited */
     const char *frozen;        /* a query for the `line`s that are a record's JSON export, if it has such */
     gboolean loads_statements; /* the console offers its load dialog here */
 } Screen;

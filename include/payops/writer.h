@@ -23,8 +23,9 @@ void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
 /*
- * For several parts, in JSON or xlsx: the first is one record's fields, and each later one a table. A workbook has a
- * sheet for each, in the reader's language, and says that it was made at the look's `now`.
+ * For several parts: the first is one record's fields, and each later one a table. A workbook has a
+ * sheet for each, in the reader's language, and says that it was made at the look's `now`. In CSV each part has its
+ * headings, and an empty line ends it.
  */
 Writer *writer_new_in_parts(FILE *stream, Format format, const Look *look);
 

@@ -192,6 +192,29 @@ begin
     end if;
 end $$;
 
+-- The journal was `dated` later than the plan's time, by the seal or by a posting that got ahead of it. What the plan
+-- dated by our own clock follows it, so that both lie in one day. A time that a channel gave stays the channel's.
+create or replace function pay.follow_journal(plan pay.plan, journal bigint, at timestamptz, dated timestamptz)
+returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    payment pay.order := plan.payment;
+    refund pay.refund := plan.refund;
+    posting pay.posting;
+begin
+    if refund.charged = 0 and refund.refunded_at = at then
+        update pay.refund r set refunded_at = dated, updated_at = dated
+        where r.id = refund.id and r.shard = refund.shard;
+    elsif refund.id is null and payment.charged = 0 and payment.paid_at = at and plan.ticket is null then
+        update pay.order o set paid_at = dated, updated_at = dated where o.id = payment.id and o.shard = payment.shard;
+    elsif 'repost' in (select l.kind from unnest(plan.legs) l) then
+        foreach posting in array coalesce(plan.postings, '{}') loop
+            update pay.posting p set posted_at = dated
+            where p.ref = posting.ref and p.journal_id = journal and p.shard = posting.shard;
+        end loop;
+    end if;
+end $$;
+
 -- The caller holds the locks of pay.lock_record, and took them before it made the plan.
 create or replace function pay.apply(plan pay.plan) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -204,6 +227,7 @@ declare
     change pay.change;
     posting pay.posting;
     journal bigint;
+    dated timestamptz;
 begin
     if pay.is_empty(plan) then
         return;
@@ -247,6 +271,9 @@ begin
             posting.journal_id := journal;
             insert into pay.posting values (posting.*);
         end loop;
-        perform pay.post_journal(journal, plan.legs, plan.memo);
+        dated := pay.post_journal(journal, plan.legs, plan.memo);
+        if dated > at then
+            perform pay.follow_journal(plan, journal, at, dated);
+        end if;
     end if;
 end $$;

@@ -7,7 +7,7 @@ select 'journal_balances' as invariant, min(ref)::text collate "default" as ref,
     format('journal %s: debits less credits are %s %s', journal_id,
         sum(case when debit then abs(amount) else -abs(amount) end), currency) collate "default" as detail
 from pay.flow
-group by journal_id, currency
+group by journal_id, created_at, currency
 having sum(case when debit then abs(amount) else -abs(amount) end) <> 0
 
 union all
@@ -37,6 +37,8 @@ select 'flow_fits_account', f.account_id,
 from pay.flow f
 join pay.account a on a.id = f.account_id and a.shard = f.shard
 where f.currency <> a.currency or (f.amount > 0) <> (f.debit = a.debit_normal)
+    or f.account_kind is distinct from a.kind
+    or f.channel is distinct from case a.kind when 'receivable' then a.channel end
 
 union all
 select 'held_equals_reservations', id, format('%s is held, and the open reservations sum to %s', sum(held), sum(amount))

@@ -3,6 +3,7 @@
 
 #include "payops/attach.h"
 #include "payops/install.h"
+#include "payops/message.h"
 #include "survey.h"
 
 #define RELATIONS                                                                                                      \
@@ -117,7 +118,10 @@ static gboolean load_queries(Check *check, const Rows *relations, GError **error
     if (is_bound && !is_broken(check, "statuses")) {
         check->catalog = catalog_load(check->db, error);
         g_autoptr(Rows) bound =
-            check->catalog ? db_query(check->db, sql_new("select payops.source_is_bound() as bound"), error) : NULL;
+            check->catalog
+                ? db_query(check->db, sql_new("select payops.source_is_bound() and payops.ledger_is_bound() as bound"),
+                           error)
+                : NULL;
         check->queries = bound ? db_query(check->db, sql_new("select * from payops.source_queries()"), error) : NULL;
         if (!check->queries)
             return FALSE;
@@ -127,6 +131,16 @@ static gboolean load_queries(Check *check, const Rows *relations, GError **error
         check_report(check, "broken", NULL, NULL, NULL, "%s",
                      _("The source has changed since payops was fitted to it. Run `payops db init --no-core`."));
     return TRUE;
+}
+
+static gboolean note_gaps(Check *check, GError **error)
+{
+    g_autoptr(Rows) gaps = db_query(check->db, sql_new("select * from payops.ledger_gaps()"), error);
+    for (guint row = 0; row < rows_count(gaps); row++) {
+        g_autofree char *effect = message_text(rows_get(gaps, row, "effect"));
+        check_report(check, "note", NULL, NULL, NULL, _("There is no %s. %s"), rows_get(gaps, row, "missing"), effect);
+    }
+    return gaps != NULL;
 }
 
 static gboolean check_all(Check *check, GError **error)
@@ -166,7 +180,7 @@ static gboolean check_all(Check *check, GError **error)
         if (rows_count(described->pdata[i]) &&
             !check_view(check, &contract_views[i], described->pdata[i], map, has_map || statuses < 0, error))
             return FALSE;
-    return TRUE;
+    return note_gaps(check, error);
 }
 
 /* With scans and sorts priced out, a plan shows what the indexes can do, however small the tables still are. */

@@ -75,6 +75,20 @@ static gboolean probe_look_ups(Check *check, const Listing *listing, GError **er
     return sql && check_probe(check, &probe, NULL, error);
 }
 
+/* The list that a figure of the receivables opens. */
+static gboolean probe_figure(Check *check, const Listing *listing, GError **error)
+{
+    if (!listing_native(listing, "account_kind") || !listing_native(listing, "channel") ||
+        !listing_native(listing, "kind"))
+        return TRUE;
+    g_autofree char *channel = filter_term("channel", some_value(listing, "channel"));
+    g_autofree char *kind = filter_term("kind", some_value(listing, "kind"));
+    g_autofree char *filter = g_strjoin(" ", channel, kind, "currency:USD", NULL);
+    g_autoptr(Sql) sql = page_sql(check->catalog, &(Page){listing, filter, .limit = PAGE_ROWS}, error);
+    Probe probe = {"flows", _("a figure of the receivables"), sql, WORDS("channel", "kind", "created_at", "id"), 1, TRUE};
+    return sql && check_probe(check, &probe, NULL, error);
+}
+
 static gboolean probe_screen(Check *check, const ContractView *view, const Listing *listing, gboolean *by_status,
                              GError **error)
 {
@@ -88,7 +102,8 @@ static gboolean probe_screen(Check *check, const ContractView *view, const Listi
         if (!probe_list(check, listing, filters[i].column, filter, filters[i].picks_few, NULL, error))
             return FALSE;
     }
-    return probe_look_ups(check, listing, error);
+    return probe_look_ups(check, listing, error) &&
+           (!g_str_equal(view->name, "flows") || probe_figure(check, listing, error));
 }
 
 gboolean check_queries(Check *check, const ContractView *view, gboolean *by_status, GError **error)

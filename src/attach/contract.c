@@ -50,12 +50,13 @@ const ContractView contract_views[] = {
         ID("account(id|no|number)"), CURRENCY(REQUIRED), {"balance", HOLDS_MONEY, REQUIRED, "balance" UNIT},
         {"held", HOLDS_MONEY, OPTIONAL, "(held|frozen|reserved)(amount)?" UNIT}, {"name", HOLDS_ANY},
         {"owner", HOLDS_ANY, OPTIONAL, "(owner|user|customer)id"}, {"kind", HOLDS_ANY, OPTIONAL, "(account)?type"},
-        STATUS(OPTIONAL), {0}},
+        {"channel", HOLDS_KEY}, STATUS(OPTIONAL), {0}},
      WORDS("active", "frozen")},
     {"flows", (const Part[]){
         ID("(flow|entry)id"), ACCOUNT(REQUIRED), CREATED, AMOUNT(REQUIRED), CURRENCY(REQUIRED),
         {"balance_after", HOLDS_MONEY, OPTIONAL, "(balanceafter|runningbalance)" UNIT},
-        {"ref", HOLDS_KEY, OPTIONAL, "reference"}, {0}}},
+        {"ref", HOLDS_KEY, OPTIONAL, "reference"}, {"kind", HOLDS_ANY, OPTIONAL, "(flow|entry)(kind|type)"},
+        {"side", HOLDS_ANY}, {"account_kind", HOLDS_ANY}, {"channel", HOLDS_KEY}, {0}}},
     {"postings", (const Part[]){
         {"kind", HOLDS_STATUS, REQUIRED}, {"ref", HOLDS_KEY, REQUIRED}, {"channel", HOLDS_KEY, REQUIRED},
         {"posted_at", HOLDS_TIME, REQUIRED}, AMOUNT(REQUIRED), {0}}},

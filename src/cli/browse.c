@@ -115,7 +115,7 @@ gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, G
         return options_check(cli, NULL, NULL, error);
     Format format = FORMAT_TABLE;
     const Listing *listing = choose_format(cli, &format, error) ? open_listing(cli, screen, error) : NULL;
-    if (listing && *words && (path || format == FORMAT_XLSX || (format == FORMAT_JSON && screen->is_report)))
+    if (listing && *words && (path || format == FORMAT_XLSX || (format != FORMAT_TABLE && screen->is_report)))
         return run_export(cli, &(Export){{listing}, format, cli_look(cli, stdout), .record = *words}, path, error);
     if (listing)
         db_set_timeout(cli->db, QUERY_TIMEOUT_SECONDS);

@@ -28,7 +28,7 @@ const Option list_options[] = {
 };
 
 const Option show_options[] = {
-    {"output", "FILE", N_("Write the record and all its sections to a new .xlsx or .json file")},
+    {"output", "FILE", N_("Write the record and all its sections to a new .xlsx, .csv or .json file")},
     {0},
 };
 

@@ -73,8 +73,8 @@ static gboolean check(Db *db, const Catalog *catalog, Transfer *transfer, GError
     const Export *export = transfer->export;
     if (!export->record)
         return count_rows(db, catalog, transfer, error);
-    if (export->format != FORMAT_JSON && export->format != FORMAT_XLSX)
-        return error_set(error, PAYOPS_ERROR_USAGE, _("A record has several parts. Export it as xlsx or json."));
+    if (export->format == FORMAT_TABLE)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("A record has several parts. Export it as xlsx, csv or json."));
     g_autoptr(Rows) record = record_row(db, catalog, export->rows.listing, export->record, error);
     return record != NULL;
 }

@@ -149,7 +149,11 @@ gboolean writer_begin_part(Writer *writer, const char *name, const char *title, 
     if (writer->format == FORMAT_JSON && writer->parts) {
         end_json_array(writer);
         fprintf(writer->stream, ",\n\"%s\": ", name);
+    } else if (writer->format == FORMAT_CSV && writer->parts) {
+        write_records(writer, NULL); /* the headings of a part that had no rows */
+        fputc('\n', writer->stream);
     }
+    writer->begun = FALSE;
     writer->columns = columns;
     writer->parts++;
     return writer->format != FORMAT_XLSX ||

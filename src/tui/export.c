@@ -139,6 +139,7 @@ static void open_dialog(Console *console, const Listing *listing, const char *fi
     Input *format = dialog_add(dialog, "format", _("Format"));
     if (record) {
         input_add_choice(format, "xlsx", _("for Excel: a sheet for each part"));
+        input_add_choice(format, "csv", _("one part after the other; any number of rows"));
         input_add_choice(format, "json", _("for other programs: one object"));
     } else {
         input_add_choice(format, "xlsx", _("for Excel: long ids stay whole; up to 1,048,575 rows"));

@@ -185,9 +185,20 @@ begin
     end if;
 end $$;
 
+-- All of the source's shape that the readers depend on.
+create or replace function payops.ledger_reader() returns text
+language sql stable
+return concat(payops.flow_totals_query(true, false), payops.source_has('flows', 'balance_after'),
+    payops.ledger_can_seal());
+
+create or replace function payops.ledger_is_bound() returns boolean
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+    select p.reader = payops.ledger_reader() from payops.ledger_progress p
+$$;
+
 -- Summaries that were read from other columns, or without a seal that there now is, are made anew.
-update payops.ledger_progress p set next_day = '-infinity', reader = r.reader
-from (select payops.flow_totals_query(true, false) || payops.ledger_can_seal()::text) r (reader)
-where p.reader is distinct from r.reader;
+update payops.ledger_progress set next_day = '-infinity', reader = payops.ledger_reader()
+where reader is distinct from payops.ledger_reader();
 
 grant execute on function payops.worker_summarise() to payops_worker;
+grant execute on function payops.ledger_is_bound() to payops_viewer;
