@@ -122,12 +122,18 @@ static void describe_row(GString *text, const char *const cells[5])
     g_string_append_printf(text, "%s%s\n", *cells[4] ? " " : "", cells[4]);
 }
 
-static void describe_findings(GString *text, const GArray *findings)
+/* Settlements have a table of their own, since what went to our bank is no shortage. */
+static void describe_findings(GString *text, const GArray *findings, gboolean settlements)
 {
-    if (findings->len > 0)
-        describe_row(text, (const char *const[]){_("TYPE"), _("ERRORS"), _("SURPLUS"), _("SHORTAGE"), ""});
+    const char *const of_errors[] = {_("TYPE"), _("ERRORS"), _("SURPLUS"), _("SHORTAGE"), ""};
+    const char *const of_settlements[] = {_("TO BOOK"), _("LINES"), _("FROM THE BANK"), _("TO THE BANK"), ""};
+    const char *const *heading = settlements ? of_settlements : of_errors;
     for (guint i = 0; i < findings->len; i++) {
         const ReconFinding *finding = &g_array_index(findings, ReconFinding, i);
+        if (g_str_equal(finding->type, "settlement") != settlements)
+            continue;
+        if (heading)
+            describe_row(text, g_steal_pointer(&heading));
         const Currency *currency = currency_find(finding->currency, -1);
         g_autofree char *count = grouped(finding->count);
         g_autofree char *surplus = money_restyle(finding->surplus, currency, TRUE);
@@ -142,7 +148,8 @@ char *recon_outcome_describe(const ReconOutcome *outcome, const ReconRequest *re
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < outcome->batches->len; i++)
         describe_batch(text, &g_array_index(outcome->batches, ReconBatch, i), request);
-    describe_findings(text, outcome->findings);
+    describe_findings(text, outcome->findings, FALSE);
+    describe_findings(text, outcome->findings, TRUE);
 
     g_autofree char *opened = grouped(outcome->opened);
     g_autofree char *closed = grouped(outcome->closed);

@@ -7,21 +7,22 @@ from decimal import Decimal
 
 import pytest
 
-from support.books import books, day  # noqa: F401
+from support.books import PAYOUTS, SOURCE, Books, day
 
 DAYS = range(10, 15)
 BUFFER = 1
-KINDS = ("payment", "refund")
+KINDS = ("payment", "refund", "payout")
 
-# Like csv, but a file with a column `only_refunds` says nothing of payments, and the other way round.
+# Like csv, but a file covers a kind only if it has a column for saying so.
 PARTIAL = """
 [profile]
 optional = order_no, refund_no, channel_ref, fee
 [columns]
 {}
 [coverage]
-payments = without only_refunds
-refunds = without only_payments
+payments = with has_payments
+refunds = with has_refunds
+payouts = with has_payouts
 """
 COLUMNS = ("kind", "order_no", "refund_no", "channel_ref", "status", "amount", "fee", "currency", "occurred_at")
 
@@ -41,7 +42,7 @@ class Line:
 
 @dataclass
 class Story:
-    """One payment or refund. `status` is None where the platform has no record."""
+    """One payment, refund or payout. `status` is None where the platform has no record."""
 
     kind: str
     ref: str
@@ -60,8 +61,12 @@ def mostly(rng, usual, *others):
 
 
 def invent_line(rng, story, minute):
-    kind = mostly(rng, story.kind, story.kind, *(("reversal", "dispute") if story.kind == "payment" else ()))
-    status = mostly(rng, "success", "failed", *(("pending",) if kind == "refund" else ()))
+    """A payout's line is made like a refund's, and its return like a reversal; `statement` signs them as cash."""
+    others = {"payment": ("reversal", "dispute"), "refund": (), "payout": ("reversal", "reversal")}[story.kind]
+    kind = mostly(rng, story.kind, story.kind, *others)
+    status = mostly(rng, "success", "failed", *(("pending",) if kind in ("refund", "payout") else ()))
+    if (story.kind, kind) == ("payout", "reversal"):
+        status = "success"
     cents = mostly(rng, story.cents, story.cents + 1, story.cents - 50) * (1 if kind in KINDS else -1)
     channel_ref = mostly(rng, f"c-{story.ref}", f"a-{story.ref}", f"z-{story.ref}", "")
     quoted = mostly(rng, True, False) or not channel_ref
@@ -71,7 +76,7 @@ def invent_line(rng, story, minute):
 
 
 def invent(rng, number):
-    kind = mostly(rng, "payment", "refund")
+    kind = rng.choice(("payment", "payment", "payment", "refund", "payout", "payout"))
     status = mostly(rng, "succeeded", None, "failed", "processing", "refunded" if kind == "payment" else "succeeded")
     story = Story(kind, f"订单{number}", status, mostly(rng, "bank", "bank", "other"), rng.choice(DAYS),
                   mostly(rng, 12, 0, 23), rng.randrange(100, 90_000), mostly(rng, 6, None))  # fmt: skip
@@ -109,11 +114,34 @@ def standing(lines, kind):
     return left[: max(len(left) - spare, 0)]
 
 
+def cash_errors(moves):
+    """`moves` are (type, cents, line). What repeats a payout line's reference and amount is the same movement."""
+    errors, listed = [], Counter()
+    for name, cents, x in sorted(moves, key=lambda move: move[2].fee is None or -move[2].fee):
+        movement = (x.kind, x.channel_ref, cents, x.currency) if x.channel_ref and name != "dispute" else id(x)
+        listed[movement] += 1
+        if listed[movement] == 1:
+            errors += [(name, cents)] * (cents != 0) + [("channel_fee", -fee) for fee in [x.fee] if fee]
+        elif listed[movement] == 2 and cents:
+            errors.append(("repeated_line", 0))
+    return errors
+
+
 def expect(story, reconciled):
     """The story's errors as (type, cents), and whether it waits in the pool. `reconciled` holds (day, kind)."""
     sign = 1 if story.kind == "payment" else -1
     days = {d for d, kind in reconciled if kind == story.kind}
     lines = sorted((x for x in story.lines if x.day in days), key=lambda x: (x.day, x.minute))
+    moved = [x for x in lines if x.status == "success"]
+    posted = sum(cents for _, cents in story.postings if story.channel == "bank")
+    moves = [("dispute", x.cents, x) for x in moved if x.kind == "dispute"]
+    if story.kind == "payout" and not story.status and not any(x.quoted and x.kind == "payout" for x in lines):
+        if posted and posted == sum(x.cents for x in moved):
+            return [], False
+        moves, lines = [("settlement", -x.cents, x) for x in moved], []
+    elif story.kind == "payout":
+        compared = [(x, bool(story.status) and x.currency == "CNY") for x in moved if x.kind == "reversal"]
+        moves = [("other_movement", (-x.cents - story.cents) * same, x) for x, same in compared]
     failed = [x for x in lines if x.kind == story.kind and x.status == "failed"]
     pending = [x for x in lines if x.status == "pending"]
     pending = [x for x in pending if not any(f.channel_ref == x.channel_ref and f.day > x.day for f in failed)]
@@ -122,7 +150,7 @@ def expect(story, reconciled):
     named = [x for x in candidates if story.status and x.channel_ref == f"c-{story.ref}"]
     own = next(iter(named or candidates), None)
     due = is_paid(story) and story.channel == "bank"
-    errors, pooled = [("dispute", x.cents) for x in lines if x.kind == "dispute" and x.status == "success"], False
+    errors, pooled = cash_errors(moves), False
 
     seen, repeated = {own.channel_ref} if own else set(), set()
     for further in (x for x in good if x is not own):
@@ -152,7 +180,7 @@ def expect(story, reconciled):
         pooled = not days.issuperset(range(story.day - (story.hour == 0), story.day + BUFFER + 1))
         errors += [("channel_missing", -sign * story.cents)] * (not pooled)
 
-    unbooked = story.cents * due - sum(cents for _, cents in story.postings if story.channel == "bank")
+    unbooked = story.cents * due - posted
     if unbooked and (story.day in days if due else any(d in days for d, _ in story.postings)):
         errors.append(("ledger_mismatch", sign * unbooked))
     return errors, pooled
@@ -176,14 +204,15 @@ def fill_platform(db, stories):
 
 def statement(rng, books, stories, days, kinds):
     rows = [
-        {"kind": x.kind, "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted,
+        {"kind": "payout" if s.kind == "payout" else x.kind, "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted,
          "channel_ref": x.channel_ref,
-         "status": x.status, "amount": money(x.cents), "fee": money(x.fee), "currency": x.currency,
+         "status": x.status, "amount": money(-x.cents if s.kind == "payout" else x.cents), "fee": money(x.fee),
+         "currency": x.currency,
          "occurred_at": f"{day(x.day)} 09:0{x.minute}:00"}
         for s in stories if s.kind in kinds for x in s.lines if x.day in days
     ]  # fmt: skip
     rng.shuffle(rows)
-    return books.file(*rows, columns=COLUMNS + ((f"only_{kinds[0]}s",) if len(kinds) == 1 else ()))
+    return books.file(*rows, columns=COLUMNS + tuple(f"has_{kind}s" for kind in kinds))
 
 
 def compare(books, stories, reconciled, step):
@@ -201,9 +230,10 @@ def compare(books, stories, reconciled, step):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_any_history_ends_as_the_rules_say(books, seed):
+def test_any_history_ends_as_the_rules_say(bare_db, tmp_path, seed):
+    books = Books(bare_db, tmp_path).attach(SOURCE + PAYOUTS)
     rng = random.Random(seed)
-    stories = [invent(rng, number) for number in range(700)]
+    stories = [invent(rng, number) for number in range(900)]
     profile = books.folder / "partial.profile"
     profile.write_text(PARTIAL.format("\n".join(f"{name} = {name}" for name in COLUMNS)))
     fill_platform(books.db, stories)
@@ -240,4 +270,4 @@ def test_any_history_ends_as_the_rules_say(books, seed):
             story.lines = [x for x in story.lines if x.day not in days]
             story.lines += [fresh] * rng.randrange(2)
         errors = load(days, kinds, "--replace")
-    assert len({name for _, _, name, _ in errors}) == 12, "some type of error was never tried"
+    assert len({name for _, _, name, _ in errors}) == 15, "some type of error was never tried"

@@ -24,6 +24,12 @@ SOURCE = """
     create view payops_source.postings as select * from posting;
 """
 
+PAYOUTS = """
+    create view payops_source.payouts as
+        select id, now() as created_at, status, amount, currency, channel, channel_ref, fee, paid_at
+        from record where kind = 'payout';
+"""
+
 COLUMNS = ("kind", "order_no", "refund_no", "channel_ref", "status", "amount", "fee", "currency", "occurred_at")
 
 

@@ -117,7 +117,9 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from payops.delivery d
     join payops.delivery o on (o.channel, o.lines) = (d.channel, d.lines) and o.date between d.date - 31 and d.date + 31
     where d.channel = run.channel and d.date between run.first_date and run.last_date and d.run_id = run.id
-        and d.lines > 0 and o.is_current and o.date <> d.date and not exists (
+        -- A dry run of one day stores no packs to compare.
+        and exists (select from payops.pack p where p.delivery_id = d.id)
+        and o.is_current and o.date <> d.date and not exists (
             select from payops.pack p
             where p.delivery_id = d.id and p.lines is distinct from (
                 select q.lines from payops.pack q where q.delivery_id = o.id and q.partition = p.partition))

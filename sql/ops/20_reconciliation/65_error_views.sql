@@ -2,7 +2,12 @@
 
 create or replace view payops.errors as
 select e.id, e.channel, e.date, e.kind, e.ref, e.type, e.state, e.platform_amount, e.channel_amount, e.difference,
-    e.currency, e.ticket, nullif(e.line_ref, '') as line_ref, e.adjusted, e.held_by is not null as held,
+    e.currency, e.ticket,
+    -- A cash line's amount is part of its identity, and has its own column.
+    nullif(case when starts_with(e.subject, e.type || ':')
+        then ltrim(regexp_replace(e.line_ref, ' ?-?[0-9.]+ [A-Z]{3}( #[0-9]+)?$', '\1')) else e.line_ref end, '')
+        as line_ref,
+    e.adjusted, e.held_by is not null as held,
     b.id as batch_id, case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
     payops.record_screen(e.kind, e.type, e.subject) as screen, e.opened_at, e.closed_at
 from payops.error e

@@ -16,7 +16,8 @@ left join payops.run r on r.id = b.run_id;
 create or replace view payops.batch_totals as
 select t.batch_id, t.side, t.kind, t.currency, t.count, t.amount, case when t.side <> 'ledger' then t.fee end as fee,
     row_number() over (partition by t.batch_id
-        order by t.currency, t.kind, array_position('{platform,channel,ledger}', t.side)) as position
+        order by t.currency, t.kind = 'payout', t.kind, array_position('{platform,channel,ledger}', t.side))
+        as position
 from payops.batch_total t;
 
 -- From the platform's payments less refunds and payouts to the channel's, in each currency. The steps are the rules' and

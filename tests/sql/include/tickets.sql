@@ -19,7 +19,7 @@ select id, channel, date, 1, true, run_id, 'worker', pay_base.now(), true, 'csv'
 create sequence t.line_number;
 
 create function t.kind(ref text) returns text language sql
-return case left(ref, 1) when 'R' then 'refund' else 'payment' end;
+return case left(ref, 1) when 'R' then 'refund' when 'D' then 'payout' else 'payment' end;
 
 create function t.judge(ref text, channel text default 'wechat') returns void language sql
 return payops.judge_records(channel, array[t.kind(ref)], array[ref]);
@@ -36,6 +36,23 @@ begin
         coalesce(channel_ref, 'wx' || ref), amount, currency, fee, currency
     from payops.delivery d where d.channel = line.channel;
     perform t.judge(ref, channel);
+    return ref;
+end $$;
+
+-- Adds a payout, fee or other line, signed as cash, and judges it. `number` is the one that it gives as ours.
+create function t.cash(kind text, channel_ref text, amount numeric, fee numeric default null, number text default null,
+    status text default 'success', at timestamptz default pay_base.now())
+returns text language plpgsql as $$
+declare
+    about text := case kind when 'payout' then kind else 'line' end;
+    ref text := coalesce(number, channel_ref);
+begin
+    insert into payops.line (delivery_id, partition, place, file, number, occurred_at, record_kind, key, kind, status,
+        order_no, channel_ref, amount, currency, fee, fee_currency)
+    select d.id, 0, nextval('t.line_number'), 1, currval('t.line_number'), at, about, ref, kind, status, number,
+        channel_ref, round(amount, 2), 'CNY', round(fee, 2), 'CNY'
+    from payops.delivery d where d.channel = 'wechat';
+    perform payops.judge_records('wechat', array[about], array[ref]);
     return ref;
 end $$;
 
