@@ -49,6 +49,7 @@ static const Column files[] = {
 
 static const Section sections[] = {
     {"findings", N_("Errors"), .screen = "errors", .filter = "batch_id"},
+    {"unbooked_fees", N_("Unbooked fees"), .screen = "unbooked_fees", .filter = "batch_id"},
     {"totals", N_("Totals"), "select * from payops.batch_totals where batch_id = $1 order by position", totals},
     {"bridge", N_("Bridge from the platform to the channel"), "select * from payops.batch_bridge($1)", bridge},
     {"files", N_("Files"), "select * from payops.batch_files where batch_id = $1 order by delivery_id, position",

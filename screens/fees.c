@@ -49,7 +49,7 @@ static const Field edit[] = {
 
 static const Action actions[] = {
     {"add", N_("Add"), 'a', N_("Open a ticket to give a channel a schedule, with a rate such as 0.6%"), add, TRUE},
-    {"edit", N_("Edit"), 'e', N_("Open a ticket to change these terms from a day on"), edit},
+    {"edit", N_("Edit"), 'e', N_("Open a ticket to change it from a day on; none lifts a bound"), edit},
     {"end", N_("End"), 'x', N_("Open a ticket to have no schedule from a day on"), (const Field[]){FEE_FIRST_DAY, {0}}},
     {0},
 };

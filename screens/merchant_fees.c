@@ -23,7 +23,7 @@ static const Field add[] = {
 static const Action actions[] = {
     {"add", N_("Add"), 'a', N_("Open a ticket to set an account's schedule, or without one a currency's default"), add,
      TRUE},
-    {"edit", N_("Edit"), 'e', N_("Open a ticket to change these terms from a day on"),
+    {"edit", N_("Edit"), 'e', N_("Open a ticket to change it from a day on; none lifts a bound"),
      (const Field[]){FEE_FIRST_DAY, {"rate", N_("Rate"), TRUE}, FEE_FIELDS, {0}}},
     {"end", N_("End"), 'x', N_("Open a ticket to have no schedule from a day on"), (const Field[]){FEE_FIRST_DAY, {0}}},
     {0},

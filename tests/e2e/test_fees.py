@@ -151,3 +151,17 @@ def test_on_the_core_the_receivable_ends_as_the_statement_does(db, tmp_path):
     receivable = db.value("select sum(balance) from pay.account where kind = 'receivable' and channel = 'bank'")
     assert receivable == 500 - sum(Decimal(each["fee"]) for each in lines)
     db.payops("verify")
+
+
+def test_a_payout_has_a_schedule_of_its_own(db, tmp_path):
+    load_shorthand(db)
+    act(db, "admin", *"fees add --channel wechat --currency CNY --kind payout --rate 0 --fixed 2 --from 2024-01-01".split())
+    approve(db)
+    fair, dear = (db.value("select t.payout(payer, 100) from t.party") for _ in range(2))
+    for ref in fair, dear:
+        db.sql("select pay.report_success(t.r(), 'payout', %s, 'wechat', %s, 100, 'CNY', null, '2024-03-10 12:00Z')",
+               ref, f"c-{ref}")  # fmt: skip
+    lines = (line(ref, "-100.00", kind="payout", fee=fee) for ref, fee in ((fair, "2.00"), (dear, "3.00")))
+    db.payops("reconcile", "--channel", "wechat", "--date", day(10), Books(db, tmp_path).file(*lines))
+    assert [(error["ref"], error["difference"]) for error in db.list("errors")] == [(dear, "-1.00")]
+    assert unbooked(db) == {(day(10), "CNY"): "5.00"}

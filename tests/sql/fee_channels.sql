@@ -78,6 +78,7 @@ select t.newest() as ticket \gset
 select is(t.do('finance', 'approve', :'ticket'), 'done', 'a new one is approved');
 select is(t.receivable() - :before, 900 - (select sum(fee) from payops.line),
     'and the receivable is down by exactly what the channel charged');
+select is((select string_agg(distinct kind, ' ') from payops_source.flows where ref = :'ticket'), 'fee', 'as a fee');
 select is(t.unbooked() || ' ' || t.book(), '0.00 refused fees_all_booked', 'nothing is left');
 select t.judge(:'over'), t.judge(:'last'), t.line(:'last', 100, 0.60) \gset
 select is(t.unbooked(), '0.00', 'neither judging again nor a repeated line adds any');

@@ -93,6 +93,9 @@ select is(array_agg(distinct t.refund_in_parts()), '{0.00/0.00}', 'refunds in pa
 from generate_series(1, 30);
 select is(t.platform('fee_income'), :earned, 'nor the platform');
 
+select is(t.do('ops', 'adjust', null, jsonb_build_object('debit', 'fee_income', 'credit', :'shop', 'amount', '0.50',
+    'currency', 'CNY')), 'done', 'an adjustment waives a fee');
+select is(t.do('finance', 'approve', t.newest()), 'done', 'once it is approved');
 select pay.create_refund(t.r(), :'stuck', 33.33) \gset
 select is(t.broken(), null, 'nothing is broken');
 update pay.order set merchant_fee = 1.00 where id = :'stuck';

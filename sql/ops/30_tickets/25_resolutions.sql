@@ -135,7 +135,7 @@ end $$;
 
 create or replace function payops.platform_roles() returns text[]
 language sql immutable
-return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income', 'bank'];
+return array['receivable', 'fees', 'refunds_payable', 'loss', 'other_income', 'bank', 'fee_income'];
 
 -- Each of the platform's accounts has a resolution of its own, whose limits naming it would get round. And a credit
 -- lowers the balance of some of them.

@@ -20,7 +20,7 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(account, '') = '' then
         perform pay_base.refuse('no_account',
-            'Debit and credit are each an account''s id, receivable, fees, refunds_payable, loss or other_income.');
+            'Debit and credit are each an account''s id, or one of %s.', array_to_string(payops.platform_roles(), ', '));
     elsif account = 'receivable' and channel is null then
         perform pay_base.refuse('no_channel', 'Name the channel whose receivable it is.');
     end if;

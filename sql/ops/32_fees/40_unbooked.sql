@@ -1,5 +1,5 @@
--- The fees that a channel took for records that carry none, so that the ledger has booked none. They are summed for
--- each day as they were charged, whatever a schedule says, and one ticket books the sum.
+-- The fees that a channel took and that no record carries, so that the ledger has not booked them. They are summed
+-- for each day as they were charged, whatever a schedule says, and one ticket books the sum.
 
 -- The client has counted the lines that have no row. This adds the others, and takes back one that the client counted
 -- but that repeats another day's, so the sum is the same in whichever order the days are run.
@@ -96,9 +96,8 @@ begin
         pay_base.money(day.remaining, day.currency), day.channel, payops.day_span(day.date, day.date));
     draft.channels := array[day.channel];
     draft.totals := jsonb_build_object(day.currency, abs(day.remaining));
-    draft.acts := jsonb_build_array(payops.journal_act('accounts', 'platform',
-        (select r.journal from payops.resolution r where r.name = draft.resolution), day.channel, day.currency,
-        day.remaining, '{"role": "fees"}', '{"role": "receivable"}'));
+    draft.acts := jsonb_build_array(jsonb_set(payops.journal_act('accounts', 'platform', 'adjustment', day.channel,
+        day.currency, day.remaining, '{"role": "fees"}', '{"role": "receivable"}'), '{args,flow_kind}', '"fee"'));
     return draft;
 end $$;
 
