@@ -6,9 +6,10 @@ static const Column columns[] = {
     {"date", N_("Date"), COLUMN_DATE, 2},
     {"channel", N_("Channel"), COLUMN_WORD, 3, .link = "channels"},
     {"type", N_("Type"), COLUMN_CODE, 1,
-     .values = WORDS("platform_missing", "channel_missing", "status_mismatch", "platform_amount_low",
-                     "platform_amount_high", "fee_mismatch", "currency_mismatch", "channel_mismatch", "duplicate",
-                     "repeated_line", "ledger_mismatch", "settlement", "channel_fee", "dispute", "other_movement", "recovery", "balance_mismatch")},
+     .values =
+         WORDS("platform_missing", "channel_missing", "status_mismatch", "platform_amount_low", "platform_amount_high",
+               "fee_mismatch", "currency_mismatch", "channel_mismatch", "duplicate", "repeated_line", "ledger_mismatch",
+               "settlement", "channel_fee", "dispute", "other_movement", "recovery", "balance_mismatch")},
     {"kind", N_("Kind"), COLUMN_CODE, 6, .values = WORDS("payment", "refund", "payout", "line", "account")},
     {"ref", N_("Record"), COLUMN_WORD, 1, .link = "@screen"},
     {"platform_amount", N_("Platform"), COLUMN_FIGURE, 5},
