@@ -31,8 +31,8 @@ FILTERS = {
     "findings": "created:today", "risk": "created:today", "alerts": "age<7d", "balances": "state:errors",
 }  # fmt: skip
 
-# The other screens, which hold settings or a summary. The benchmark of reconciliation times `lines`.
-SHORT = sorted({path.stem for path in (program.ROOT / "screens").glob("*.c")} - {*FILTERS, "home", "lines"})
+# The other screens, which hold settings or a summary. The benchmark of reconciliation times `lines`, and that of reports `bills`.
+SHORT = sorted({path.stem for path in (program.ROOT / "screens").glob("*.c")} - {*FILTERS, "home", "lines", "bills"})
 
 Times = dict[str, float]
 

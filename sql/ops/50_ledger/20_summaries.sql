@@ -133,9 +133,13 @@ end $$;
 -- Returns how many days it has mended.
 create or replace function payops.mend_summaries(first_day date, last_day date) returns integer
 language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    days date[];
 begin
     perform from payops.ledger_progress for update;
-    return (select count(payops.store_day(day)::text) from payops.ledger_drift(first_day, last_day) day);
+    days := array(select payops.ledger_drift(first_day, last_day));
+    perform payops.store_day(day) from unnest(days) day;
+    return cardinality(days);
 end $$;
 
 -- Makes the reports of these days final, as far as the source allows, and returns whether it is sealed.
