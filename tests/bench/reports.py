@@ -2,14 +2,12 @@
 
 import argparse
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from support import program
 from support.demo import Demo
 
 ROUNDS = 7
@@ -48,7 +46,7 @@ def work_on(demo: Demo) -> tuple[Work, Work]:
     print(f"the month is {month}; the largest merchant has {flows:,} flows in all")
 
     def command(*words: str) -> Callable[[], object]:
-        return lambda: subprocess.run([program.PAYOPS, *words], env=demo.env("finance"), stdout=subprocess.DEVNULL, check=True)
+        return lambda: demo.payops(*words, user="finance")
 
     reports = {
         "trial balance": lambda: demo.sql("select * from payops.trial_balance(%s, %s)", first, last, user="finance"),
