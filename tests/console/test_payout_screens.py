@@ -11,4 +11,4 @@ def test_on_call_finds_a_payout_by_its_id_and_resends_it(demo):
         terminal.send("a").wait_for("Resend", "Close at channel").send("e")
         terminal.wait_for("under its number", "Reason").submit("the gateway was down")
         terminal.wait_for("waits for the worker")
-    assert demo.sql("select action, entity from payops.channel_request where ref = %s", stuck["ref"]) == [("resend", "payout")]
+    assert demo.value("select action from payops.channel_request where ref = %s", stuck["ref"]) == "resend"

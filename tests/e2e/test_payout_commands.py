@@ -10,7 +10,8 @@ WITHDRAWALS = """
     create table withdrawal (withdrawal_id bigint primary key, created timestamptz default '2024-05-01', state text,
         amount_cents bigint default 1250, currency text default 'usd', provider text default 'acme', wallet_id int,
         submitted_at timestamptz, settled_at timestamptz);
-    insert into withdrawal (withdrawal_id, state, submitted_at) values (1, 'SENT', null), (2, 'SENT', now()), (3, 'OK', null);
+    insert into withdrawal (withdrawal_id, state, submitted_at)
+    values (1, 'SENT', null), (2, 'SENT', now()), (3, 'OK', null);
     create table hold (id int primary key, created_at timestamptz default '2024-05-01', status text default 'try',
         order_id bigint, deadline timestamptz default '2024-05-02', decision text);
     insert into hold values (7);
@@ -37,7 +38,7 @@ def resolve(scene, payout, resolution):
 def test_a_stuck_payout_is_counted_settled_and_told(db, scene):
     payout = scene.payout()
     scene.answer(payout, "paid", 100)
-    assert [(row["id"], row["recommended"]) for row in db.list("stuck", "entity:payout")] == [(f"payout/{payout}", "succeed")]
+    assert [(row["ref"], row["recommended"]) for row in db.list("stuck", "entity:payout")] == [(payout, "succeed")]
     assert 'payops_stuck{entity="payout"} 1' in db.payops("metrics")
     assert db.value("select count(*) from payops.check_stuck() s where s::text like '%%Stuck payouts%%'") == 1
     db.payops("stuck", "succeed", payout, "--reason", "callback lost", "--yes", user="oncall")
@@ -67,7 +68,7 @@ def test_a_ticket_completes_a_late_payout_whose_money_is_gone(db, scene):
 def test_a_ticket_gives_a_returned_payout_back(db, scene):
     payout = scene.payout()
     scene.callback(payout)
-    assert scene.value("select pay.report_failure(gen_random_uuid(), 'payout', %s, '账户已注销')", payout) == "conflict"
+    assert scene.value("select pay.report_failure(gen_random_uuid(), 'payout', %s)", payout) == "conflict"
     assert resolve(scene, payout, "credit_account") == "credit_account"
     assert (db.json("payouts", "show", payout)["returned"], balance(db, payout)) == ("100.00", 100_000)
     db.payops("verify")
@@ -80,7 +81,7 @@ def test_a_teams_own_payouts_are_attached_checked_and_stuck(bare_db):
     assert findings(db, "broken") == [] and any("payouts" in str(each) for each in findings(db, "slow"))
     follow_advice(db)
     assert findings(db, "slow") == []
-    assert {(row["id"], row["amount"]) for row in db.list("payouts", "state:processing")} == {("1", "12.50"), ("2", "12.50")}
+    assert {row["id"]: row["amount"] for row in db.list("payouts", "state:processing")} == {"1": "12.50", "2": "12.50"}
     assert "created" in db.payops("payouts", "show", "3")
 
     db.sql("select payops.record_answer(gen_random_uuid(), 'payout', '1', 'acme', 'not_found')", user="worker")

@@ -4,7 +4,8 @@ select no_plan();
 
 select t.account('Ann') as ann, t.account('Tea', kind => 'merchant') as shop \gset
 create function t.settle(period text, cut_off timestamptz, reserve numeric default 0, account text default :'shop')
-returns text language sql return pay.settle_merchant(t.r(), account, t.bank(account), period, cut_off, 'wechat', reserve);
+returns text language sql
+return pay.settle_merchant(t.r(), account, t.bank(account), period, cut_off, 'wechat', reserve);
 create function t.amount(id text) returns text language sql return t.read('amount', 'payouts', 'id', id);
 
 select t.paid(:'ann', :'shop', 500) as sale \gset
