@@ -12,6 +12,8 @@ from pay.account a where a.id = f.account_id and a.shard = f.shard;
 
 -- A channel's receivable is an account in each shard. Filters compare a currency in upper case.
 create index flow_by_channel on pay.flow (channel, upper(currency), kind, created_at, id) where channel is not null;
+-- A partial index gives the planner no statistics, and it would take a month's flows for few enough to sort.
+create statistics pay.flow_currency on (upper(currency)) from pay.flow;
 -- The kinds that would be hard to find among a busy account's payments.
 create index flow_by_rare_kind on pay.flow (account_id, kind, created_at, id)
 where kind not in ('payment', 'fee', 'merchant_fee') and (kind <> 'transfer' or account_kind = 'merchant');

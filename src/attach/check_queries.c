@@ -85,7 +85,8 @@ static gboolean probe_figure(Check *check, const Listing *listing, GError **erro
     g_autofree char *kind = filter_term("kind", some_value(listing, "kind"));
     g_autofree char *filter = g_strjoin(" ", channel, kind, "currency:USD", NULL);
     g_autoptr(Sql) sql = page_sql(check->catalog, &(Page){listing, filter, .limit = PAGE_ROWS}, error);
-    Probe probe = {"flows", _("a figure of the receivables"), sql, WORDS("channel", "kind", "created_at", "id"), 1, TRUE};
+    Probe probe = {"flows", _("a figure of the receivables"), sql, WORDS("channel", "kind", "created_at", "id"), 1,
+                   TRUE};
     return sql && check_probe(check, &probe, NULL, error);
 }
 

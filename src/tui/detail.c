@@ -164,7 +164,7 @@ void detail_open(Console *console, const Listing *listing, const char *id)
         {{PRESS_ENTER}, "Enter", N_("open"), N_("Open the chosen link"), follow, has_link},
         {{'a'}, "a", N_("act"), N_("The actions for this record, and why not"), act, has_actions},
         {{'l'}, "l", N_("load statement"), N_("Load a statement and reconcile it"), load_open, can_load},
-        {{'e'}, "e", N_("export"), N_("Export the whole report, as xlsx or json"), export_record, is_report},
+        {{'e'}, "e", N_("export"), N_("Export the whole report, as xlsx, csv or json"), export_record, is_report},
         {{PRESS_DOWN}, "↑↓←→", N_("choose"), N_("Choose a link, or scroll; also j k g G, Tab, PgUp and PgDn")},
         {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_id},
         {{0}},

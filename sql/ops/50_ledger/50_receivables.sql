@@ -21,7 +21,7 @@ begin
 end $$;
 
 create or replace function payops.receivable_rows(bounds date[]) returns setof payops.receivable
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select concat_ws('/', r.channel, r.currency, p.name), p.name, r.first_day, r.last_day, payops.accounting_zone(),
         payops.finality(r.last_day), r.channel, r.currency, r.opening, k.payments, k.refunds, k.fees, k.disputes,
         k.payouts, r.adjustments, r.closing, r.kinds, null, null, null, null, null, null, null, null, null
@@ -32,12 +32,12 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
 $$;
 
 create or replace function payops.receivable_months() returns setof payops.receivable
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select * from payops.receivable_rows(payops.month_bounds(payops.next_flow_day('-infinity')))
 $$;
 
 create or replace function payops.receivables_by_period(periods text[]) returns setof payops.receivable
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select r.*
     from (select distinct d.* from unnest(periods) p, payops.days_named(p) d) d,
         payops.receivable_rows(array[d.first_day, d.last_day + 1]) r
@@ -52,7 +52,7 @@ return scope || payops.kinds_filter(
 
 -- Only these rows have their figures' filters.
 create or replace function payops.receivables_by_id(ids text[]) returns setof payops.receivable
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     r payops.receivable;
     scope text;
@@ -77,7 +77,7 @@ begin
 end $$;
 
 create or replace function payops.receivable_steps(id text) returns setof payops.roll_step
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select s.*
     from payops.receivables_by_id(array[$1]) r, payops.roll_forward(
         array(select t from payops.ledger_totals(r.first_day, r.last_day) t

@@ -86,14 +86,14 @@ begin
 end $$;
 
 create or replace function payops.bills_by_id(ids text[]) returns setof payops.bill
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select distinct b.*
     from unnest(ids) id, payops.bill_named(id) n, payops.bill_of(n.account, n.first_day, n.last_day) b
 $$;
 
 -- Every month since the account's first flow.
 create or replace function payops.bills_by_account(accounts text[]) returns setof payops.bill
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select b.*
     from payops.accounts_by_id(accounts) a,
         payops.month_bounds((
@@ -102,7 +102,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
 $$;
 
 create or replace function payops.bill_steps(id text) returns setof payops.roll_step
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select s.*
     from payops.bill_named($1) n, payops.roll_forward(payops.account_totals((n.account).id, n.first_day, n.last_day),
         payops.opening_balance(n.account, n.first_day), (n.account).currency, payops.account_scope(n.account),
