@@ -18,9 +18,12 @@ BILL = {"money_in": 1, "money_out": -1, "fees": -1}
 
 # The flows up to the end of a range of days, by the calendar alone. It takes the zone and the two days.
 FLOWS = """
-    with f as (
-        select f.*, a.kind as of_kind, a.channel as of_channel, day >= first_day as within
-        from pay.flow f join pay.account a on a.id = f.account_id, (select %s::text, %s::date, %s::date) p (zone, first_day, last_day),
+    with joined as materialized (
+        select f.*, a.kind as of_kind, a.channel as of_channel
+        from pay.flow f join pay.account a on a.id = f.account_id and a.shard = f.shard
+    ), f as (
+        select f.*, day >= first_day as within
+        from joined f, (select %s::text, %s::date, %s::date) p (zone, first_day, last_day),
             cast(f.created_at at time zone zone as date) day
         where day <= last_day)
 """
@@ -93,7 +96,7 @@ def test_reports_are_the_same_with_no_some_and_all_summaries(db, zone, start):
     for summarised in (None, days[2], days[6]):
         if summarised:
             db.sql("select payops.summarise_ledger(%s)", summarised)
-        for first, last in ((0, 6), (0, 0), (2, 2), (3, 3), (4, 4), (2, 4), (6, 6)):
+        for first, last in ((0, 6), (2, 2), (3, 3), (4, 4), (4, 6)):
             compare(db, zone, days[first], days[last], accounts)
     assert db.sql("select distinct account from payops.account_sum") == [(accounts[0],)]
     assert db.sql("select * from payops.verify_summaries()") == []

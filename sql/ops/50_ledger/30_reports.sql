@@ -9,7 +9,8 @@ declare
 begin
     if live_from <= last_day then
         live := array(
-            select (f.account_kind, f.channel, f.currency, f.kind, f.flows, f.debits, f.credits, f.net)::payops.flow_total
+            select (f.account_kind, f.channel, f.currency, f.kind, f.flows, f.debits, f.credits,
+                f.net)::payops.flow_total
             from payops.flows_by_kind(payops.books_start(live_from), payops.books_start(last_day + 1)) f);
     end if;
     return query

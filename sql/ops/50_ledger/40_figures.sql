@@ -87,7 +87,7 @@ return case
     else ' kind:' || coalesce(payops.filter_values(variadic wanted), usual)
 end;
 
--- The flows that make up a balance at the end of `day`. `kinds` are all that they have, or null if that need not be said.
+-- The flows that make up a balance at the end of `day`. `kinds` are all that they have, or null for any.
 create or replace function payops.balance_filter(scope text, kinds text[], day date) returns text
 language sql stable
 return scope || coalesce(payops.kinds_filter(kinds, kinds, null), '') || ' ' || payops.days_filter(null, day);
@@ -98,8 +98,9 @@ create or replace function payops.roll_forward(
 returns setof payops.roll_step
 language sql stable set search_path = pg_catalog, pg_temp as $$
     with moved as (
-        select t.kind, t.flows, (t.debits + t.credits + t.net) / 2 as rises, (t.debits + t.credits - t.net) / 2 as falls,
-            t.net, scope || payops.kinds_filter(array[t.kind], array_agg(t.kind) over (), null) || ' '
+        select t.kind, t.flows, (t.debits + t.credits + t.net) / 2 as rises,
+            (t.debits + t.credits - t.net) / 2 as falls, t.net,
+            scope || payops.kinds_filter(array[t.kind], array_agg(t.kind) over (), null) || ' '
                 || payops.days_filter(first_day, last_day) as filter
         from unnest(totals) t
     ), step as (

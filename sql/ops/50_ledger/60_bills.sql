@@ -96,8 +96,8 @@ create or replace function payops.bills_by_account(accounts text[]) returns seto
 language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select b.*
     from payops.accounts_by_id(accounts) a,
-        payops.month_bounds((
-            select payops.day_of(f.at, payops.accounting_zone()) from payops.own_flow_from('-infinity', a.id) f)) bounds,
+        payops.month_bounds((select payops.day_of(f.at, payops.accounting_zone())
+            from payops.own_flow_from('-infinity', a.id) f)) bounds,
         generate_series(2, cardinality(bounds)) n, payops.bill_of(a, bounds[n - 1], bounds[n] - 1) b
 $$;
 
