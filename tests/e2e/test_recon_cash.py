@@ -1,4 +1,4 @@
-"""Lines that move cash without a record, from the file to the ledger: each is booked once, and the receivable clears."""
+"""Lines that move cash without a record, from file to ledger: each is booked once, and the receivable clears."""
 
 import random
 from collections import Counter
@@ -42,8 +42,8 @@ def book_all(books):
 
 def receivable(books):
     """What has gone through the receivable, by the flows' kinds."""
-    query = """select f.kind, sum(f.amount) from payops_source.flows f join payops_source.accounts a on a.id = f.account_id
-               where a.kind = 'receivable' group by 1 having sum(f.amount) <> 0"""
+    query = """select f.kind, sum(f.amount) from payops_source.flows f
+               where f.account_kind = 'receivable' group by 1 having sum(f.amount) <> 0"""
     return dict(books.db.sql(query))
 
 
@@ -131,7 +131,8 @@ def test_a_large_settlement_is_shown_as_no_loss(core):
     printed = core.db.payops(*core.arguments(10, core.file(cash("payout", "-55308.07", "po_1"))), user="ops")
     assert "TO THE BANK" in printed and "55,308.07 CNY" in printed and "SHORTAGE" not in printed
     assert core.db.sql("select * from payops.check_errors()") == []
-    assert core.db.sql("select label, count, amount from payops.home where screen = 'errors'") == [("settlement", 1, None)]
+    on_home = core.db.sql("select label, count, amount from payops.home where screen = 'errors'")
+    assert on_home == [("settlement", 1, None)]
 
 
 def test_a_ledger_that_posts_its_settlements_lacks_none(books):

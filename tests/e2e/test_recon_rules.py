@@ -204,8 +204,8 @@ def fill_platform(db, stories):
 
 def statement(rng, books, stories, days, kinds):
     rows = [
-        {"kind": "payout" if s.kind == "payout" else x.kind, "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted,
-         "channel_ref": x.channel_ref,
+        {"kind": "payout" if s.kind == "payout" else x.kind,
+         "refund_no" if s.kind == "refund" else "order_no": s.ref * x.quoted, "channel_ref": x.channel_ref,
          "status": x.status, "amount": money(-x.cents if s.kind == "payout" else x.cents), "fee": money(x.fee),
          "currency": x.currency,
          "occurred_at": f"{day(x.day)} 09:0{x.minute}:00"}

@@ -5,7 +5,8 @@ select payer, shop from t.party \gset
 
 -- The open error's ticket with this difference.
 create function t.of(ref text, difference numeric) returns text language sql
-return (select min(e.ticket) from payops.error e where e.ref = of.ref and e.difference = of.difference and e.state = 'open');
+return (select min(e.ticket) from payops.error e
+    where e.ref = of.ref and e.difference = of.difference and e.state = 'open');
 create function t.kinds(ticket text) returns text language sql
 return (select string_agg(distinct f.kind, ' ') from payops_source.flows f where f.ref = ticket);
 create function t.choices(ticket text) returns text language sql
@@ -110,7 +111,8 @@ select t.judge(:'id');
 select is(t.errors(:'id'), 'channel_missing 60.00', 'one that does, does');
 select t.cash('payout', 'wx' || :'id', -61, 0.30);
 select is(t.errors(:'id'), 'fee_mismatch -0.20, platform_amount_low -1.00', 'its line is found by the reference');
-select is(t.resolve(t.of(:'id', -0.20), 'book_fee'), 'debit fees 0.20, credit wechat receivable 0.20', 'like a refund''s');
+select is(t.resolve(t.of(:'id', -0.20), 'book_fee'), 'debit fees 0.20, credit wechat receivable 0.20',
+    'like a refund''s');
 
 select t.payout(:'payer', 12) as id \gset
 select t.succeed(:'id', 12);
@@ -118,8 +120,8 @@ create table t.lost as select * from pay.posting where ref = :'id';
 delete from pay.posting where ref = :'id';
 select t.cash('payout', 'wx' || :'id', -12, number => :'id');
 select is(t.errors(:'id'), 'ledger_mismatch -12.00', 'the ledger is the third side');
-select is(t.preview('ops', 'propose', array[t.ticket(:'id')], '{"resolution": "repost"}') #>> '{postings,0,name}', 'Payer',
-    'and the account is its counterparty');
+select is(t.preview('ops', 'propose', array[t.ticket(:'id')], '{"resolution": "repost"}') #>> '{postings,0,name}',
+    'Payer', 'and the account is its counterparty');
 insert into pay.posting table t.lost;
 
 select t.cash('payout', 'wx-stray', -7, number => 'D-stray');

@@ -32,7 +32,8 @@ begin
         ) r;
     elsif kind = 'payout' then
         return query
-        select p.id, p.status, p.state, p.channel, p.channel_ref, p.charged, p.currency, p.fee, p.fee_currency, p.paid_at
+        select p.id, p.status, p.state, p.channel, p.channel_ref, p.charged, p.currency, p.fee, p.fee_currency,
+            p.paid_at
         from (
             select * from payops.payouts_by_id(keys collate "default") where not by_channel_ref
             union all

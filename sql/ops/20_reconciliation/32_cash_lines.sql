@@ -35,7 +35,7 @@ begin
             where l.status = 'success' and (s.ref is not null or l.kind in ('dispute', 'fee', 'other')
                 or (l.kind, l.record_kind) = ('reversal', 'payout'))
         ), counted as (
-            -- Channels give one reference to a dispute's every turn, and to every month's fee; the time tells them apart.
+            -- A dispute's every turn may have one reference, and so may every month's fee; the time tells them apart.
             select l.*, case when l.channel_ref is null then 1 else row_number() over (
                 partition by l.ref, l.kind, l.channel_ref, l.amount, l.currency,
                     case when l.kind not in ('payout', 'reversal') then l.occurred_at end
@@ -51,9 +51,9 @@ begin
                 (case when c.listing = 1 then 'channel_fee' end, -c.fee, c.fee_currency)) p (type, amount, currency)
             where c.listing <= 2 and p.type is not null and p.amount <> 0 and not c.posted
         )
-        select row('error', p.ref, p.date, p.type, case p.type when 'repeated_line' then 0 else p.amount end, p.currency,
-            p.line_ref, case p.type when 'repeated_line' then 'repeat' else p.type end || ':' || p.line_ref, null,
-            p.amount, p.id)::payops.finding
+        select row('error', p.ref, p.date, p.type, case p.type when 'repeated_line' then 0 else p.amount end,
+            p.currency, p.line_ref, case p.type when 'repeated_line' then 'repeat' else p.type end || ':' || p.line_ref,
+            null, p.amount, p.id)::payops.finding
         from (
             select p.*, concat(p.says, ' #' || nullif(row_number() over (
                 partition by p.ref, p.type, p.says order by p.date, p.occurred_at, p.number, p.id), 1)) as line_ref

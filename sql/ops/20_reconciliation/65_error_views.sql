@@ -72,8 +72,8 @@ begin
             pay_base.message('no_line_side', 'on no statement'));
     end if;
     return query
-    select 'ledger', case when sum(a.covers) <> 0 then 'posted' else 'none' end, nullif(sum(a.covers), 0), null::numeric,
-        error.currency, case when error.state = 'open' and error.line_id is not null then 'state' end,
+    select 'ledger', case when sum(a.covers) <> 0 then 'posted' else 'none' end, nullif(sum(a.covers), 0),
+        null::numeric, error.currency, case when error.state = 'open' and error.line_id is not null then 'state' end,
         case when sum(a.covers) <> 0 then pay_base.message('booked_by', 'booked by %s', max(a.ticket))
             else pay_base.message('not_booked', 'not booked') end
     from payops.adjustment a

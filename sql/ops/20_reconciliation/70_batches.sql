@@ -20,8 +20,8 @@ select t.batch_id, t.side, t.kind, t.currency, t.count, t.amount, case when t.si
         as position
 from payops.batch_total t;
 
--- From the platform's payments less refunds and payouts to the channel's, in each currency. The steps are the rules' and
--- the totals are the last run's, so a step `changed_since` appears only if the platform has changed since then.
+-- From the platform's payments less refunds and payouts to the channel's, in each currency. The steps are the rules'
+-- and the totals are the last run's, so a step `changed_since` appears only if the platform has changed since then.
 create or replace function payops.batch_bridge(batch_id bigint)
 returns table (step text, count bigint, amount numeric, currency text, screen text, filter text)
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$

@@ -8,7 +8,7 @@ return case resolution
     when 'book_fee' then pay_base.message(resolution, 'Book the fee difference; the payee is untouched.')
     when 'repost' then pay_base.message(resolution, 'Post what the ledger lacks or has too much of.')
     when 'reclassify' then pay_base.message(resolution, 'Move it to the channel or currency of the statement.')
-    when 'book_settlement' then pay_base.message(resolution, 'Book the money as moved between the channel and our bank.')
+    when 'book_settlement' then pay_base.message(resolution, 'Book it as moved between the channel and our bank.')
     when 'recover_loss' then pay_base.message(resolution, 'Credit the surplus to loss, undoing a write-off.')
     when 'hold_for_refund' then pay_base.message(resolution, 'Hold the surplus until it is paid back.')
     when 'credit_account' then pay_base.message(resolution, 'Credit the surplus to an account.')
