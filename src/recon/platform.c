@@ -149,7 +149,7 @@ static void stream_start(Stream *stream, const Platform *platform, const Db *db,
                          GThreadFunc read)
 {
     stream->platform = platform;
-    stream->db = db_new_beside(db);
+    stream->db = stream->db ? stream->db : db_new_beside(db);
     db_set_cancellable(stream->db, platform->stop);
     stream->facts = spill_new(PARTITIONS, allowance);
     stream->thread = g_thread_new("export", read, stream);
@@ -159,7 +159,6 @@ static gboolean stream_wait(Stream *stream, GError **error)
 {
     if (stream->thread)
         g_thread_join(g_steal_pointer(&stream->thread));
-    g_clear_pointer(&stream->db, db_free);
     if (!stream->error)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&stream->error));
@@ -171,7 +170,8 @@ static void pass_on_cancel(GCancellable *outer G_GNUC_UNUSED, void *stop)
     g_cancellable_cancel(stop);
 }
 
-Platform *platform_start(const Db *db, Rows *queries, SpillAllowance *allowance, GCancellable *cancellable)
+Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAllowance *allowance,
+                         GCancellable *cancellable)
 {
     Platform *platform = g_new0(Platform, 1);
     platform->queries = rows_ref(queries);
@@ -179,10 +179,20 @@ Platform *platform_start(const Db *db, Rows *queries, SpillAllowance *allowance,
     platform->outer = cancellable;
     if (cancellable)
         platform->outer_handler = g_cancellable_connect(cancellable, G_CALLBACK(pass_on_cancel), platform->stop, NULL);
+    if (before) {
+        platform->records.db = g_steal_pointer(&before->records.db);
+        platform->postings.db = g_steal_pointer(&before->postings.db);
+    }
     stream_start(&platform->records, platform, db, allowance, read_records);
     if (query_named(platform, "postings"))
         stream_start(&platform->postings, platform, db, allowance, read_postings);
     return platform;
+}
+
+void platform_end_day(Platform *platform)
+{
+    g_clear_pointer(&platform->records.facts, spill_free);
+    g_clear_pointer(&platform->postings.facts, spill_free);
 }
 
 void platform_free(Platform *platform)
@@ -193,6 +203,8 @@ void platform_free(Platform *platform)
     g_cancellable_cancel(platform->stop);
     stream_wait(&platform->records, NULL);
     stream_wait(&platform->postings, NULL);
+    db_free(platform->records.db);
+    db_free(platform->postings.db);
     spill_free(platform->records.facts);
     spill_free(platform->postings.facts);
     g_object_unref(platform->stop);

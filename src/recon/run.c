@@ -20,11 +20,13 @@ typedef struct {
     Profile *profile;
     Intake *intake;
     Platform *platform; /* of the day that comes next */
+    Platform *before;   /* of the day before, for its connections */
 } Run;
 
 static void run_clear(Run *run)
 {
     g_clear_pointer(&run->platform, platform_free);
+    g_clear_pointer(&run->before, platform_free);
     g_clear_pointer(&run->intake, intake_free);
     g_clear_pointer(&run->profile, profile_free);
 }
@@ -48,8 +50,9 @@ static gboolean start_platform(Run *run, Day day, GError **error)
 {
     g_autoptr(Rows) queries = db_query(run->db, day_step(run, day, "select * from payops.run_queries($1, $2)"), error);
     if (queries)
-        run->platform =
-            platform_start(run->db, queries, &run->allowance, run->progress ? run->progress->cancellable : NULL);
+        run->platform = platform_start(run->db, run->before, queries, &run->allowance,
+                                       run->progress ? run->progress->cancellable : NULL);
+    g_clear_pointer(&run->before, platform_free);
     return queries != NULL;
 }
 
@@ -72,7 +75,8 @@ static gboolean read_stored(Run *run, const char *deliveries, DayLines *lines, G
 static gboolean take_watched(const Span *values, void *watched, GError **error)
 {
     About about = about_named(values[1]);
-    return !values[0].text || about == ABOUT_NOTHING || entry_add_fact(watched, FACT_WATCH, about, values[0], (Span){"", 0}, error);
+    return !values[0].text || about == ABOUT_NOTHING ||
+           entry_add_fact(watched, FACT_WATCH, about, values[0], (Span){"", 0}, error);
 }
 
 static gboolean read_watched(Run *run, Day day, Spill *watched, GError **error)
@@ -163,7 +167,10 @@ static gboolean run_day(Run *run, Day day, GError **error)
                   (!*stored || read_stored(run, stored, &lines, error)) && read_watched(run, day, watched, error) &&
                   resolve_unquoted(run, &lines, sift.may_repeat, error) && platform_wait(run->platform, error) &&
                   compare_day(run, day, &sift, error);
-    g_clear_pointer(&run->platform, platform_free);
+    if (ok) {
+        platform_end_day(run->platform);
+        run->before = g_steal_pointer(&run->platform);
+    }
     return ok;
 }
 

@@ -1,8 +1,10 @@
 -- Settings, roles and the lock that every part of payops shares.
 
 create or replace function payops.setting(name text) returns text
-language sql stable parallel safe security definer set search_path = pg_catalog, pg_temp as $$
-    select s.value from payops.setting s where s.name = $1
+language plpgsql stable parallel safe security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select s.value from payops.setting s where s.name = $1);
+end
 $$;
 
 -- The number that a typed id spells, or null.
