@@ -24,6 +24,9 @@ static const Column columns[] = {
     {"open", N_("Open"), COLUMN_FLAG, RANK_MORE},
     {"overdue", N_("Overdue"), COLUMN_FLAG},
     {"reverses", N_("Reverses"), COLUMN_WORD, .link = "tickets"},
+    {"corrects", N_("Corrects"), COLUMN_WORD, .link = "periods"},
+    {"concerns", N_("Concerns"), COLUMN_DATE, RANK_MORE},
+    {"done_at", N_("Booked"), COLUMN_TIME, RANK_MORE},
     {"reversed_by", N_("Reversed by"), COLUMN_WORD, .link = "tickets"},
     {0},
 };
@@ -61,8 +64,13 @@ const Field fields_proposal[] = {
 };
 
 static const Field adjustment[] = {
-    {"debit", N_("Debit")},       {"credit", N_("Credit")},         {"amount", N_("Amount")},
-    {"currency", N_("Currency")}, {"channel", N_("Channel"), TRUE}, {0},
+    {"debit", N_("Debit")},
+    {"credit", N_("Credit")},
+    {"amount", N_("Amount")},
+    {"currency", N_("Currency")},
+    {"channel", N_("Channel"), TRUE},
+    {"corrects", N_("Corrects"), TRUE},
+    {0},
 };
 
 static const Action actions[] = {

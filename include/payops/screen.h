@@ -137,5 +137,6 @@ extern const Column columns_sides[];    /* side, state, amount, fee, currency, d
 extern const Column columns_evidence[]; /* at, source, says */
 extern const Column columns_changes[];  /* entity, id, from, to */
 extern const Column columns_postings[]; /* side, account, name, amount, currency, before, after */
+extern const Column columns_obstacles[]; /* what, count, amount, currency, effect, obstacle */
 extern const Column columns_story[];    /* at, subject, event, screen, ref */
 extern const Column columns_roll_forward[]; /* payops.roll_step */

@@ -5,14 +5,14 @@
 --   payout       makes and sends a payout, which then stands for the order
 --   refund       asks for a refund of all of it, or of a `share`
 --   paid         the channel's notice of success. It adds a line, as `line` says: false, or the args of that step.
---                With `fee` false, the notice names no fee
+--                With `fee` false, the notice names no fee; with `ago`, it comes that long after the payment
 --   failed       the channel's notice of failure
 --   line         a statement line, true unless changed by `more`, `fee_rate`, `channel`, `currency`, `kind` or `again`
 --   answer       what the worker hears when it asks the channel
 --   post again   a faulty job books the payment a second time
 --   transfer     from wallet to wallet
 --   try, decide, confirm, cancel   a coordinator's calls
---   ticket, stuck, freeze          a person (`by`) takes an action, with the other args as its fields. `type` picks
+--   ticket, stuck, freeze, period  a person (`by`) takes an action, with the other args as its fields. `type` picks
 --                                  one of a sale's errors
 
 create function demo.account_of(name text) returns text
@@ -145,7 +145,8 @@ begin
                 call demo.add_line(sale, args -> 'line');
             end if;
             if pay.report_success(request, line.kind, ref, line.channel, line.channel_ref, line.amount, line.currency,
-                case when not args ? 'fee' then line.fee end, line.at) = 'conflict' then
+                case when not args ? 'fee' then line.fee end,
+                line.at - coalesce((args ->> 'ago')::interval, '0')) = 'conflict' then
                 perform demo.become('worker');
                 perform payops.raise_conflicts();
             end if;
@@ -171,16 +172,22 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     director constant text := session_user;
     request constant uuid := demo.request();
-    screen constant text := case step when 'ticket' then 'tickets' when 'freeze' then 'accounts' else step end;
+    screen constant text := case when step = 'ticket' or args ->> 'action' = 'approve' then 'tickets'
+        when step = 'freeze' then 'accounts' when step = 'period' then 'periods' else step end;
     action constant text := coalesce(args ->> 'action', step);
     fields constant jsonb := args - 'by' - 'action' - 'type';
     ids text[] := array[case step
         when 'ticket' then demo.ticket_of(sale, args ->> 'type')
         when 'freeze' then demo.account_of(sale.payer)
+        when 'period' then coalesce((select t.id from payops.ticket t where t.holds = payops.closing_key()),
+            payops.period_of(sale.at::date - 1))
         else sale.order_id
     end];
     result record;
 begin
+    if screen = 'periods' then
+        call demo.summarise();
+    end if;
     perform demo.become(args ->> 'by');
     perform payops.act(request, screen, action, ids,
         array[payops.preview(screen, action, ids, fields) #>> '{records,0,expected}'], fields);
@@ -207,7 +214,7 @@ begin
         select * into strict sale from demo.sale s where s.number = event.sale;
         if event.step in ('paid', 'failed', 'line', 'answer') then
             call demo.play_channel(sale, event.step, event.args);
-        elsif event.step in ('ticket', 'stuck', 'freeze') then
+        elsif event.step in ('ticket', 'stuck', 'freeze', 'period') then
             call demo.play_person(sale, event.step, event.args);
         else
             call demo.play_service(sale, event.step, event.args);

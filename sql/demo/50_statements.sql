@@ -2,11 +2,14 @@
 
 -- The worker fetches them all but the last of WeChat's, which waits for the newcomer.
 create view demo.statement as
-select c.channel, w.today - ago as date, least(w.today - ago + interval '1 day 09:00' + c.delay, w.until) as at,
-    (c.channel, ago) <> ('wechat', 1) as fetched
+select c.channel, w.today - ago as first_date, w.today - ago as date,
+    least(w.today - ago + interval '1 day 09:00' + c.delay, w.until) as at,
+    case when (c.channel, ago) <> ('wechat', 1) then 'worker' end as login
 from demo.week w
 cross join generate_series(1, 6) ago
-cross join (values ('wechat', interval '4 s'), ('alipay', '2 min 11 s'), ('stripe', '5 min 37 s')) c (channel, delay);
+cross join (values ('wechat', interval '4 s'), ('alipay', '2 min 11 s'), ('stripe', '5 min 37 s')) c (channel, delay)
+union all
+select * from demo.range_statement;
 
 create function demo.csv_statement(lines demo.line[]) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
@@ -47,13 +50,14 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     ) a (paid, refunded)
 $$;
 
-create function demo.statement_text(channel text, date date) returns text
+create function demo.statement_text(channel text, first_date date, date date) returns text
 language sql stable
 return (
     select case statement_text.channel when 'wechat' then demo.wechat_statement(lines)
         else demo.csv_statement(lines) end
     from (select array_agg(l) from demo.line l
-          where l.channel = statement_text.channel and l.at::date = statement_text.date) found (lines)
+          where l.channel = statement_text.channel
+            and l.at::date between statement_text.first_date and statement_text.date) found (lines)
 );
 
 -- Alipay also keeps a virtual account for each merchant. Yesterday it took a charge that the platform knows nothing of.
@@ -74,5 +78,5 @@ return (
         union all
         select format(E'transaction,%s,%s,%s\n', m.account, m.ref, m.amount) from moved m where m.day = report_text.date
     ) l (line)
-    where report_text.channel = 'alipay'
+    where report_text.channel = 'alipay' and report_text.date >= (select w.today - 6 from demo.week w)
 );

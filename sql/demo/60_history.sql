@@ -1,5 +1,5 @@
 -- History in bulk, for benchmarks: the rows that the core's functions would have written, made a day at a time by
--- set-based statements. It lies before the week, is all settled, and has no statements.
+-- set-based statements. It lies before the closed month, is all settled, and has no statements.
 
 -- The numbers of a day's orders are those from `first` up to `first + orders`.
 create table demo.history_day (

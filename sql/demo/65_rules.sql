@@ -3,7 +3,7 @@
 create procedure demo.open_rules()
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-    update payops.rule_stream set read_until = (select min(e.at) from demo.event e) - interval '1 second';
+    update payops.rule_stream set read_until = (select w.today - 6 from demo.week w) - interval '1 second';
     update payops.rule set changed_at = pay_base.now();
     perform payops.store_rule(r.code, to_jsonb(r) || '{"kind": "payment"}', 'admin')
     from (values

@@ -7,8 +7,8 @@ begin atomic
     where s.at <= until and exists (select from demo.course c where c.course = s.course and c.step = 'order');
 end;
 
--- `orders` is how many there shall be in the end: the week is thinned out, or history is put before it. Null is the
--- week as it comes. `until` ends the week; null is now.
+-- `orders` is how many there shall be in the end: the week is thinned out, or history is put before the closed month.
+-- Null is the week as it comes. `until` ends the week; null is now.
 create procedure demo.open(seed bigint, orders bigint, until timestamptz)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -27,6 +27,7 @@ begin
     create or replace function pay_base.now() returns timestamptz language sql stable parallel safe
     return coalesce(current_setting('demo.now', true)::timestamptz, now());
 
+    call demo.plan_month(today);
     call demo.plan_top_ups(first_day);
     call demo.plan_traffic(first_day, today);
     call demo.plan_incidents(today, until);
@@ -38,7 +39,7 @@ begin
     insert into demo.event (at, sale, position, step, args)
     select s.at + c.after, s.number, c.position, c.step, c.args from demo.sale s join demo.course c using (course);
 
-    perform demo.set_clock(first_day - case when further > 0 then history_days else 0 end);
+    perform demo.set_clock(demo.closed_month(today) - case when further > 0 then history_days else 0 end);
     update payops.setting s set value = case s.name when 'environment' then 'DEMO' else zone end
     where s.name in ('environment', 'display_zone', 'accounting_zone');
     call demo.add_logins();
@@ -47,7 +48,7 @@ begin
     call demo.open_rules();
     call demo.open_fees(today);
     if further > 0 then
-        call demo.open_history(further, first_day - history_days, history_days);
+        call demo.open_history(further, demo.closed_month(today) - history_days, history_days);
     end if;
 end $$;
 
@@ -59,7 +60,7 @@ begin
     call demo.play_until(week.until);
     perform demo.set_clock(week.until);
     perform payops.count_volume('1 minute');
-    perform payops.summarise_ledger(week.today - 1);
+    call demo.summarise();
     call demo.close_rules();
     call demo.close_alerts();
     execute week.real_clock;

@@ -125,7 +125,7 @@ begin
         perform pay_base.refuse('journal_unbalanced', 'The debits and the credits differ by %s.',
             pay_base.money(abs(unbalanced), currency));
     end if;
-    plan.memo := nullif(id, '');
+    plan.memo := nullif(concat_ws('; ', plan.memo, nullif(id, '')), '');
     if kind = 'repost' then
         return pay.plan_repost(plan, entity, id, currency, debited);
     end if;

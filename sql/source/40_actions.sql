@@ -34,6 +34,7 @@ declare
     plan pay.plan;
 begin
     plan.ticket := pay.checked_text(args ->> 'ticket', 'ticket', 200, false);
+    plan.memo := 'corrects ' || pay.checked_text(args ->> 'corrects', 'corrects', 20, false);
     case
         when action = 'succeed' and entity in ('orders', 'refunds', 'payouts') then
             return pay.plan_success(plan, entity, id, pay.checked_result((

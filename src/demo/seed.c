@@ -35,12 +35,15 @@ static gboolean load_history(Db *db, const Progress *progress, GError **error)
 static char *write_file(const char *folder, const ReconRequest *day, const char *suffix, const char *text,
                         GError **error)
 {
-    char date[DAY_TEXT_SIZE];
+    char first[DAY_TEXT_SIZE];
+    char last[DAY_TEXT_SIZE];
     if (g_mkdir_with_parents(folder, S_IRWXU) != 0) {
         folder_fail(error, folder);
         return NULL;
     }
-    g_autofree char *name = g_strdup_printf("%s-%s%s.csv", day->channel, day_format(day->first, date), suffix);
+    g_autofree char *days = g_strjoin("..", day_format(day->first, first),
+                                      day->last > day->first ? day_format(day->last, last) : NULL, NULL);
+    g_autofree char *name = g_strdup_printf("%s-%s%s.csv", day->channel, days, suffix);
     return folder_write(folder, name, text, error) ? folder_path(folder, name) : NULL;
 }
 
@@ -54,9 +57,10 @@ static gboolean check_balances(Db *db, const char *folder, ReconRequest day, con
     return checked != NULL;
 }
 
-static gboolean work(Db *db, const char *folder, const ReconRequest *day, const char *report, GError **error)
+static gboolean work(Db *db, const char *login, const char *folder, const ReconRequest *day, const char *report,
+                     GError **error)
 {
-    if (!db_script(db, "login", "set session authorization worker", error))
+    if (!db_call(db, SQL("select set_config('session_authorization', $1, false)", login), error))
         return FALSE;
     g_autoptr(ReconOutcome) outcome = recon_run(db, day, NULL, error);
     return outcome && (!report || check_balances(db, folder, *day, report, error)) &&
@@ -66,19 +70,21 @@ static gboolean work(Db *db, const char *folder, const ReconRequest *day, const 
 static gboolean play_to_statement(Db *db, const char *folder, const Rows *statements, guint row, GError **error)
 {
     const char *date = rows_get(statements, row, "date");
+    const char *first = rows_get(statements, row, "first_date");
     ReconRequest day = {
-        .channel = rows_get(statements, row, "channel"), .first = day_parse(date), .last = day_parse(date)};
-    gboolean fetched = rows_is_true(statements, row, "fetched");
+        .channel = rows_get(statements, row, "channel"), .first = day_parse(first), .last = day_parse(date)};
+    const char *login = rows_get(statements, row, "login");
     if (!db_call(db, SQL("call demo.play_until($1)", rows_get(statements, row, "at")), error))
         return FALSE;
-    g_autoptr(Rows) texts = db_query(
-        db,
-        SQL("select demo.statement_text($1, $2) as statement, demo.report_text($1, $2) as report", day.channel, date),
-        error);
-    g_autofree char *place = folder_path(folder, fetched ? FOLDER_FETCHED : FOLDER_STATEMENTS);
+    g_autoptr(Rows) texts =
+        db_query(db,
+                 SQL("select demo.statement_text($1, $2, $3) as statement, demo.report_text($1, $3) as report",
+                     day.channel, first, date),
+                 error);
+    g_autofree char *place = folder_path(folder, login ? FOLDER_FETCHED : FOLDER_STATEMENTS);
     g_autofree char *path = texts ? write_file(place, &day, "", rows_get(texts, 0, "statement"), error) : NULL;
     day.files = (const char *const[]){path, NULL};
-    return path && (!fetched || work(db, place, &day, rows_get(texts, 0, "report"), error));
+    return path && (!login || work(db, login, place, &day, rows_get(texts, 0, "report"), error));
 }
 
 static gboolean play_week(Db *db, const char *folder, const Progress *progress, GError **error)

@@ -138,11 +138,11 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
                         value))
         return STYLE_GOOD;
     if (g_strv_contains(WORDS("firing", "critical", "failed", "dead", "open", "errors", "missing", "rejected",
-                              "refused", "stale", "frozen", "reject", "failing", "silent"),
+                              "refused", "stale", "frozen", "reject", "failing", "silent", "forbids"),
                         value))
         return STYLE_BAD;
     if (g_strv_contains(WORDS("acknowledged", "pending", "processing", "refund_pending", "try", "in_review",
-                              "executing", "queued", "unknown", "half_open", "flag", "late", "paused"),
+                              "executing", "queued", "unknown", "half_open", "flag", "late", "paused", "carried"),
                         value))
         return STYLE_WARNING;
     return STYLE_PLAIN;

@@ -87,6 +87,7 @@ static void describe_effects(Document *document, json_t *found)
     static const Section parts[] = {
         {"sides", NULL, .columns = columns_sides},
         {"evidence", N_("Evidence"), .columns = columns_evidence},
+        {"carried", N_("Open items"), .columns = columns_obstacles},
         {"totals", NULL, .columns = columns_totals},
         {"changes", N_("Changes"), .columns = columns_changes},
         {"postings", N_("Postings"), .columns = columns_postings},

@@ -9,7 +9,11 @@ static gboolean summarise(JobRun *run, void *data G_GNUC_UNUSED, GError **error)
         job_next_in(run, 0);
     if (pass && rows_number(pass, 0, "mended") > 0)
         job_report(run, _("Days whose flows had changed, summarised again: %s"), rows_get(pass, 0, "mended"));
-    return pass != NULL;
+    g_autoptr(Rows) business =
+        pass ? db_query(job_db(run), sql_new("select payops.worker_summarise_business() as behind"), error) : NULL;
+    if (business && rows_is_true(business, 0, "behind"))
+        job_next_in(run, 0);
+    return business != NULL;
 }
 
 static void plan_ledger(JobPlan *plan, Config *config G_GNUC_UNUSED)

@@ -41,7 +41,7 @@ def test_nothing_of_the_script_stays(shared_demo):
 
 
 def test_the_week_ends_now_and_is_played_in_order(shared_demo):
-    age = shared_demo.value("select now() - min(created_at) from pay.order")
+    age = shared_demo.value("select now() - min(created_at) from pay.order where payer = payee")
     assert datetime.timedelta(days=5) < age < datetime.timedelta(days=8)
     for table in "pay.history", "payops.audit_entry":
         assert shared_demo.value(
@@ -63,7 +63,8 @@ def test_the_traffic_is_of_every_kind(shared_demo):
 
 
 def test_the_worker_has_loaded_all_but_one_statement(shared_demo):
-    assert shared_demo.sql("select run_by, count(*) from payops.run group by 1") == [("worker", 3 * 6 - 1)]
+    of_the_week = "select run_by, count(*) from payops.run where first_date >= %s::date - 5 group by 1"
+    assert shared_demo.sql(of_the_week, shared_demo.date) == [("worker", 3 * 6 - 1)]
     assert [path.name for path in shared_demo.statement.parent.iterdir()] == [f"wechat-{shared_demo.date}.csv"]
 
 
@@ -147,12 +148,12 @@ def test_history_reconciles(with_history, tmp_path):
         """select concat_ws(',', kind, id, id, charged, fee) from (
                select 'payment' as kind, id, charged, fee, channel, paid_at from pay.order
                union all select 'refund', id, charged, fee, channel, refunded_at from pay.refund) r
-           where channel = 'alipay' and (paid_at at time zone 'Asia/Shanghai')::date = '2026-05-01'"""
+           where channel = 'alipay' and (paid_at at time zone 'Asia/Shanghai')::date = '2026-04-01'"""
     )
     assert lines
     (tmp_path / "day.csv").write_text("\n".join(["kind,order_no,refund_no,amount,fee", *(line for (line,) in lines)]))
     before = with_history.list("errors"), with_history.list("pool")
-    with_history.payops("reconcile", "--channel", "alipay", "--date", "2026-05-01", tmp_path / "day.csv")
+    with_history.payops("reconcile", "--channel", "alipay", "--date", "2026-04-01", tmp_path / "day.csv")
     assert (with_history.list("errors"), with_history.list("pool")) == before
 
 

@@ -144,10 +144,10 @@ begin
     -- Asking first avoids a wait on the unique index, for an approval that may want a lock of ours.
     perform pay_base.refuse(payops.holds_refusal(holds));
     insert into payops.proposal (created_at, ticket, proposed_by, resolution, reason, args, summary, channels, totals,
-        facts, acts, postings)
+        facts, acts, postings, concerns)
     values (pay_base.now(), draft.ticket, session_user, draft.resolution, draft.reason, coalesce(draft.args, '{}'),
         draft.summary, coalesce(draft.channels, '{}'), coalesce(draft.totals, '{}'), draft.facts, draft.acts,
-        draft.postings)
+        draft.postings, payops.day_concerned(draft))
     returning id into draft.id;
 
     update payops.ticket t

@@ -66,6 +66,8 @@ declare
     act record;
     answer record;
     done bigint[];
+    named constant jsonb := jsonb_strip_nulls(
+        jsonb_build_object('ticket', step.id, 'corrects', (payops.proposal_of(step.id)).corrects));
 begin
     if acts <> '[]' and not payops.source_writable() then
         return payops.effect('queued', pay_base.message('execute_elsewhere',
@@ -75,7 +77,7 @@ begin
         with ordinality a (action, entity, id, args, n)
     loop
         select * into answer from payops.ask_source(payops.derived_request(step.request_id, act.n::text), act.action,
-            act.entity, act.id, expected, act.args || jsonb_build_object('ticket', step.id));
+            act.entity, act.id, expected, act.args || named);
         if answer.outcome = 'queued' then
             effect := payops.effect('queued', answer.message);
         elsif answer.outcome in ('done', 'already') then
@@ -136,14 +138,19 @@ returns jsonb language plpgsql stable set search_path = pg_catalog, pg_temp as $
 declare
     seen jsonb := payops.preview_acts(coalesce(draft.acts, '[]'), coalesce(draft.ticket, 'new ticket'));
     needed smallint := greatest(payops.approvals_for(draft.totals), payops.approvals_for(request_totals));
+    concerns date := payops.day_concerned(draft);
 begin
     return seen
         || payops.largest_total(draft.totals)
         || jsonb_build_object(
             'refusal', coalesce(payops.holds_refusal(holds), seen -> 'refusal'),
-            'tally', pay_base.message('proposal_tally', '%s × %s. Approvers needed: %s.', '1', draft.resolution,
-                needed::text),
-            'notes', jsonb_build_array(draft.summary, payops.approvals_note(needed))
+            'tally', case when payops.day_is_closed(concerns)
+                then pay_base.message('correction_tally', '%s × %s, correcting %s. Approvers needed: %s.', '1',
+                    draft.resolution, payops.period_of(concerns), needed::text)
+                else pay_base.message('proposal_tally', '%s × %s. Approvers needed: %s.', '1', draft.resolution,
+                    needed::text) end,
+            'notes', jsonb_build_array(draft.summary) || payops.correction_notes(concerns)
+                || payops.approvals_note(needed)
                 || coalesce(nullif(seen -> 'notes', 'null'), '[]'));
 end $$;
 

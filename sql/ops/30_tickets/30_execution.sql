@@ -83,6 +83,7 @@ declare
     error payops.error := payops.error_of(ticket.id);
     undone_error bigint;
 begin
+    perform payops.note_done(proposal);
     if proposal.resolution = 'reverse' then
         update payops.ticket t set reversed_by = ticket.id
         where t.id = proposal.args ->> 'reverses' and t.reversed_by is null;
@@ -130,6 +131,9 @@ declare
 begin
     step.id := ticket.id;
     step.args := proposal.args;
+    perform payops.hold_periods();
+    update payops.proposal p set corrects = payops.period_of(p.concerns)
+    where p.id = proposal.id and payops.day_is_closed(p.concerns);
     if ticket.error_id is not null then
         effect := payops.perform_resolution(step, proposal);
     else
@@ -159,6 +163,7 @@ returns void language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     proposal payops.proposal := payops.proposal_of(ticket.id);
 begin
+    perform payops.hold_periods();
     perform payops.close_requests(ticket.id, done, reason, reference);
     perform payops.move_tickets(array[ticket.id], w.action, w.to_state, true, reason, reference)
     from payops.transition w

@@ -51,6 +51,7 @@ begin
     draft.summary := pay_base.message('manual', 'Debit %s and credit %s with %s.', step.args ->> 'debit',
         step.args ->> 'credit', pay_base.money(amount, currency));
     draft.channels := array_remove(array[channel], null);
+    draft.concerns := payops.day_corrected(nullif(step.args ->> 'corrects', ''));
     draft.totals := jsonb_build_object(currency, amount);
     draft.acts := jsonb_build_array(payops.journal_act('accounts', coalesce(draft.args ->> 'account', 'platform'),
         'adjustment', channel, currency, amount, debit, credit));

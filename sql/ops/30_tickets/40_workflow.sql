@@ -187,14 +187,17 @@ begin
     if step.action = 'approve' and step.detail <> 'offer' then
         nth := (select count(*) + 1 from payops.approval a where a.proposal_id = proposal.id)::text;
         due := payops.approvals_due(ticket, step)::text;
-        seen := seen || jsonb_build_object('tally', pay_base.message('approval_tally',
-            '%s × %s, proposed by %s: approval %s of %s.', '1', proposal.resolution, proposal.proposed_by, nth, due));
+        seen := seen || jsonb_build_object('tally', case when payops.day_is_closed(proposal.concerns)
+            then pay_base.message('correction_approval_tally', '%s × %s, correcting %s, proposed by %s: approval %s of %s.',
+                '1', proposal.resolution, payops.period_of(proposal.concerns), proposal.proposed_by, nth, due)
+            else pay_base.message('approval_tally', '%s × %s, proposed by %s: approval %s of %s.', '1',
+                proposal.resolution, proposal.proposed_by, nth, due) end);
     end if;
     if step.detail = 'full' then
         notes := jsonb_build_array(pay_base.message('proposed', 'Proposed by %s: %s, "%s"', proposal.proposed_by,
             proposal.resolution, proposal.reason));
         notes := notes || case when proposal.summary is not null and (ticket.error_id is null or proposal.args <> '{}')
-            then jsonb_build_array(proposal.summary) else '[]' end;
+            then jsonb_build_array(proposal.summary) else '[]' end || payops.correction_notes(proposal.concerns);
         if step.action = 'approve' then
             notes := notes || pay_base.message('approval_count', 'Approval %s of %s.', nth, due);
         end if;

@@ -106,6 +106,9 @@ declare
 begin
     if current.name is null then
         perform pay_base.refuse('no_setting', 'There is no setting %s.', change ->> 'name');
+    elsif current.name = 'accounting_zone' and payops.closed_through() is not null then
+        perform pay_base.refuse('zone_closed', 'A period has been closed in %s, so the accounting zone must stay.',
+            current.value);
     elsif current.name like '%\_zone' and not exists (select from pg_timezone_names z where z.name = wanted) then
         perform pay_base.refuse('bad_zone', 'There is no time zone "%s". Give a name such as Asia/Shanghai.', wanted);
     elsif current.shape is not null then

@@ -45,11 +45,15 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
         when e.kind = 'account' or t.type in ('adjustment', 'unfreeze') then 'accounts'
         when e.kind is not null then payops.record_screen(e.kind, e.type, e.subject)
         when t.type in ('setting', 'threshold') then 'settings'
+        when t.type = 'closing' then 'periods'
         when t.type = 'workflow' then 'workflow'
         when t.type = 'unbooked_fees' then 'unbooked_fees'
         when t.type = 'replacement' then 'batches'
     end as screen,
-    coalesce(t.amount, 0) as at_stake
+    coalesce(t.amount, 0) as at_stake,
+    p.concerns,
+    coalesce(p.corrects, case when payops.under_review(t.state) then payops.closed_period_of(p.concerns) end) as corrects,
+    p.done_at
 from payops.ticket t
 left join payops.proposal p on p.id = t.proposal_id
 left join payops.error e on e.id = t.error_id;

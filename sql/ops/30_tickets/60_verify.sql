@@ -122,6 +122,7 @@ begin
     union all select * from payops.verify_chain(kept_head)
     union all select * from payops.verify_postings()
     union all select * from payops.verify_summaries()
+    union all select * from payops.verify_periods()
     union all select * from payops.verify_approvals();
 end $$;
 

@@ -95,6 +95,7 @@ begin
     draft.summary := pay_base.message('book_fees', 'Book %s of fees that %s took on %s and no record carries.',
         pay_base.money(day.remaining, day.currency), day.channel, payops.day_span(day.date, day.date));
     draft.channels := array[day.channel];
+    draft.concerns := day.date;
     draft.totals := jsonb_build_object(day.currency, abs(day.remaining));
     draft.acts := jsonb_build_array(jsonb_set(payops.journal_act('accounts', 'platform', 'adjustment', day.channel,
         day.currency, day.remaining, '{"role": "fees"}', '{"role": "receivable"}'), '{args,flow_kind}', '"fee"'));

@@ -1,0 +1,49 @@
+-- A ticket's place among the periods: the day that it is about, and the time at which it is booked.
+
+-- The day of its error, of what it reverses, or the last of the period that it says it corrects; else today. Null for a
+-- proposal that is about no money.
+create or replace function payops.day_concerned(draft payops.proposal) returns date
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return coalesce(
+        draft.concerns,
+        (select payops.day_of(p.done_at, payops.accounting_zone())
+            from payops.proposal_of(draft.args ->> 'reverses') p where draft.args ? 'reverses'),
+        (select e.date from payops.error_of(draft.ticket) e where draft.ticket is not null),
+        case when draft.totals <> '{}' then payops.accounting_today() end);
+end $$;
+
+create or replace function payops.day_corrected(period text) returns date
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    last_day constant date := payops.month_end(payops.period_start(period));
+begin
+    if period is not null and not payops.day_is_closed(last_day) then
+        perform pay_base.refuse('not_closed', 'There is no closed period %s. Name one as 2026-12, or leave it out.',
+            left(period, 64));
+    end if;
+    return last_day;
+end $$;
+
+-- As an array of no note or one.
+create or replace function payops.correction_notes(concerns date) returns jsonb
+language sql stable
+return case when payops.day_is_closed(concerns) then jsonb_build_array(pay_base.message('corrects',
+    'This corrects %s, which is closed. It is booked in the open period.', payops.period_of(concerns))) else '[]' end;
+
+-- The time of its flows, which the ledger's seal may have put later than the transaction's. The caller holds the periods.
+create or replace function payops.note_done(proposal payops.proposal) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    posted_at timestamptz;
+begin
+    if proposal.acts <> '[]' and payops.ledger_can_seal() then
+        posted_at := (
+            select max(f.created_at)
+            from payops.flows_by_ref(array[case proposal.acts #>> '{0,action}' when 'post' then proposal.ticket
+                else proposal.acts #>> '{0,id}' end]) f);
+    end if;
+    update payops.proposal p
+    set done_at = greatest(pay_base.now(), posted_at, payops.books_start(payops.closed_through() + 1))
+    where p.id = proposal.id;
+end $$;
