@@ -57,3 +57,17 @@ def test_without_dpkg_it_says_what_is_needed_and_goes_on(packages):
 def test_an_unknown_group_is_wrong_usage(packages):
     done = packages("biuld")
     assert done.returncode == 2 and "build demo test" in done.stderr
+
+
+def test_only_the_named_packages_services_are_disabled(tmp_path):
+    wants = tmp_path / "etc/systemd/system/multi-user.target.wants"
+    wants.mkdir(parents=True)
+    for unit in ("pool.service", "pool.socket", "whirlpool.service"):
+        (wants / unit).symlink_to(f"/lib/systemd/system/{unit}")
+    files = "/etc/init.d /etc/init.d/pool /lib/systemd/system/pool.service /usr/lib/systemd/system/pool.socket"
+    for name, body in {"dpkg-query": f"printf '%s\\n' {files}", "update-rc.d": 'echo "$@"'}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "DPKG_ROOT": str(tmp_path)}
+    said = subprocess.check_output([SCRIPT.with_name("disable-services"), "pool"], env=env, text=True)
+    assert said == "pool disable\n" and [link.name for link in wants.iterdir()] == ["whirlpool.service"]
