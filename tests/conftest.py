@@ -7,9 +7,11 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support import pooler  # noqa: E402
 from support.demo import demo, demo_folder, seeded_folder, shared_demo  # noqa: E402, F401
 from support.monitoring import monitored, monitored_template  # noqa: E402, F401
 from support.postgres import Server  # noqa: E402
+from support.replication import pair, replicable_data  # noqa: E402, F401
 
 TOTALS = Counter()
 
@@ -51,6 +53,14 @@ def bare_db(copy_of, bare_template):
     return copy_of(bare_template)
 
 
+@pytest.fixture(autouse=True)
+def own_poolers(request):
+    if pooler.IS_ON and (marker := request.node.get_closest_marker("unpooled")):
+        pytest.skip(f"not through a pooler: {marker.args[0]}")
+    yield
+    pooler.stop_all()
+
+
 if os.environ.get("PAYOPS_CLUSTER"):
     from support.on_cluster import *  # noqa: F403
 
@@ -66,6 +76,8 @@ def pytest_collectreport(report):
     TOTALS["failed"] += report.failed
 
 
-def pytest_unconfigure():
+def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     skipped = f", {TOTALS['skipped']} skipped" if TOTALS["skipped"] else ""
     print(f"{TOTALS['passed']} passed, {TOTALS['failed']} failed{skipped}")

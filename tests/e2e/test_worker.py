@@ -1,29 +1,23 @@
 """The worker's frame: its config, leases, stopping, and the jobs screen's actions."""
 
-import os
 import re
-import shutil
 import signal
-import subprocess
-import tempfile
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from support import program
 from support.bank import at, bank, bank_template  # noqa: F401
 from support.books import day, line
+from support.pooler import Pooler
 from support.postgres import Database
 from support.stores import SECRET, web
 from support.worker import PATIENCE, Worker, config_file, once, wait_until
 
 JOB = "statements:bank"
 GOOD = "[statements bank]\nurl = https://bank.invalid/{date}\n"
-PGBOUNCER = Path("/usr/sbin/pgbouncer")
 
 
 def check(config):
@@ -224,26 +218,11 @@ def test_it_exits_when_the_schema_is_upgraded_under_it(bank):
 @pytest.fixture
 def pooled(bank):
     """The bank's database behind PgBouncer, which hands out a session for each transaction."""
-    if not PGBOUNCER.exists():
-        pytest.skip("no PgBouncer; `scripts/packages pooler` installs it")
-    with tempfile.TemporaryDirectory(prefix="payops-pool-") as folder:
-        account = "postgres" if os.geteuid() == 0 else None
-        if account:
-            shutil.chown(folder, account)
-        Path(folder, "users").write_text('"worker" ""\n')
-        Path(folder, "ini").write_text(
-            f"[databases]\n* = host={bank.db.server.folder} port=5432\n[pgbouncer]\nunix_socket_dir = {folder}\n"
-            f"listen_port = 5432\nauth_type = trust\nauth_file = {folder}/users\npool_mode = transaction\n"
-            "server_round_robin = 1\nignore_startup_parameters = options\nlog_connections = 0\nlog_disconnections = 0\n"
-        )
-        with subprocess.Popen([PGBOUNCER, f"{folder}/ini"], user=account, stderr=subprocess.PIPE, text=True) as pooler:
-            try:
-                assert any("process up" in text for text in pooler.stderr)
-                yield Database(SimpleNamespace(folder=folder), bank.db.name)
-            finally:
-                pooler.terminate()
+    with Pooler(bank.db.server, ignore_startup_parameters="options") as pooler:
+        yield Database(pooler, bank.db.name)
 
 
+@pytest.mark.unpooled("it has its own")
 def test_it_works_and_wakes_behind_transaction_pooling(bank, pooled):
     bank.db.sql(f"alter database {bank.db.name} set payops_test.now = '{at(11)}'")
     with start(bank, worker="poll = 100ms", db=pooled) as worker:

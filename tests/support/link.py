@@ -13,9 +13,12 @@ SOCKET = ".s.PGSQL.5432"
 
 
 class Link:
-    """Use it in a `with`, and point PGHOST at `folder`. `delay` is added to each direction, in seconds."""
+    """Use it in a `with`, and point PGHOST at `folder`, or with `on_loopback` PGPORT at `port`.
 
-    def __init__(self, database, delay=0.0):
+    `delay` is added to each direction, in seconds.
+    """
+
+    def __init__(self, database, delay=0.0, on_loopback=False):
         self.target = Path(database.server.folder) / SOCKET
         self.folder = tempfile.mkdtemp(prefix="payops-link-")
         self.delay = delay
@@ -23,10 +26,13 @@ class Link:
         self.flowing.set()
         self.is_down = False
         self.loses_reply_to = None  # the next request that holds these bytes is delivered, and its connection cut
+        self.withholds_replies = False
         self.requests = []
         self.sockets = []
-        self.listener = socket.socket(socket.AF_UNIX)
-        self.listener.bind(f"{self.folder}/{SOCKET}")
+        self.before_request = lambda data: None  # is called before each is passed on
+        self.listener = socket.socket(socket.AF_INET if on_loopback else socket.AF_UNIX)
+        self.listener.bind(("127.0.0.1", 0) if on_loopback else f"{self.folder}/{SOCKET}")
+        self.port = self.listener.getsockname()[1] if on_loopback else 5432
         self.listener.listen()
         threading.Thread(target=self.accept, daemon=True).start()
 
@@ -49,11 +55,13 @@ class Link:
         with suppress(OSError):
             while True:
                 client, _ = self.listener.accept()
-                if self.is_down:
-                    client.close()
-                    continue
                 server = socket.socket(socket.AF_UNIX)
-                server.connect(str(self.target))
+                if self.is_down or server.connect_ex(str(self.target)):
+                    client.close()
+                    server.close()
+                    continue
+                if client.family == socket.AF_INET:
+                    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.sockets += [client, server]
                 for source, sink in ((client, server), (server, client)):
                     passing = queue.SimpleQueue()
@@ -65,9 +73,12 @@ class Link:
             while data := source.recv(65536):
                 if is_request:
                     self.requests.append(data)
+                    self.before_request(data)
                     if self.loses_reply_to and self.loses_reply_to in data:
                         self.loses_reply_to = None
                         source.shutdown(socket.SHUT_RDWR)
+                elif self.withholds_replies:
+                    continue
                 passing.put((time.monotonic() + self.delay, data))
         passing.put((0, b""))
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psycopg2
 
-from support import program
+from support import pooler, program
 
-PROGRAMS = program.POSTGRES
+PROGRAMS = pooler.unpooled_programs() if pooler.IS_ON else program.POSTGRES
 
 # `installer` owns each database and is no superuser; `stranger` has no role of ours.
 LOGINS = {
@@ -26,6 +26,9 @@ TEST_CLOCK = """
     create or replace function pay_base.now() returns timestamptz language sql stable parallel safe
     return coalesce(nullif(current_setting('payops_test.now', true), '')::timestamptz, now())
 """
+if pooler.IS_ON:
+    # A pooler passes on no such setting, but it does the application's name.
+    TEST_CLOCK = TEST_CLOCK.replace(", now())", ", substring(current_setting('application_name'), '^now=(.*)')::timestamptz, now())")
 
 
 class Server:
@@ -90,7 +93,8 @@ class Database:
         Database(self.server, "postgres").sql(f"drop database {self.name} with (force)")
 
     def env(self, user="postgres"):
-        return program.environment(PGHOST=str(self.server.folder), PGDATABASE=self.name, PGUSER=user)
+        host = pooler.variables(self.server) if pooler.IS_ON else {"PGHOST": str(self.server.folder)}
+        return program.environment(PGDATABASE=self.name, PGUSER=user, **host)
 
     def connect(self, user="postgres", autocommit=True):
         connection = psycopg2.connect(host=self.server.folder, port=5432, dbname=self.name, user=user)
@@ -102,7 +106,7 @@ class Database:
         """Runs `text` on a connection of its own, and returns the last statement's rows as tuples."""
         with closing(self.connect(user)) as connection, connection.cursor() as cursor:
             cursor.execute(text, values or None)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def value(self, text, *values, user="postgres"):
         return self.sql(text, *values, user=user)[0][0]

@@ -1,5 +1,6 @@
 """Running `payops worker` with a config that is given as text."""
 
+import os
 import signal
 import subprocess
 import tempfile
@@ -7,9 +8,9 @@ import textwrap
 import time
 from pathlib import Path
 
-from support import program
+from support import pooler, program
 
-PATIENCE = 60
+PATIENCE = int(os.environ.get("PATIENCE", 60))  # seconds; only a failing test waits this long
 
 
 def wait_until(condition, what="the condition"):
@@ -29,7 +30,8 @@ def config_file(config):
 
 
 def environment(db, user, now):
-    return db.env(user) | ({"PGOPTIONS": f"-c payops_test.now={now}"} if now else {})
+    clock = {"PGAPPNAME": f"now={now}"} if pooler.IS_ON else {"PGOPTIONS": f"-c payops_test.now={now}"}
+    return db.env(user) | (clock if now else {})
 
 
 def once(db, config, *args, user="worker", now=None):

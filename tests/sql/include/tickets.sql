@@ -94,7 +94,8 @@ create function t.preview(login text, action text, ids text[], args jsonb defaul
 returns jsonb language sql
 return t.as(login, 'select payops.preview(%L, %L, %L, %L)', screen, action, ids::text, args::text)::jsonb;
 
-create function t.seen(ticket text) returns text language sql
+-- By index, so that what counts the rows read counts only the product's.
+create function t.seen(ticket text) returns text language sql set enable_seqscan = off
 return (select payops.ticket_token(k) from payops.ticket k where k.id = ticket);
 
 -- Acts on records to the end, and sums up the outcomes, as in 'done' or '2 done, 1 refused own_proposal'.
