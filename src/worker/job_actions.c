@@ -7,7 +7,7 @@
 
 #define EVERY SECOND
 
-enum { DEFAULT_PARALLEL = 4, MOST_PARALLEL = 100 };
+enum { DEFAULT_PARALLEL = 4, MOST_PARALLEL = 100, STORE_ATTEMPTS = 20 };
 
 static const char *const URL_NAMES[] = {"action", "entity", "id", "call", "xid", NULL};
 
@@ -53,14 +53,37 @@ static char *read_reply(const JobRun *run, const GString *answer)
     return json_dumps(known, JSON_COMPACT);
 }
 
+/* A new primary may lack the request, and then this is the only trace of a call that may have moved money. */
+static void abandon(Relay *relay, const Parcel *parcel)
+{
+    job_report(relay->run, _("sent, but its reply is not stored: %s"), parcel_get(parcel, "request_id"));
+}
+
+/* For the same reason a reply waits for a promotion. Storing it twice does no harm. */
+static Rows *store_surely(Relay *relay, const Sql *sql, GError **error)
+{
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        Rows *stored = db_run(job_db(relay->run), sql, &failure);
+        if (stored)
+            return stored;
+        if (!error_is(failure, PAYOPS_ERROR_CONNECTION) || attempt == STORE_ATTEMPTS ||
+            !job_sleep(relay->run, SECOND)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+    }
+}
+
 static gboolean store_one(Relay *relay, const Parcel *parcel, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     g_autofree char *reply =
         http_succeeded(&parcel->call, &failure) ? read_reply(relay->run, parcel->call.answer) : NULL;
-    Sql *sql = SQL("select payops.record_source_reply($1, $2, $3, $4) as fault", parcel_get(parcel, "request_id"),
-                   parcel_get(parcel, "attempt"), reply, failure ? failure->message : NULL);
-    g_autoptr(Rows) stored = db_query(job_db(relay->run), sql, error);
+    g_autoptr(Sql) sql =
+        SQL("select payops.record_source_reply($1, $2, $3, $4) as fault", parcel_get(parcel, "request_id"),
+            parcel_get(parcel, "attempt"), reply, failure ? failure->message : NULL);
+    g_autoptr(Rows) stored = store_surely(relay, sql, error);
     if (!stored)
         return FALSE;
     const char *fault = rows_get(stored, 0, "fault");
@@ -71,10 +94,13 @@ static gboolean store_one(Relay *relay, const Parcel *parcel, GError **error)
 
 static gboolean store(Relay *relay, const GPtrArray *parcels, GError **error)
 {
-    for (guint i = 0; i < parcels->len; i++)
-        if (!store_one(relay, parcels->pdata[i], error))
-            return FALSE;
-    return TRUE;
+    gboolean stored = TRUE;
+    for (guint i = 0; i < parcels->len; i++) {
+        stored = stored && store_one(relay, parcels->pdata[i], error);
+        if (!stored)
+            abandon(relay, parcels->pdata[i]);
+    }
+    return stored;
 }
 
 static gboolean carry(JobRun *run, void *relay, GError **error)
@@ -84,7 +110,7 @@ static gboolean carry(JobRun *run, void *relay, GError **error)
 
 static void plan_actions(JobPlan *plan, Config *config)
 {
-    static const RelayKind KIND = {claim, address, store};
+    static const RelayKind KIND = {claim, address, store, abandon};
     ConfigGroup *group = config_group(config, "actions");
     if (!config_has(group, "url"))
         return;

@@ -66,8 +66,11 @@ static gboolean collect(Relay *relay, guint *under_way, GError **error)
             until = 0;
     }
     *under_way -= ended->len;
-    return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
-           (ended->len == 0 || relay->kind->store(relay, ended, error));
+    if (!g_cancellable_set_error_if_cancelled(cancellable, error))
+        return ended->len == 0 || relay->kind->store(relay, ended, error);
+    for (guint i = 0; i < ended->len && relay->kind->abandon; i++)
+        relay->kind->abandon(relay, ended->pdata[i]);
+    return FALSE;
 }
 
 static gboolean carry(Relay *relay, GError **error)
@@ -101,8 +104,9 @@ gboolean relay_run(Relay *relay, JobRun *run, GError **error)
     relay->run = run;
     relay->good = relay->bad = 0;
     gboolean carried = carry(relay, error);
-    for (HttpCall *call; (call = http_abandon(relay->endpoint));)
-        parcel_free(call);
+    for (HttpCall *call; (call = http_abandon(relay->endpoint)); parcel_free(call))
+        if (relay->kind->abandon)
+            relay->kind->abandon(relay, (const Parcel *)call);
     return carried;
 }
 

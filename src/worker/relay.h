@@ -23,6 +23,8 @@ typedef struct {
     void (*address)(Relay *relay, Parcel *parcel);
     /* Gets Parcels whose calls have ended, and calls relay_count() for each. */
     gboolean (*store)(Relay *relay, const GPtrArray *parcels, GError **error);
+    /* Is told of each call that was still under way when the run failed. May be NULL. */
+    void (*abandon)(Relay *relay, const Parcel *parcel);
 } RelayKind;
 
 /* The first member of a job's data. */

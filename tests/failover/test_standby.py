@@ -30,9 +30,9 @@ def test_every_screen_record_offer_and_preview_is_as_on_the_primary(standby):
         words = ["batch:" + standby.list("batches")[0]["id"]] if screen == "lines" else []
         here, there = (db.json(screen, "list", *words, "--limit", "3", "--read-only") for db in servers)
         assert len(here) == len(there), screen
-        ids = [row["id"] for row in there if screen != "home"]
+        ids = [str(row["id"]) for row in there if screen != "home"]
         for id in ids[:1]:
-            assert standby.json(screen, "show", id)["id"] == id
+            assert str(standby.json(screen, "show", id)["id"]) == id
         for id in ["", *ids]:
             offers = "select action, refusal ->> 'code' from payops.offers(%s, %s)"
             here, there = (db.sql(offers, screen, id) for db in servers)
@@ -69,7 +69,7 @@ def test_every_command_that_writes_is_refused_in_plain_words(standby):
 
 
 def test_the_console_is_read_only_until_the_promotion(standby):
-    account = standby.list("accounts", "kind:wallet", "status:active")[0]["id"]
+    account = standby.list("accounts", "kind:wallet", "state:active")[0]["id"]
     with console(standby) as t:
         t.wait_for("read-only standby, up to date", "Stuck").send("l").wait_for("Refused. This server is a standby")
         t.go(f"accounts {account}", "1 row").send("e").wait_for("Refused. An export is written to the audit trail")
@@ -78,7 +78,7 @@ def test_the_console_is_read_only_until_the_promotion(standby):
         t.send("r").wait_for("on the primary now").wait_gone("read-only")
         t.send("e").wait_for("Export Accounts").send(ESC).wait_gone("Export Accounts")
         t.send("a").wait_for("Freeze").send(ENTER).wait_for("Changes").submit("promoted").wait_for(", done.")
-    assert standby.json("accounts", "show", account)["status"] == "frozen"
+    assert standby.json("accounts", "show", account)["state"] == "frozen"
 
 
 def test_a_console_that_fell_back_to_the_standby_returns_to_the_primary(pair):
@@ -126,7 +126,7 @@ def test_a_query_that_replay_cancels_is_made_again_or_explained(standby):
     standby.sql("""
         create table public.gate as select 1 as n;
         create or replace view payops.access as
-        select 'passed' as id, '' as roles, false as superuser, null::timestamptz as valid_until
+        select 'passed' collate "C" as id, '' as roles, false as superuser, null::timestamptz as valid_until
         where (select count(pg_sleep(50)::text) from public.gate) = 0;
         create view payops_custom.held as select * from payops.access;
         grant select on public.gate, payops_custom.held to payops_viewer, payops_owner""")
