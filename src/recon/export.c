@@ -11,6 +11,7 @@ typedef struct {
     ExportFunc func;
     void *data;
     gboolean begun;
+    Span values[EXPORT_MAX_COLUMNS]; /* those that the query lacks stay null */
 } Export;
 
 static gint16 read_16(const char *at)
@@ -47,7 +48,7 @@ static gboolean receive(const char *at, gsize size, void *data, GError **error)
     if (columns < 1 || columns > (int)export->columns)
         return malformed(error);
 
-    Span values[EXPORT_MAX_COLUMNS] = {0};
+    Span *values = export->values;
     for (int i = 0; i < columns; i++) {
         if (end - at < 4 || read_32(at) > end - at - 4)
             return malformed(error);

@@ -19,7 +19,7 @@ def test_a_schedule_is_edited_with_examples_and_approved_by_another(db):
 
     with console(db, "tickets", "mine:yes", user="finance") as terminal:
         terminal.wait_for("fee_schedule").send("a").wait_for("Approve").choose("Approve", "j").send(ENTER)
-        terminal.wait_for("wechat/payment/CNY from 2024-06-01: 1% half_up", "--date 2026-12-30")
+        terminal.wait_for("wechat/payment/CNY from 2024-06-01: 1% half_up", "need a recheck")
         terminal.submit("as signed")
         terminal.wait_until(lambda: len(db.list("fees")) == 2, "the schedule was not stored")
     assert [(row["fee"], row["cap"], row["state"]) for row in db.list("fees")] == [
