@@ -32,7 +32,7 @@ def unbooked(db):
 
 
 def test_the_client_dismisses_exactly_the_fees_that_fit(books):
-    schedule(books.db, "--rate", "2.5%", "--fixed", "0.30", "--cap", "9", "--rounding", "half_even", "--tolerance", "0.02")
+    schedule(books.db, *"--rate 2.5% --fixed 0.30 --cap 9 --rounding half_even --tolerance 0.02".split())
     draw, lines, errors, total = random.Random(8), [], [], 0
     for n in range(120):
         amount = draw.randrange(1, 2500) * CENT * 20
@@ -155,7 +155,8 @@ def test_on_the_core_the_receivable_ends_as_the_statement_does(db, tmp_path):
 
 def test_a_payout_has_a_schedule_of_its_own(db, tmp_path):
     load_shorthand(db)
-    act(db, "admin", *"fees add --channel wechat --currency CNY --kind payout --rate 0 --fixed 2 --from 2024-01-01".split())
+    terms = "--channel wechat --currency CNY --kind payout --rate 0 --fixed 2 --from 2024-01-01"
+    act(db, "admin", "fees", "add", *terms.split())
     approve(db)
     fair, dear = (db.value("select t.payout(payer, 100) from t.party") for _ in range(2))
     for ref in fair, dear:

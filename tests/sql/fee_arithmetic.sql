@@ -42,7 +42,8 @@ from drawn d,
 lateral (select ('1e-' || decimals)::numeric, amount * rate / 100000000 + fixed, amount * rate % 100000000)
     x (unit, whole, rest),
 lateral (select whole + (case rounding when 'down' then false when 'up' then rest > 0
-    when 'half_up' then rest >= 50000000 else rest > 50000000 or (rest = 50000000 and whole % 2 = 1) end)::integer) r (f),
+    when 'half_up' then rest >= 50000000 else rest > 50000000 or (rest = 50000000 and whole % 2 = 1) end)::integer)
+    r (f),
 lateral (select case when f < minimum then minimum when f > cap then cap else f end) b (bounded);
 
 select is_empty('select * from compared where got is distinct from wanted limit 5', '20,000 random fees agree');

@@ -13,7 +13,8 @@ return (select t.do(login, 'book', u.id, '{}', 'unbooked_fees', u.remaining::tex
 
 select is(t.do('admin', 'add', null, t.asked(args::jsonb), 'fees'), 'refused ' || code, args)
 from (values
-    ('{"channel": "nobody"}', 'unknown_channel'), ('{"kind": "tip"}', 'bad_kind'), ('{"currency": "ZZZ"}', 'bad_currency'),
+    ('{"channel": "nobody"}', 'unknown_channel'), ('{"kind": "tip"}', 'bad_kind'),
+    ('{"currency": "ZZZ"}', 'bad_currency'),
     ('{"rate": "0.006"}', 'bad_rate'), ('{"rate": "101%"}', 'bad_rate'), ('{"rate": "NaN%"}', 'bad_rate'),
     ('{"rate": ""}', 'bad_rate'), ('{"rate": "-1%"}', 'negative_fee'), ('{"fixed": "0.001"}', 'bad_amount'),
     ('{"kind": "refund", "rate": "-1%", "fixed": "1"}', 'mixed_signs'), ('{"tolerance": "-1"}', 'bad_amount'),
@@ -105,7 +106,7 @@ select results_eq('select state, fee, cap, ends_on::text from payops.fees order 
 select t.do('admin', 'add', null, t.asked('{"from": "2026-11-30", "rate": "2%"}'), 'fees') \gset
 select t.newest() as ticket \gset
 create or replace function payops.closed_through() returns date language sql stable return date '2026-11-30';
-select is(t.do('finance', 'approve', :'ticket'), 'refused period_closed', 'a closing stops what was proposed before it');
+select is(t.do('finance', 'approve', :'ticket'), 'refused period_closed', 'a closing stops an earlier proposal');
 select is(t.schedule('fees', t.asked('{"channel": "alipay", "from": "2026-11-30"}')), 'refused period_closed',
     'and what is proposed after it');
 select is(t.schedule('fees', t.asked('{"channel": "alipay"}')), 'done', 'the next day is open');

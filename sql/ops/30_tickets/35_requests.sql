@@ -20,7 +20,8 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     if coalesce(account, '') = '' then
         perform pay_base.refuse('no_account',
-            'Debit and credit are each an account''s id, or one of %s.', array_to_string(payops.platform_roles(), ', '));
+            'Debit and credit are each an account''s id, or one of %s.',
+            array_to_string(payops.platform_roles(), ', '));
     elsif account = 'receivable' and channel is null then
         perform pay_base.refuse('no_channel', 'Name the channel whose receivable it is.');
     end if;

@@ -42,7 +42,8 @@ begin
     if payops.has_merchant_fees() then
         create or replace view payops.merchant_fees as
         with s as materialized (
-            select f.*, lead(f.starts_at) over (partition by f.account_id, f.currency order by f.starts_at, f.id) as next
+            select f.*,
+                lead(f.starts_at) over (partition by f.account_id, f.currency order by f.starts_at, f.id) as next
             from payops_source.fee_schedules f
         )
         select s.id, coalesce(payops.account_name(nullif(s.account_id, '*')), '*') collate "default" as merchant,

@@ -99,7 +99,8 @@ begin
     s.minimum := case when args ->> 'minimum' <> 'none' then payops.parse_amount(args ->> 'minimum', currency) end;
     s.cap := case when args ->> 'cap' <> 'none' then payops.parse_amount(args ->> 'cap', currency) end;
     s.rounding := coalesce(args ->> 'rounding', 'half_up');
-    s.tolerance := case when kind is not null then payops.parse_amount(coalesce(args ->> 'tolerance', '0'), currency) end;
+    s.tolerance := case when kind is not null
+        then payops.parse_amount(coalesce(args ->> 'tolerance', '0'), currency) end;
     perform pay_base.refuse(case
         when s.rounding not in ('half_up', 'half_even', 'up', 'down') then
             pay_base.message('bad_rounding', 'The rounding is half_up, half_even, up or down.')
@@ -124,7 +125,8 @@ begin
     return jsonb_strip_nulls(jsonb_build_object('channel', named ->> 'channel', 'kind', named ->> 'kind',
         'account', named ->> 'account_id', 'currency', named ->> 'currency', 'rate', (named ->> 'rate') || '%',
         'fixed', named ->> 'fixed', 'minimum', coalesce(named ->> 'minimum', 'none'),
-        'cap', coalesce(named ->> 'cap', 'none'), 'rounding', named ->> 'rounding', 'tolerance', named ->> 'tolerance'));
+        'cap', coalesce(named ->> 'cap', 'none'), 'rounding', named ->> 'rounding',
+        'tolerance', named ->> 'tolerance'));
 end $$;
 
 -- Refuses a bad one.
@@ -291,7 +293,9 @@ do $$
 declare
     known record;
 begin
-    for known in select * from unnest('{fees,merchant_fees}'::text[]) screen, unnest('{add,edit,end}'::text[]) action loop
+    for known in
+        select * from unnest('{fees,merchant_fees}'::text[]) screen, unnest('{add,edit,end}'::text[]) action
+    loop
         call payops.register_action(known.screen, known.action, '{admin}', 'payops.preview_schedule',
             'payops.perform_schedule', on_row => known.action <> 'add');
     end loop;
