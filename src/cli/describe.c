@@ -94,6 +94,10 @@ static char *column_meaning(const Column *column)
 
 static void describe_filters(const Pen *pen, const Screen *screen)
 {
+    g_autofree char *needs = screen->needs ? g_strjoinv(", ", (GStrv)screen->needs) : NULL;
+    g_autofree char *note = needs ? g_strdup_printf(_("Its list needs a filter on one of: %s"), needs) : NULL;
+    if (note)
+        pen->text(note);
     pen->heading(_("Fields, as in FIELD:a,b FIELD>=100 FIELD:FROM..TO -FIELD:a"));
     for (const Column *column = screen->columns; column->name; column++) {
         g_autofree char *meaning = column_meaning(column);

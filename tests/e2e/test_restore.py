@@ -71,8 +71,8 @@ def test_a_restored_database_is_the_same_and_goes_on_working(demo, restored, tmp
     assert restored.sql(RIGHTS) == demo.sql(RIGHTS)
     assert restored.json("verify") == demo.json("verify")
     for screen in program.ROOT.glob("screens/*.c"):
-        if screen.stem != "lines":
-            assert len(restored.json(screen.stem, "list")) == len(demo.json(screen.stem, "list")), screen.stem
+        here, there = (database.run(screen.stem, "list") for database in (restored, demo))
+        assert (here.stderr, here.stdout.count("\n")) == (there.stderr, there.stdout.count("\n")), screen.stem
 
     # What the first server does from here on is what a restore forgets.
     lost = work_a_day(demo, demo)
@@ -86,6 +86,7 @@ def test_a_restored_database_is_the_same_and_goes_on_working(demo, restored, tmp
     assert work_a_day(restored, demo) != lost
     (tmp_path / "worker.conf").write_text("[worker]\narchive = archive\n")
     restored.payops("worker", "--once", "--config", tmp_path / "worker.conf", user="worker")
+    act(restored, "oncall", "jobs", "pause", "sweep")
     restored.payops("db", "init", user="postgres")
     assert restored.sql(RIGHTS) == demo.sql(RIGHTS)
     restored.payops("verify", "--head", (tmp_path / "head").read_text().strip())
