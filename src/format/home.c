@@ -144,6 +144,17 @@ static void add_latest(GPtrArray *lines, const Block *orders, const Look *look, 
     stack(lines, table);
 }
 
+/* Drops the empty lines between panels, if that makes it all fit. */
+static void close_gaps(GPtrArray *lines, int height)
+{
+    int filled = 0;
+    for (guint i = 0; i < lines->len; i++)
+        filled += ((const Line *)lines->pdata[i])->len > 0;
+    for (guint i = lines->len; i > 0 && filled <= height; i--)
+        if (!((const Line *)lines->pdata[i - 1])->len)
+            g_ptr_array_remove_index(lines, i - 1);
+}
+
 GPtrArray *home_layout(const Document *document, const Look *look, int height, LoadWay way)
 {
     Look bounded = *look;
@@ -153,6 +164,8 @@ GPtrArray *home_layout(const Document *document, const Look *look, int height, L
         g_ptr_array_unref(lines);
         lines = arrange(document, &bounded, way, 1);
     }
+    if ((int)lines->len > height)
+        close_gaps(lines, height);
     add_latest(lines, block_named(document, "orders"), &bounded, height);
     return lines;
 }
