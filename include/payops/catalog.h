@@ -32,6 +32,7 @@ typedef struct {
     gboolean maps_state; /* `state` is no real column, but stands for `status` */
     json_t *states;      /* native status to state, or NULL where they are the same */
     gboolean sharded;    /* a look-up by id sends the shard too */
+    json_t *homes;       /* on a cluster, the names of all the columns that tell the shard; else NULL */
 } Listing;
 
 typedef struct {
@@ -61,5 +62,8 @@ const Listing *catalog_find(const Catalog *catalog, const char *screen, GError *
 
 /* The database's time, in Unix seconds. */
 gint64 catalog_now(const Catalog *catalog);
+
+/* Whether shard_of() of this column's value is the row's shard. */
+gboolean listing_tells_shard(const Listing *listing, const char *column);
 
 const Native *listing_native(const Listing *listing, const char *column);

@@ -1,13 +1,24 @@
 -- What the core adds to the source contract on a cluster. Run as pay_owner.
 
+-- The columns of a view whose value, given to shard_of, is the row's shard.
+create or replace function payops_source.shard_columns(view_name text) returns text[]
+language sql stable
+return 'id'::text || case
+    when view_name in ('history', 'messages', 'postings', 'conflicts') then '{ref}'
+    when view_name in ('flows', 'payouts') then '{account_id}'
+    when view_name in ('orders', 'risk_decisions') then '{payer}'
+    when view_name = 'refunds' then '{order_id,payer}'
+    when view_name = 'reservations' then '{order_id,xid}'
+    when view_name = 'accounts' then '{owner}'::text[]
+end;
+
 -- The shards in which the rows with these keys lie, or null for any.
 create or replace function pay.homes(view_name name, column_name text, keys text[]) returns smallint[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     homes constant smallint[] := array(select distinct pay.shard_of(k) from unnest(keys) k);
 begin
-    if column_name in ('id', 'order_id', 'xid')
-        or column_name = 'ref' and view_name in ('history', 'messages', 'postings', 'conflicts') then
+    if column_name = any (payops_source.shard_columns(view_name)) then
         return homes;
     elsif (view_name, column_name) = ('flows', 'ref')
         and not exists (select from unnest(keys) k where k collate "C" !~ '^[PR][0-9]{20}$') then
@@ -37,4 +48,22 @@ begin
     end if;
 end $$;
 
-grant execute on function payops_source.find to payops_owner;
+-- A posting whose commit was cut in two has no process left for pay.seal to wait for.
+create or replace function payops_source.seal(until timestamptz) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    awaited text[];
+begin
+    perform pay.seal(until);
+    awaited := pay_base.prepared_commits();
+    for attempt in 1..20 loop
+        if awaited = '{}' or not awaited && pay_base.prepared_commits() then
+            return;
+        end if;
+        perform pg_sleep(0.1);
+    end loop;
+    perform pay_base.refuse('commit_unfinished',
+        'A node failed in the middle of a commit, which Citus has yet to finish. Try again in a minute.');
+end $$;
+
+grant execute on function payops_source.find, payops_source.shard_columns to payops_owner;

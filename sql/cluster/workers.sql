@@ -20,15 +20,20 @@ begin
     -- A worker is sent a view's query, not its name, and checks the reader's right on the columns in it.
     grant usage on schema pay to payops_viewer, payops_owner;
     for object in
-        select a.attrelid::regclass as name, string_agg(distinct quote_ident(a.attname), ', ') as columns
-        from pg_class v
-        join pg_rewrite r on r.ev_class = v.oid
-        join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid
-            and d.refclassid = 'pg_class'::regclass
-        join pg_attribute a on a.attrelid = d.refobjid and a.attnum = d.refobjsubid
-        join pg_class t on t.oid = a.attrelid and t.relnamespace = 'pay'::regnamespace
-        where v.relnamespace = 'payops_source'::regnamespace
-            and not has_column_privilege('payops_viewer', a.attrelid, a.attnum, 'select')
+        with recursive used (relation, number) as (
+            select v.oid, 0 from pg_class v where v.relnamespace = 'payops_source'::regnamespace and v.relkind = 'v'
+            union
+            select d.refobjid, d.refobjsubid
+            from used u
+            join pg_rewrite r on r.ev_class = u.relation
+            join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid
+                and d.refclassid = 'pg_class'::regclass
+        )
+        select a.attrelid::regclass as name, string_agg(quote_ident(a.attname), ', ') as columns
+        from used u
+        join pg_attribute a on a.attrelid = u.relation and a.attnum = u.number
+        join pg_class t on t.oid = a.attrelid and t.relnamespace = 'pay'::regnamespace and t.relkind <> 'v'
+        where not has_column_privilege('payops_viewer', a.attrelid, a.attnum, 'select')
         group by a.attrelid
     loop
         execute format('grant select (%s) on %s to payops_viewer, payops_owner', object.columns, object.name);

@@ -21,6 +21,7 @@ static void listing_free(void *data)
     g_free(listing->keys);
     g_hash_table_unref(listing->natives);
     json_decref(listing->states);
+    json_decref(listing->homes);
     g_free(listing);
 }
 
@@ -102,6 +103,8 @@ static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
         json_is_object(json_object_get(relation, "states")) ? json_incref(json_object_get(relation, "states")) : NULL;
     listing->sharded =
         of_source && listing_native(listing, "shard") && json_is_true(json_object_get(relation, "shards"));
+    json_t *homes = json_object_get(relation, "shard_columns");
+    listing->homes = listing->sharded && json_is_array(homes) ? json_incref(homes) : NULL;
 
     GPtrArray *keys = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (const char *const *key = screen->keys; *key; key++)
@@ -246,4 +249,12 @@ gint64 catalog_now(const Catalog *catalog)
 const Native *listing_native(const Listing *listing, const char *column)
 {
     return g_hash_table_lookup(listing->natives, column);
+}
+
+gboolean listing_tells_shard(const Listing *listing, const char *column)
+{
+    for (gsize i = 0; i < json_array_size(listing->homes); i++)
+        if (g_strcmp0(json_string_value(json_array_get(listing->homes, i)), column) == 0)
+            return TRUE;
+    return listing->sharded && g_str_equal(column, "id");
 }

@@ -74,7 +74,7 @@ void condition_add_any(Sql *sql, const Listing *listing, const Column *column, c
             continue;
         }
         add_comparison(sql, listing, name, "=", *values);
-        if (listing->sharded && g_str_equal(name, "id"))
+        if (listing_tells_shard(listing, name))
             sql_add(sql, " and s.shard = payops_source.shard_of($%u)", sql_bind(sql, *values));
     }
     sql_add(sql, ")");

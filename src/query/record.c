@@ -2,9 +2,12 @@
 
 #include "condition.h"
 #include "payops/error.h"
+#include "payops/i18n.h"
 #include "payops/page.h"
 
 #define RELATED_ROWS 8
+
+static const Column node_columns[] = {{"node", N_("Node"), COLUMN_WORD, 1}, {0}};
 
 static GPtrArray *statements_new(void)
 {
@@ -97,6 +100,8 @@ static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listin
     g_autoptr(GPtrArray) statements = statements_new();
     if (id)
         g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
+    if (id && listing->homes)
+        g_ptr_array_add(statements, SQL("select payops.node_of($1) as node", id));
     for (const Section *section = sections; section && section->name; section++) {
         if (!is_shown(catalog, section))
             continue;
@@ -113,6 +118,8 @@ static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listin
     guint next = 0;
     if (id)
         document_add(*document, BLOCK_FIELDS, NULL, NULL, listing->columns, results->pdata[next++]);
+    if (id && listing->homes)
+        document_add(*document, BLOCK_FIELDS, NULL, NULL, node_columns, results->pdata[next++]);
     for (const Section *section = sections; section && section->name; section++)
         if (is_shown(catalog, section))
             add_section(*document, catalog, section, id, results->pdata[next++]);

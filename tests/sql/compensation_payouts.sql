@@ -2,8 +2,10 @@
 \ir include/repairs.sql
 select no_plan();
 select buyer from scene.party \gset
-create function scene.hold(id text) returns text language sql
-return (select r.id from pay.reservation r where r.payout_id = hold.id);
+create function scene.hold(id text) returns text language plpgsql as $$
+begin
+    return (select r.id from pay.reservation r where r.payout_id = hold.id);
+end $$;
 
 select scene.payout(send => false) as p \gset
 select pay.send_payout(gen_random_uuid(), :'p'), scene.later('1 hour') \gset

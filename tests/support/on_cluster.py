@@ -15,7 +15,12 @@ __all__ = ["server", "demo_template", "demo", "shared_demo", "one_role_for_pgtap
 DISTRIBUTED = {"core_template", "demo_template", "cluster", "tortured"}
 
 # The tests that use a distributed database and cannot apply to one, by the end of their file's path and their name.
-CANNOT_APPLY: dict[str, str] = {}
+CANNOT_APPLY = {
+    "test_sql.py::test_pgtap[core_indexes]": "it reads the plans of one server",
+}
+
+# The scripts in which one statement pays and then has the worker read a stream of payments.
+READ_BY_PAYOPS_TOO = {"rules_audit"}
 
 
 @pytest.fixture(scope="session")
@@ -63,9 +68,10 @@ def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
     """
     if request.node.originalname == "test_pgtap":
         database = request.getfixturevalue("db")
-        database.sql(database.value("""
-            select string_agg(format('alter function %s owner to postgres', oid::regprocedure), ';')
-            from pg_proc where prosecdef and proowner = 'pay_owner'::regrole"""))
+        owners = ["pay_owner"] + ["payops_owner"] * (request.getfixturevalue("script").stem in READ_BY_PAYOPS_TOO)
+        database.sql("set citus.enable_ddl_propagation = off;" + database.value("""
+            select string_agg(format('alter function %%s owner to postgres', oid::regprocedure), ';')
+            from pg_proc where prosecdef and pg_get_userbyid(proowner) = any (%s)""", owners))
 
 
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:

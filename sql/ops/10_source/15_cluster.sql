@@ -8,3 +8,29 @@ return to_regclass('payops.coordinator') is not null;
 create or replace function payops.commit_as_one() returns void
 language sql
 return null;
+
+-- In a repeatable read transaction, makes all nodes show the same moment.
+create or replace function payops.share_snapshot() returns void
+language sql
+return null;
+
+-- Refuses if what was read since payops.share_snapshot may not be of one moment after all.
+create or replace function payops.check_snapshot() returns void
+language sql stable
+return null;
+
+-- Those of the tickets whose flows are seen at a later moment than their state.
+create or replace function payops.tickets_moved_on(text[]) returns setof text
+language sql stable as 'select k from unnest($1) k where false';
+
+-- The server that holds the record with this id.
+create or replace function payops.node_of(text) returns text
+language sql stable
+return null;
+
+-- The columns of a view of the source whose value tells the row's shard, where that is worth more than `id`.
+create or replace function payops.shard_columns(text) returns text[]
+language sql stable
+return null::text[];
+
+grant execute on function payops.node_of(text) to payops_viewer;

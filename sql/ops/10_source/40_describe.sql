@@ -41,6 +41,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
         'relations', jsonb_object_agg(name, jsonb_build_object(
             'columns', payops.describe_columns(to_regclass(name)),
             'states', statuses.states,
+            'shard_columns', payops.shard_columns(split_part(name, '.', 2)),
             'shards', to_regproc('payops_source.shard_of') is not null)))
     from unnest(relations) name
     left join statuses using (name)

@@ -117,13 +117,17 @@ begin
     if kept_head !~ '^[0-9a-fA-F]{64}$' then
         perform pay_base.refuse('bad_head', 'A head is the 64 hexadecimal digits that an earlier verify printed.');
     end if;
+    perform payops.share_snapshot();
     return query
+    with posting as materialized (select * from payops.verify_postings())
     select * from payops.verify_source()
     union all select * from payops.verify_chain(kept_head)
-    union all select * from payops.verify_postings()
+    union all select * from posting p
+        where p.ref not in (select payops.tickets_moved_on(array(select distinct s.ref from posting s)))
     union all select * from payops.verify_summaries()
     union all select * from payops.verify_periods()
     union all select * from payops.verify_approvals();
+    perform payops.check_snapshot();
 end $$;
 
 -- The first few violations of each invariant. Every row also counts them all, and names the invariants.

@@ -150,18 +150,20 @@ create function scene.approve(ticket text, login text default 'finance') returns
     select scene.act('approve', array[ticket], screen => 'tickets', login => login)
 $$;
 
-create function scene.evidence(ref text) returns text language sql as $$
-    select scene.as_login('viewer', 'select pay_base.render(evidence) from payops.stuck where ref = %L', ref)
-$$;
+create function scene.evidence(ref text) returns text language plpgsql as $$
+begin
+    return (select pay_base.render(s.evidence) from payops.stuck s where s.ref = evidence.ref);
+end $$;
 
 create function scene.status(id text) returns text language sql as $$
     select (pay.record_state(case left(id, 1) when 'P' then 'orders' when 'R' then 'refunds' when 'H' then 'reservations'
         when 'D' then 'payouts' else 'messages' end, id)).status
 $$;
 
-create function scene.branches(xid text) returns text language sql as $$
-    select string_agg(r.status, ' ' order by r.branch) from pay.reservation r where r.xid = branches.xid
-$$;
+create function scene.branches(xid text) returns text language plpgsql as $$
+begin
+    return (select string_agg(r.status, ' ' order by r.branch) from pay.reservation r where r.xid = branches.xid);
+end $$;
 
 create function scene.errors(ref text) returns text language sql as $$
     select coalesce(string_agg(e.type || ' ' || trim_scale(e.difference), ', ' order by e.type), '')
