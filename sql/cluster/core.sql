@@ -48,6 +48,16 @@ begin
     end if;
 end $$;
 
+-- The server that holds the record with this id.
+create or replace function payops_source.node_of(id text) returns text
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select n.nodename || ':' || n.nodeport
+        from pg_dist_placement p join pg_dist_node n on n.groupid = p.groupid and n.noderole = 'primary'
+        where p.shardid = (select get_shard_id_for_distribution_column('pay.request', pay.shard_of(id))));
+end $$;
+
 -- A posting whose commit was cut in two has no process left for pay.seal to wait for.
 create or replace function payops_source.seal(until timestamptz) returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
@@ -67,3 +77,4 @@ begin
 end $$;
 
 grant execute on function payops_source.find, payops_source.shard_columns to payops_owner;
+grant execute on function payops_source.node_of to payops_viewer;

@@ -104,17 +104,6 @@ begin
 end
 $$;
 
-create or replace function payops.node_of(text) returns text
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
-begin
-    return (
-        select n.nodename || ':' || n.nodeport
-        from pg_dist_placement p join pg_dist_node n on n.groupid = p.groupid and n.noderole = 'primary'
-        where p.shardid = (select get_shard_id_for_distribution_column(d.logicalrelid, payops_source.shard_of($1))
-                           from pg_dist_partition d where d.logicalrelid = to_regclass('pay.request')));
-end
-$$;
-
 create or replace function payops.shard_columns(text) returns text[]
 language sql stable
 return payops_source.shard_columns($1);

@@ -213,7 +213,7 @@ static gboolean distribute(Db *db, int shards, GError **error)
     g_autofree char *count = g_strdup_printf("%d", shards);
     return found && (rows_is_true(found, 0, "is_cluster") || apply(db, "none", CLUSTER "first.sql", error)) &&
            db_call(db, SQL("select set_config('citus.shard_count', $1, true)", count), error) &&
-           tell_workers(db, TRUE, error) && distribute_tables(db, error) && install(db, TRUE, "none", error);
+           install(db, TRUE, "none", error) && tell_workers(db, TRUE, error) && distribute_tables(db, error);
 }
 
 gboolean install_distribute(Db *db, int shards, GError **error)

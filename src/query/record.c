@@ -101,7 +101,7 @@ static gboolean load_by_id(Db *db, const Catalog *catalog, const Listing *listin
     if (id)
         g_ptr_array_add(statements, page_lookup_sql(catalog, listing, "id", id));
     if (id && listing->homes)
-        g_ptr_array_add(statements, SQL("select payops.node_of($1) as node", id));
+        g_ptr_array_add(statements, SQL("select payops_source.node_of($1) as node", id));
     for (const Section *section = sections; section && section->name; section++) {
         if (!is_shown(catalog, section))
             continue;

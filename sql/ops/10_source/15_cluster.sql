@@ -23,14 +23,7 @@ return null;
 create or replace function payops.tickets_moved_on(text[]) returns setof text
 language sql stable as 'select k from unnest($1) k where false';
 
--- The server that holds the record with this id.
-create or replace function payops.node_of(text) returns text
-language sql stable
-return null;
-
--- The columns of a view of the source whose value tells the row's shard, where that is worth more than `id`.
+-- The columns of a view of the source whose value tells the row's shard.
 create or replace function payops.shard_columns(text) returns text[]
 language sql stable
 return null::text[];
-
-grant execute on function payops.node_of(text) to payops_viewer;

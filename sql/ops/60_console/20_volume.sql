@@ -37,7 +37,7 @@ begin
                 'select %s, %s collate "default", count(*) %s and %s group by 1, 2',
                 slice, state, within, payops.source_state_test('orders', payops.unpaid_states()))),
             ('source_busyness', 'table (orders bigint)', format(
-                'select count(*) from (select %s order by s.created_at limit 500) few', within))
+                'select count(*) from (select 1 %s order by s.created_at limit 500) few', within))
         ) r (name, result, query)
     loop
         execute format('create or replace function payops.%I(timestamptz, timestamptz) returns %s

@@ -17,7 +17,7 @@ begin
         ('risk_samples(integer) returns setof payops.rule_record stable', payops.can_steer(),
             'return query select * from payops_source.risk_samples($1)', 'perform $1'),
         ('orders_last_hour(text, timestamptz) returns integer stable', payops.source_has('orders', 'payer'),
-            format('return (select count(*) from (select from payops_source.orders s
+            format('return (select count(*) from (select 1 from payops_source.orders s
                     where %s and s.created_at > %s and s.created_at <= %s limit 1000) recent)',
                 payops.source_key_test('orders', 'payer', 'array[$1]'),
                 payops.source_time('orders', 'created_at', '$2 - interval ''1 hour'''),
@@ -37,7 +37,9 @@ declare
     found_row jsonb;
 begin
     if payops.can_steer() then
-        execute format('select to_jsonb(s) from payops_source.%I s where s.id = $1', view_name) into found_row using id;
+        execute format('select to_jsonb(s) from payops_source.%I s where s.id = $1%s', view_name,
+            case when payops.source_has(view_name, 'shard') then ' and s.shard = payops_source.shard_of($1)' end)
+        into found_row using id;
     end if;
     return found_row;
 end $$;

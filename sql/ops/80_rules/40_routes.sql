@@ -1,17 +1,22 @@
 -- The bundled core's routes and breakers, as the channels screen shows them and on-call pins them.
 
+-- A function, as Citus would check the reader's own rights on the plain tables that a view joins to one of its own.
+create or replace function payops.routes_now()
+returns table (channel text, breaker text, since timestamptz, pinned_until timestamptz, calls integer,
+    failures integer, latency_ms integer, weight integer, share integer, currencies text)
+language plpgsql stable security definer rows 10 set search_path = pg_catalog, pg_temp as $$
+begin
+    if payops.can_steer() then
+        return query execute 'select id collate "default", breaker, since, pinned_until, calls, failures, latency_ms,
+            weight, share, currencies from payops_source.routes';
+    end if;
+end $$;
+
+create or replace view payops.channel_health as select * from payops.routes_now();
+grant execute on function payops.routes_now() to payops_viewer;
+
 do $$
 begin
-    execute 'create or replace view payops.channel_health
-        (channel, breaker, since, pinned_until, calls, failures, latency_ms, weight, share, currencies) as '
-        || case when payops.can_steer() then
-            'select id collate "default", breaker, since, pinned_until, calls, failures, latency_ms, weight, share,
-                currencies
-            from payops_source.routes'
-        else 'select null::text, null::text, null::timestamptz, null::timestamptz, 0, 0, 0, 0, 0, null::text
-            where false'
-        end;
-
     -- The screen's own. It is made afresh, as it has the columns of health only where there is a core.
     drop view if exists payops.channels_shown;
     execute 'create view payops.channels_shown as select c.*' || case when payops.can_steer() then
