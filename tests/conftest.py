@@ -1,6 +1,5 @@
 """The fixtures that all tests share, and the closing line."""
 
-import os
 from collections import Counter
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import pooler  # noqa: E402
+from support.cluster import ON_CLUSTER  # noqa: E402
 from support.demo import demo, demo_folder, seeded_folder, shared_demo  # noqa: E402, F401
 from support.monitoring import monitored, monitored_template  # noqa: E402, F401
 from support.postgres import Server  # noqa: E402
@@ -61,7 +61,7 @@ def own_poolers(request):
     pooler.stop_all()
 
 
-if os.environ.get("PAYOPS_CLUSTER"):
+if ON_CLUSTER:
     from support.on_cluster import *  # noqa: F403
 
 

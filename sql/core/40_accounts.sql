@@ -118,6 +118,8 @@ begin
     last_digits := pay.checked_text(last_digits, 'last_digits', 4);
     insert into pay.linked_account (id, shard, account_id, kind, provider, last_digits, created_at)
     values (link_id, home, account_id, kind, provider, last_digits, at);
+    update pay.account a set linked = coalesce(a.linked || ', ', '') || provider || ' ****' || last_digits
+    where a.id = account_id and a.shard = home;
     return link_id;
 end $$;
 

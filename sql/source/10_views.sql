@@ -24,12 +24,7 @@ from pay.payout;
 
 create or replace view payops_source.accounts as
 select a.id, a.name, a.owner, a.kind, a.currency, a.balance, a.held, a.status, a.may_pay, a.may_pay_out, a.channel,
-    (
-        select string_agg(l.provider || ' ****' || l.last_digits, ', ' order by l.id)
-        from pay.linked_account l
-        where l.account_id = a.id and l.shard = a.shard
-    ) as linked,
-    a.created_at, a.updated_at, a.version, a.shard
+    a.linked, a.created_at, a.updated_at, a.version, a.shard
 from pay.account a;
 
 create or replace view payops_source.flows as

@@ -1,6 +1,7 @@
 #include "payops/attach.h"
 #include "payops/cli.h"
 #include "payops/error.h"
+#include "payops/install.h"
 #include "payops/text.h"
 
 static const Column columns[] = {
@@ -26,7 +27,12 @@ static void print_script(const Rows *findings)
 static gboolean run(Cli *cli, const char *const *words, GError **error)
 {
     Db *db = cli_no_words(words, error) ? cli_connect(cli, error) : NULL;
-    g_autoptr(Rows) findings = db ? attach_check(db, error) : NULL;
+    g_autoptr(Rows) found = db ? install_state(db, error) : NULL;
+    if (found && rows_is_true(found, 0, "is_cluster")) {
+        cli_say("%s", _("A cluster's source is the bundled core, whose views and indexes `payops db init` keeps."));
+        return TRUE;
+    }
+    g_autoptr(Rows) findings = found ? attach_check(db, error) : NULL;
     if (!findings)
         return FALSE;
     if (cli_format(cli) == FORMAT_TABLE)

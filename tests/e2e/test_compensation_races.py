@@ -127,7 +127,7 @@ def test_an_approval_waits_for_a_second_channels_books_before_it_takes_an_accoun
     with ThreadPoolExecutor() as pool:
         with uncommitted(db, "select payops.lock_books(array[%s])", books):
             approval = pool.submit(db.value, *approve(ticket))
-            while not db.value("select exists (select from pg_locks where not granted)"):
+            while not db.has_waiter():
                 assert not approval.done()
                 time.sleep(0.01)
             db.sql("select from pay.account for no key update nowait")

@@ -96,3 +96,11 @@ def test_passwords():
         assert "wants a password" in one_line(attempt())
         assert "password authentication failed" in one_line(attempt(PGPASSWORD="wrong"))
         assert attempt(PGPASSWORD="right").returncode == 0
+
+
+def test_distribute_refuses_a_plain_server_and_a_team_s_own_tables(db, bare_db):
+    if not db.value("select payops.is_cluster()"):
+        refused = db.run("db", "distribute", "--yes", user="postgres")
+        assert refused.returncode == 1 and "Citus" in refused.stderr
+    refused = bare_db.run("db", "distribute", "--yes", user="postgres")
+    assert refused.returncode == 1 and "Only the bundled core" in refused.stderr

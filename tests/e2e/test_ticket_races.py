@@ -34,7 +34,7 @@ def race(books, first, second, commit=True):
     with ThreadPoolExecutor(1) as pool, closing(books.connect(first[0], autocommit=False)) as leader:
         leader.cursor().execute(first[1], first[2:])
         follower = pool.submit(books.sql, *second[1:], user=second[0])
-        while not books.value("select exists (select from pg_locks where not granted)"):
+        while not books.has_waiter():
             assert not follower.done(), f"it did not wait: {follower.result()}"
             time.sleep(0.01)
         if commit:

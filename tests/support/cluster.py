@@ -1,5 +1,6 @@
 """A throw-away Citus cluster on private sockets, which stands in for a Server."""
 
+import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +11,12 @@ import psycopg2
 
 from support.postgres import PROGRAMS, TEST_CLOCK, Database, Server
 
+ON_CLUSTER = bool(os.environ.get("PAYOPS_CLUSTER"))
 SHARDS = 4
 SETTINGS = (
     "shared_preload_libraries=citus", "citus.enable_statistics_collection=off", "citus.node_conninfo=sslmode=disable",
     "max_prepared_transactions=400", "max_worker_processes=48", "wal_level=logical", "jit=off",
-    "citus.node_connection_timeout=120s",
+    "citus.node_connection_timeout=120s", "citus.recover_2pc_interval=2s", "citus.max_cached_conns_per_worker=2",
 )  # fmt: skip
 
 
@@ -48,6 +50,9 @@ class ClusterDatabase(Database):
     def drop(self) -> None:
         with ThreadPoolExecutor() as pool:
             list(pool.map(Database.drop, self.on_nodes()))
+
+    def has_waiter(self) -> bool:
+        return any(node.has_waiter() for node in self.on_nodes())
 
     def join(self, node: Node) -> None:
         Database(node, self.name).sql("create extension citus")

@@ -10,13 +10,12 @@ from support.cluster import Cluster, ClusterDatabase
 from support.demo import Demo
 from support.postgres import PROGRAMS
 
-__all__ = ["server", "demo_template", "demo", "shared_demo", "one_role_for_pgtap", "pytest_collection_modifyitems"]
-
 DISTRIBUTED = {"core_template", "demo_template", "cluster", "tortured"}
 
 # The tests that use a distributed database and cannot apply to one, by the end of their file's path and their name.
 CANNOT_APPLY = {
     "test_sql.py::test_pgtap[core_indexes]": "it reads the plans of one server",
+    "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
 # The scripts in which one statement pays and then has the worker read a stream of payments.
@@ -61,7 +60,16 @@ def shared_demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[Clu
 
 
 @pytest.fixture(autouse=True)
-def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
+def helpers_stay_here(request: pytest.FixtureRequest) -> None:
+    """Sending a test's own functions to the workers would take longer than the test."""
+    if "db" in request.fixturenames and "cluster" not in request.fixturenames:
+        database = request.getfixturevalue("db")
+        off = "set citus.enable_ddl_propagation = off"
+        database.sql(f"{off}; alter database {database.name} {off}")
+
+
+@pytest.fixture(autouse=True)
+def one_role_for_pgtap(request: pytest.FixtureRequest, helpers_stay_here: None) -> None:
     """A script pays and reads the result in one statement, which Citus allows only if one role does both.
 
     So there the core runs as the script's login. payops keeps its own owner, as do all the other tests.
@@ -69,7 +77,7 @@ def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
     if request.node.originalname == "test_pgtap":
         database = request.getfixturevalue("db")
         owners = ["pay_owner"] + ["payops_owner"] * (request.getfixturevalue("script").stem in READ_BY_PAYOPS_TOO)
-        database.sql("set citus.enable_ddl_propagation = off;" + database.value("""
+        database.sql(database.value("""
             select string_agg(format('alter function %%s owner to postgres', oid::regprocedure), ';')
             from pg_proc where prosecdef and pg_get_userbyid(proowner) = any (%s)""", owners))
 

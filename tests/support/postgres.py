@@ -111,6 +111,10 @@ class Database:
     def value(self, text, *values, user="postgres"):
         return self.sql(text, *values, user=user)[0][0]
 
+    def has_waiter(self):
+        """Whether any session waits for a lock."""
+        return self.value("select exists (select from pg_locks where not granted)")
+
     def run(self, *args, user="ops", **options):
         """Runs payops, whatever its exit status."""
         return program.run(*args, env=self.env(user), **options)

@@ -31,7 +31,7 @@ def race(db, first, second):
     with closing(db.connect()) as late, ThreadPoolExecutor() as pool:
         with uncommitted(db, *first) as won:
             waiting = pool.submit(attempt, late, *second)
-            while not db.value("select cardinality(pg_blocking_pids(%s))", late.get_backend_pid()):
+            while not db.has_waiter():
                 assert not waiting.done(), f"it did not wait, and gave {waiting.result()}"
                 time.sleep(0.01)
         return won, waiting.result()

@@ -7,6 +7,7 @@ import argparse
 import multiprocessing
 import os
 import random
+import re
 import signal
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import psycopg2
 
+from support.cluster import ClusterDatabase
 from support.postgres import Database, Server
 from torture import staff
 from torture.client import Client
@@ -181,6 +183,14 @@ def play(server: Server, world: World, plan: Plan) -> Counter[str]:
     return happened
 
 
+def gathered(checks: str) -> str:
+    """The checks join the core's tables as no cluster can, so there they read copies on the coordinator."""
+    table = re.compile(r"(?<=from |join )pay\.(\w+)")
+    names = sorted(set(table.findall(checks)))
+    copies = "".join(f"create table torture.all_{name} as select * from pay.{name};" for name in names)
+    return "set citus.enable_ddl_propagation = off;" + copies + table.sub(r"torture.all_\1", checks)
+
+
 def load_witnesses(world: World) -> None:
     """Rechecks every day against the final records, and brings the journals and statements into the database."""
     with closing(world.database.connect()) as connection, connection.cursor() as cursor:
@@ -195,7 +205,8 @@ def load_witnesses(world: World) -> None:
         for path in sorted(world.folder.glob("*.csv")):
             world.database.payops("reconcile", "--channel", *path.stem.replace("-", " --date ", 1).split(), path)
             cursor.copy_expert("copy torture.line from stdin (format csv, header)", path.open())
-        cursor.execute(Path(__file__).with_name("checks.sql").read_text())
+        checks = Path(__file__).with_name("checks.sql").read_text()
+        cursor.execute(gathered(checks) if isinstance(world.database, ClusterDatabase) else checks)
 
 
 def faults(database: Database) -> list[str]:
@@ -226,7 +237,9 @@ def tally(database: Database) -> dict[str, int]:
 
 def torture(server: Server, plan: Plan) -> tuple[Database, dict[str, int]]:
     database = server.install()
-    database.sql("grant usage on schema payops_source to app; grant select on payops_source.refunds, payops_source.payouts to app")
+    database.sql("grant payops_viewer to app")
+    if isinstance(database, ClusterDatabase):
+        database.payops("db", "distribute", user="postgres")
     with tempfile.TemporaryDirectory(prefix="payops-torture-") as folder:
         world = World.create(plan.seed, database, Path(folder), plan.seconds_a_day)
         began = time.monotonic()

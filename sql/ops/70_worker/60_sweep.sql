@@ -183,8 +183,8 @@ begin
     end if;
     execute format($sql$
         with recent as materialized (select s.id from payops_source.conflicts s where s.created_at >= %s)
-        select exists (
-            select from recent s where not exists (select from payops.conflict c where c.source_id = s.id::text))$sql$,
+        select count(*) > 0 from recent s
+        where not exists (select from payops.conflict c where c.source_id = s.id::text)$sql$,
         payops.source_time('conflicts', 'created_at', '$1'))
     into has_new using (select w.swept_at - interval '1 hour' from payops.conflict_sweep w);
     if not has_new then

@@ -17,11 +17,28 @@ exception when sqlstate 'PY001' then
     return detail::jsonb ->> 'code';
 end $$;
 
+-- These two read as the core's owner, as on Citus no other role can read a shard that the core has just written.
+create function t.currency(account text) returns text language plpgsql security definer as $$
+begin
+    return (pay.find_account(account)).currency;
+end $$;
+
+create function t.linked(account text) returns text language plpgsql security definer as $$
+begin
+    return (select min(l.id) from pay.linked_account l where l.account_id = account);
+end $$;
+
+do $$
+begin
+    execute format('alter function t.currency owner to %1$s; alter function t.linked owner to %1$s',
+        (select proowner::regrole from pg_proc where oid = 'pay.transfer'::regproc));
+end $$;
+
 -- An order that is at the channel.
 create function t.sent(payer text, payee text, amount numeric, wallet numeric default 0) returns text
 language plpgsql as $$
 declare
-    currency text := (select a.currency from payops_source.accounts a where a.id = payer);
+    currency text := t.currency(payer);
     id text := pay.create_order(t.r(), payer, payee, amount, currency, t.r()::text, 'wechat', wallet);
 begin
     perform pay.send_order(t.r(), id);
@@ -38,7 +55,7 @@ language plpgsql as $$
 declare
     id text := t.sent(payer, payee, amount, wallet);
 begin
-    perform t.succeed(id, amount - wallet, null, (select a.currency from payops_source.accounts a where a.id = payer));
+    perform t.succeed(id, amount - wallet, null, t.currency(payer));
     return id;
 end $$;
 
@@ -56,8 +73,7 @@ end $$;
 -- A linked account of this account, made if it has none.
 create function t.bank(account text) returns text language plpgsql as $$
 begin
-    return coalesce((select min(l.id) from pay.linked_account l where l.account_id = account),
-        pay.link_account(t.r(), account, 'bank', 'ICBC', '6021'));
+    return coalesce(t.linked(account), pay.link_account(t.r(), account, 'bank', 'ICBC', '6021'));
 end $$;
 
 create function t.payout(account text, amount numeric, send boolean default true) returns text language plpgsql as $$
