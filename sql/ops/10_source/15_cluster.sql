@@ -21,7 +21,10 @@ return null;
 
 -- Those of the tickets whose flows are seen at a later moment than their state.
 create or replace function payops.tickets_moved_on(text[]) returns setof text
-language sql stable as 'select k from unnest($1) k where false';
+language sql stable
+begin atomic
+    select k from unnest($1) k where false;
+end;
 
 -- The columns of a view of the source whose value tells the row's shard.
 create or replace function payops.shard_columns(text) returns text[]
