@@ -39,7 +39,8 @@ def follow_an_order(demo):
 
     assert show(demo, "accounts", order["payee"])["name"] == order["payee_name"]
     flows = demo.list("flows", f"account_id:{order['payee']}")
-    assert sum(Decimal(flow["amount"]) for flow in flows if flow["ref"] == order["id"]) == Decimal(order["amount"])
+    earned = Decimal(order["amount"]) - Decimal(order["merchant_fee"])
+    assert sum(Decimal(flow["amount"]) for flow in flows if flow["ref"] == order["id"]) == earned
     assert flows[0]["balance_after"] == show(demo, "accounts", order["payee"])["balance"]
 
 
