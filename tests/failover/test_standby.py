@@ -25,9 +25,13 @@ def test_every_screen_record_offer_and_preview_is_as_on_the_primary(standby):
     assert once(standby.primary.db, "").returncode == 0
     standby.catch_up()
     servers = standby.primary.db, standby.standby.db
+    needed = {
+        "lines": ["batch:" + standby.list("batches")[0]["id"]],
+        "bills": ["account_id:" + standby.list("accounts", "kind:merchant")[0]["id"]],
+    }
     previews = 0
     for screen in SCREENS:
-        words = ["batch:" + standby.list("batches")[0]["id"]] if screen == "lines" else []
+        words = needed.get(screen, [])
         here, there = (db.json(screen, "list", *words, "--limit", "3", "--read-only") for db in servers)
         assert len(here) == len(there), screen
         ids = [str(row["id"]) for row in there if screen != "home"]
