@@ -167,7 +167,7 @@ begin
     return next;
 end $$;
 
-create or replace function payops.preview_report(step payops.step) returns jsonb
+create or replace function payops.preview_balance_report(step payops.step) returns jsonb
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select payops.preview_replacement(step) || jsonb_build_object('evidence', (
         select jsonb_agg(jsonb_build_object('at', a.loaded_at, 'source', a.loaded_by, 'says',
@@ -177,7 +177,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         where r.id = (step.args ->> 'run')::bigint))
 $$;
 
-call payops.register_ticket_type('report', 'payops.preview_report', 'payops.accept_replacement');
+call payops.register_ticket_type('report', 'payops.preview_balance_report', 'payops.accept_replacement');
 
 grant execute on function payops.check_balances(date, text, jsonb, text, boolean, text)
     to payops_operator, payops_worker;
