@@ -103,7 +103,9 @@ def test_only_the_options_that_fit_are_offered():
     assert offers("payops tickets approve T1 --yes --y") == []
 
 
-@pytest.mark.parametrize("line", ["", "payops", "payops 'a", "payops a\\", "payops # a", "payops --=", "payops $(x) \n"])
+@pytest.mark.parametrize(
+    "line", ["", "payops", "payops 'a", "payops a\\", "payops # a", "payops --=", "payops $(x) \n"]
+)
 def test_an_odd_line_offers_no_nonsense(line):
     assert set(offers(line)) <= set(offers("payops "))
 

@@ -37,7 +37,8 @@ def follow(heading, database, folder):
     commands = re.search(rf"^#+ {heading}\n.*?```sh\n(.*?)```", MANUAL, re.S | re.M)[1]
     commands = re.sub(r"(?<=[ =])pay(?= |$)", database.name, commands, flags=re.M)
     env = database.env() | {"PGDATABASE": "postgres", "PATH": f"{program.PAYOPS.parent}:{PROGRAMS}:/usr/bin:/bin"}
-    done = subprocess.run(["bash", "-eo", "pipefail", "-c", commands], env=env, cwd=folder, capture_output=True, text=True)
+    bash = ["bash", "-eo", "pipefail", "-c", commands]
+    done = subprocess.run(bash, env=env, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done
 
