@@ -35,7 +35,7 @@ def assert_box_is_straight(t):
 @pytest.mark.parametrize("size", [(80, 24), (160, 40)])
 def test_no_list_has_english_headings_or_hints(shared_demo, size):
     with chinese(shared_demo, size=size) as t:
-        for screen in sorted(set(SCREENS) - {"home", "lines"}):
+        for screen in sorted(set(SCREENS) - {"home", "lines", "bills"}):
             go(t, "home").wait_gone("›")
             go(t, screen, " 行 · ")
             crumbs, heading, hints = (t.lines()[row] for row in (1, 2, -1))

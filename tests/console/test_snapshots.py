@@ -57,7 +57,8 @@ def check(t, name):
 
 @pytest.mark.parametrize("screen", SCREENS)
 def test_a_screen_and_its_first_record(still, screen):
-    with console(still, screen, *(["batch:4"] if screen == "lines" else [])) as t:
+    merchant = still.value("select min(id) from pay.account where kind = 'merchant'")
+    with console(still, screen, *{"lines": ["batch:4"], "bills": [f"account:{merchant}"]}.get(screen, [])) as t:
         check(t, screen)
         if screen != "home" and "▸" in t.text():
             check(t.send(ENTER), screen + "-record")

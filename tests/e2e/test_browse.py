@@ -132,6 +132,7 @@ def test_every_screen_lists_and_shows(shared_demo):
     for screen in screens:
         assert screen in program.output("--help") and "Fields" in program.output(screen, "--help")
         batch = ["batch:" + shared_demo.list("batches")[0]["id"]] if screen == "lines" else []
+        batch = ["account:" + shared_demo.list("accounts", "kind:merchant")[0]["id"]] if screen == "bills" else batch
         for row in shared_demo.json(screen, "list", *batch, "--limit", "1", user="viewer"):
             if screen != "home":
                 assert shared_demo.json(screen, "show", row["id"], user="viewer")["id"] == row["id"]

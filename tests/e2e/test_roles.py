@@ -170,5 +170,5 @@ def test_the_program_refuses_and_audits_each_action_that_a_role_lacks(db, login)
 @pytest.mark.parametrize("login", LOGINS)
 def test_the_program_shows_each_screen_to_readers_alone(db, login):
     for screen in sorted(path.stem for path in (program.ROOT / "screens").glob("*.c")):
-        done = db.run(screen, "list", *{"lines": ["batch:1"]}.get(screen, []), user=login)
+        done = db.run(screen, "list", *{"lines": ["batch:1"], "bills": ["account:A1"]}.get(screen, []), user=login)
         assert done.returncode == (0 if login in READERS else 1), (screen, done.stderr)

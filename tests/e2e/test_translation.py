@@ -127,7 +127,8 @@ def codes_in(record):
 @pytest.mark.parametrize("screen", [screen for screen in SCREENS if screen != "home"])
 def test_programs_read_english_and_every_code_has_a_word(shared_demo, screen):
     # Each listing as CSV or JSON adds a row to the audit trail.
-    filters = {"lines": ["batch:4"], "audit": ["-action:export"]}.get(screen, [])
+    merchant = shared_demo.value("select min(id) from pay.account where kind = 'merchant'")
+    filters = {"lines": ["batch:4"], "bills": [f"account:{merchant}"], "audit": ["-action:export"]}.get(screen, [])
     listing = [screen, "list", *filters, "--limit", "300"]
     rows = shared_demo.json(*listing)
     assert shared_demo.json(*listing, *ZH) == rows
