@@ -64,10 +64,10 @@ static const Column business[] = {
     {"currency", N_("Cur."), COLUMN_WORD, 1},
     {"records", N_("Records"), COLUMN_NUMBER, 5},
     {"recorded", N_("Recorded"), COLUMN_FIGURE, 1},
-    {"cut_off", N_("Cut-off"), COLUMN_FIGURE, 3},
-    {"tickets", N_("Tickets"), COLUMN_FIGURE, 4},
+    {"cut_off", N_("Cut-off"), COLUMN_FIGURE, 2},
+    {"tickets", N_("Tickets"), COLUMN_FIGURE, 2},
     {"unexplained", N_("Unexplained"), COLUMN_FIGURE, 1},
-    {"ledger", N_("Ledger"), COLUMN_FIGURE, 2},
+    {"ledger", N_("Ledger"), COLUMN_FIGURE, 3},
     {0},
 };
 

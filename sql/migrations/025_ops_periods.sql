@@ -8,7 +8,6 @@ create table payops.closed_period (
     last_day date not null unique,
     ticket text not null unique references payops.ticket,
     heading jsonb not null, -- the report's own fields, as its first lines have them
-    last_delivery bigint not null, -- statements after this one came too late for it
     hash bytea not null
 );
 
@@ -26,7 +25,8 @@ create index period_line_of_part on payops.period_line (period, part, number);
 create type payops.report_line as (part text, line text, aids jsonb);
 
 create type payops.obstacle as (
-    obstacle text, effect text, what jsonb, count bigint, amount text, currency text, screen text, filter text, link text
+    obstacle text, effect text, what jsonb, count bigint, amount text, currency text, screen text, filter text,
+    link text
 );
 
 -- An order, refund or payout that has been paid. A channel that it lacks is the empty string.

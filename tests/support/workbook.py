@@ -21,14 +21,24 @@ def value(cell, patterns):
     return Decimal(f"{float(stored):.15g}")
 
 
-def read(path):
-    """A dict for each row, without its empty cells."""
+def sheets(path):
+    """Each sheet by its name, as a dict for each row from a column's letter to its cell."""
     with zipfile.ZipFile(path) as book:
-        styles, sheet = (ElementTree.fromstring(book.read(f"xl/{n}.xml")) for n in ("styles", "worksheets/sheet1"))
+        styles, index = (ElementTree.fromstring(book.read(f"xl/{n}.xml")) for n in ("styles", "workbook"))
+        names = [sheet.get("name") for sheet in index.findall("{*}sheets/*")]
+        pages = [ElementTree.fromstring(book.read(f"xl/worksheets/sheet{n + 1}.xml")) for n in range(len(names))]
     codes = {found.get("numFmtId"): found.get("formatCode") for found in styles.findall("{*}numFmts/*")}
     patterns = [codes.get(style.get("numFmtId"), "") for style in styles.findall("{*}cellXfs/*")]
-    header, *rows = (
-        {cell.get("r").rstrip("0123456789"): value(cell, patterns) for cell in row}
-        for row in sheet.findall("{*}sheetData/*")
-    )
+    return {
+        name: [
+            {cell.get("r").rstrip("0123456789"): value(cell, patterns) for cell in row}
+            for row in page.findall("{*}sheetData/*")
+        ]
+        for name, page in zip(names, pages)
+    }
+
+
+def read(path):
+    """A dict for each row of the first sheet, without its empty cells."""
+    header, *rows = next(iter(sheets(path).values()))
     return [{header[letter]: cell for letter, cell in row.items()} for row in rows]

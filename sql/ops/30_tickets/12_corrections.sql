@@ -31,7 +31,7 @@ language sql stable
 return case when payops.day_is_closed(concerns) then jsonb_build_array(pay_base.message('corrects',
     'This corrects %s, which is closed. It is booked in the open period.', payops.period_of(concerns))) else '[]' end;
 
--- The time of its flows, which the ledger's seal may have put later than the transaction's. The caller holds the periods.
+-- The time of its flows, which the seal may have put later than the transaction's. The caller holds the periods.
 create or replace function payops.note_done(proposal payops.proposal) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

@@ -188,7 +188,8 @@ begin
         nth := (select count(*) + 1 from payops.approval a where a.proposal_id = proposal.id)::text;
         due := payops.approvals_due(ticket, step)::text;
         seen := seen || jsonb_build_object('tally', case when payops.day_is_closed(proposal.concerns)
-            then pay_base.message('correction_approval_tally', '%s × %s, correcting %s, proposed by %s: approval %s of %s.',
+            then pay_base.message('correction_approval_tally',
+                '%s × %s, correcting %s, proposed by %s: approval %s of %s.',
                 '1', proposal.resolution, payops.period_of(proposal.concerns), proposal.proposed_by, nth, due)
             else pay_base.message('approval_tally', '%s × %s, proposed by %s: approval %s of %s.', '1',
                 proposal.resolution, proposal.proposed_by, nth, due) end);

@@ -52,7 +52,8 @@ select t.id, t.created_at, t.state, t.type, t.amount, t.currency, e.difference, 
     end as screen,
     coalesce(t.amount, 0) as at_stake,
     p.concerns,
-    coalesce(p.corrects, case when payops.under_review(t.state) then payops.closed_period_of(p.concerns) end) as corrects,
+    coalesce(p.corrects, case when payops.under_review(t.state) then payops.closed_period_of(p.concerns) end)
+        as corrects,
     p.done_at
 from payops.ticket t
 left join payops.proposal p on p.id = t.proposal_id

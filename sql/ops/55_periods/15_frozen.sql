@@ -39,7 +39,7 @@ $$;
 
 -- By how much a closed month's flows now differ from its report; for the first, also those before it. It reads the
 -- summaries, or the flows themselves where there is no seal and the month had up to `most_flows`.
-create or replace function payops.period_drift(period payops.closed_period, most_flows bigint)
+create or replace function payops.period_drift(period payops.closed_period, most_flows bigint default 200000)
 returns table (account text, currency text, flows bigint, opening numeric, debits numeric, credits numeric)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -76,7 +76,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
     select d.account, d.currency, d.flows, nullif(d.opening, 0), d.debits, d.credits, 'flows',
         payops.days_filter(p.first_day, p.last_day) || ' '
             || payops.value_term('currency', d.currency)
-    from payops.closed_period p, payops.period_drift(p, 200000) d where p.id = $1
+    from payops.closed_period p, payops.period_drift(p) d where p.id = $1
 $$;
 
 -- The hash is the text's, the audit chain holds it, and the text names the hash before it and a row of that chain.
@@ -106,7 +106,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     ) f (broken, detail)
     where f.broken
     union all
-    select 'period_report', t.ref, pay_base.message('report_gone', 'the ticket %s closed it, but its report is gone', t.id)
+    select 'period_report', t.ref,
+        pay_base.message('report_gone', 'the ticket %s closed it, but its report is gone', t.id)
     from payops.ticket t
     where t.type = 'closing' and t.state = 'adjusted'
         and not exists (select from payops.closed_period p where p.ticket = t.id)

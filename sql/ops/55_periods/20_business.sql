@@ -1,7 +1,8 @@
 -- The business totals: what the source's orders, refunds and payouts come to each day, whatever the ledger says. The
 -- flows are read only to learn which records were posted on another day than they were paid.
 
-create or replace function payops.business_views() returns table (kind text, view_name text, paid_at text, usable boolean)
+create or replace function payops.business_views()
+returns table (kind text, view_name text, paid_at text, usable boolean)
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select v.*, payops.source_has(v.view_name, v.paid_at) and payops.source_has(v.view_name, 'channel')
     from (values ('payment', 'orders', 'paid_at'), ('refund', 'refunds', 'refunded_at'),
@@ -35,7 +36,8 @@ create or replace function payops.posted_records_query(by_ref boolean) returns t
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select format($sql$
         select s.kind::text collate "default", s.ref::text collate "default", max(%s) from payops_source.flows s
-        where (s.kind::text = 'payment' or s.kind::text in ('refund', 'payout') and %s) and %s group by s.kind, s.ref$sql$,
+        where (s.kind::text = 'payment' or s.kind::text in ('refund', 'payout') and %s) and %s
+        group by s.kind, s.ref$sql$,
         payops.source_expression('flows', 'created_at'),
         case when payops.source_has('flows', 'account_kind') then $sql$s.account_kind::text = 'receivable'$sql$
             else 'true' end,

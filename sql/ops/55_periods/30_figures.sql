@@ -27,7 +27,8 @@ create or replace function payops.report_receivables(month payops.month)
 returns table (channel text, currency text, opening text, payments text, refunds text, fees text, disputes text,
     payouts text, adjustments text, closing text, is_total boolean, screen text, filter text, link text)
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select coalesce(r.channel, 'total'), r.currency, payops.shown(sum(r.opening), r.currency), payops.shown(sum(r.payments), r.currency),
+    select coalesce(r.channel, 'total'), r.currency,
+        payops.shown(sum(r.opening), r.currency), payops.shown(sum(r.payments), r.currency),
         payops.shown(sum(r.refunds), r.currency), payops.shown(sum(r.fees), r.currency),
         payops.shown(sum(r.disputes), r.currency), payops.shown(sum(r.payouts), r.currency),
         payops.shown(sum(r.adjustments), r.currency), payops.shown(sum(r.closing), r.currency), grouping(r.channel) = 1,
@@ -144,11 +145,14 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         payops.shown(c.cut_off, c.currency), payops.shown(c.tickets, c.currency),
         case when c.ledger is not null then payops.shown(c.ledger, c.currency) end,
         case when c.ledger is not null then payops.shown(c.unexplained, c.currency) end,
-        case when c.ledger is not null and c.channel <> '' and payops.source_has('flows', 'channel')
+        case when c.ledger is not null and payops.source_has('flows', 'channel')
             and payops.source_has('flows', 'account_kind') then 'flows' end,
-        concat_ws(' ', payops.days_filter(m.first_day, m.last_day), 'account_kind:receivable',
-            payops.value_term('channel', c.channel),
-            payops.value_term('currency', c.currency), 'kind:' || c.item)
+        concat_ws(' ', payops.days_filter(m.first_day, m.last_day), payops.value_term('currency', c.currency),
+            case c.item
+                when 'wallet_payment' then '-account_kind:receivable kind:payment side:debit'
+                when 'merchant_fee' then 'account_kind:fee_income kind:merchant_fee side:credit'
+                else concat_ws(' ', 'account_kind:receivable', 'kind:' || c.item,
+                    payops.value_term('channel', nullif(c.channel, ''))) end)
     from payops.ended_part(month) m,
         payops.business_check(array(select b from payops.business_of(m.first_day, m.last_day) b), m) c
     order by c.currency collate "C",

@@ -104,17 +104,24 @@ begin atomic
     order by a.done_at, (a.proposal).id;
 end;
 
--- The month's, and those that have come for closed months since the last closing.
+-- The month's, and for the next month to close also those that came too late for the reports before it.
 create or replace function payops.report_loaded_by_hand(month payops.month)
 returns table (first_day date, last_day date, channel text, file text, lines bigint, state text, loaded_by text,
     loaded_at timestamptz, corrects text, sha256 text, screen text, filter text)
 language sql stable set search_path = pg_catalog, pg_temp as $$
+    with reported as (
+        select r.* from payops.closed_period p, payops.frozen_rows(p.id, 'loaded_by_hand') j,
+            jsonb_to_record(j) r (first_day date, last_day date, channel text, sha256 text, loaded_at timestamptz)
+    )
     select min(d.date), max(d.date), d.channel, f.name, max(f.lines), f.state, f.loaded_by, f.loaded_at,
         case when min(d.date) < month.first_day then payops.period_of(min(d.date)) end, f.sha256, 'batches',
         payops.value_term('channel', d.channel) || ' ' || payops.days_term('date', min(d.date), max(d.date))
     from payops.delivery d join payops.batch_files f on f.delivery_id = d.id
     where not d.fetched and d.date <= month.last_day and (d.date >= month.first_day
-        or d.id > (select p.last_delivery from payops.closed_period p where p.last_day = month.first_day - 1))
+        or month.first_day - 1 = (select payops.closed_through()) and not exists (
+            select from reported r
+            where (r.channel, r.sha256, r.loaded_at) = (d.channel, f.sha256, f.loaded_at)
+                and d.date between r.first_day and r.last_day))
     group by payops.period_of(d.date), d.run_id, d.channel, f.position, f.name, f.sha256, f.state, f.loaded_by,
         f.loaded_at
     order by min(d.date), d.channel collate "C", d.run_id, f.position

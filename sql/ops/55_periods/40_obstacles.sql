@@ -44,7 +44,8 @@ returns setof payops.obstacle language sql stable set search_path = pg_catalog, 
     from payops.channel c
     join began f on f.channel = c.name
     cross join lateral (select month.first_day + n from generate_series(0, month.last_day - month.first_day) n) d (date)
-    where d.date >= f.date and (month.last_day < payops.accounting_today() or d.date < payops.day_of(pay_base.now(), c.zone))
+    where d.date >= f.date
+        and (month.last_day < payops.accounting_today() or d.date < payops.day_of(pay_base.now(), c.zone))
         and not exists (select from payops.batch b where (b.channel, b.date) = (c.name, d.date))
     group by c.name
     union all
@@ -113,16 +114,16 @@ returns setof payops.obstacle language sql stable set search_path = pg_catalog, 
     from payops.business_check(business, payops.ended_part(month)) c where c.unexplained <> 0 group by c.currency
     union all
     select payops.obstacle('backdated', false,
-        pay_base.message('backdated', 'The opening is not what %s closed with', p.id),
+        pay_base.message('backdated', '%s has changed since it closed', p.id),
         screen => 'periods', link => p.id)
     from payops.closed_period p
-    where p.last_day = month.first_day - 1 and exists (
+    where p.last_day = month.first_day - 1 and (exists (select from payops.period_drift(p)) or exists (
         select from (
             select coalesce(nullif(b.account_kind, ''), 'unknown'), b.currency, b.opening from balance b
             union all
             select f.account, f.currency, -f.closing from payops.frozen_balance(p.id) f
         ) x (account, currency, amount)
-        group by x.account, x.currency having sum(x.amount) <> 0)
+        group by x.account, x.currency having sum(x.amount) <> 0))
 $$;
 
 create or replace function payops.report_obstacles(month payops.month) returns setof payops.obstacle

@@ -51,7 +51,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         select l.place, l.n, l.name, '    {' || l.members || case when l.is_last then '}' else '},' end, l.aids
         from line l
         union all
-        select p.place, null, null, case p.place when cardinality(payops.period_parts()) then '  ]' else '  ],' end, null
+        select p.place, null, null, case p.place when cardinality(payops.period_parts()) then '  ]' else '  ],' end,
+            null
         from part p
     ) l (place, n, part, line, aids)
 $$;

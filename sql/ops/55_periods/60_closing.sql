@@ -63,10 +63,11 @@ begin
 end $$;
 
 -- Waits out the postings in flight, and brings the summaries up to date. Returns whether the ledger is sealed.
+-- Where it is not, the month before is counted again too, as what was dated into it changes this one's opening.
 create or replace function payops.settle_month(month payops.month) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp set enable_seqscan = on as $$
 declare
-    sealed constant boolean := payops.settle_ledger(month.first_day, month.last_day);
+    sealed constant boolean := payops.settle_ledger(payops.month_start(month.first_day - 1), month.last_day);
 begin
     perform payops.settle_business(month, sealed);
     return sealed;
@@ -124,9 +125,8 @@ begin
         'previous_hash', (select encode(p.hash, 'hex') from payops.closed_period p order by p.first_day desc limit 1))
     into heading from payops.audit_head h;
 
-    insert into payops.closed_period (id, first_day, last_day, ticket, heading, last_delivery, hash)
-    values (month.id, month.first_day, month.last_day, proposal.ticket, heading,
-        (select coalesce(max(d.id), 0) from payops.delivery d), '');
+    insert into payops.closed_period (id, first_day, last_day, ticket, heading, hash)
+    values (month.id, month.first_day, month.last_day, proposal.ticket, heading, '');
     insert into payops.period_line (period, number, part, line, aids)
     select month.id, l.ordinality, l.part, l.line, l.aids
     from unnest((null, '{', null)::payops.report_line
