@@ -21,7 +21,8 @@ where a.balance <> coalesce(e.total, 0);
 
 -- Fill this in: the account that plays each role. Only a receivable has a channel.
 create table payops_source.role_account (
-    role text not null check (role in ('receivable', 'fees', 'refunds_payable', 'loss', 'other_income')),
+    role text not null
+        check (role in ('receivable', 'fees', 'refunds_payable', 'loss', 'other_income', 'fee_income', 'bank')),
     channel text not null default '' check ((channel <> '') = (role = 'receivable')),
     currency text not null check (currency = upper(currency)),
     account_id text not null,

@@ -44,7 +44,8 @@ def test_the_figures_are_those_of_the_lists(scene):
     for group in shown["waiting"]:
         rows = [row for row in scene.db.list(group["screen"], group["filter"]) if row["currency"] == group["currency"]]
         amounts = [abs(Decimal(row["difference" if group["screen"] == "errors" else "amount"] or 0)) for row in rows]
-        assert (group["count"], Decimal(group["amount"] or 0)) == (len(rows), sum(amounts)), group
+        at_stake = 0 if (group["screen"], group["label"]) == ("errors", "settlement") else sum(amounts)
+        assert (group["count"], Decimal(group["amount"] or 0)) == (len(rows), at_stake), group
     batches = {(b["channel"], b["date"]): (b["state"], b["errors"]) for b in scene.db.list("batches")}
     assert {(b["channel"], b["date"]): (b["state"], b["errors"]) for b in shown["batches"] if b["batch_id"]} == batches
 

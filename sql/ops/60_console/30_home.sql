@@ -50,9 +50,10 @@ from (
     ) e
     group by a.place, a.label, a.filter, e.currency
     union all
-    select 'errors', 5, 'settlement', count(*), null, null, count(*) >= 1000, 'state:open type:settlement'
-    from (select from payops.error e where e.state = 'open' and e.type = 'settlement' limit 1000) e
-    having count(*) > 0
+    select 'errors', 5, 'settlement', count(*), null, e.currency, sum(count(*)) over () >= 1000,
+        'state:open type:settlement'
+    from (select e.currency from payops.error e where e.state = 'open' and e.type = 'settlement' limit 1000) e
+    group by e.currency
 ) w;
 
 -- The 24 bars that end with the present one, and how old their figures are.
