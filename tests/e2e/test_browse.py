@@ -130,7 +130,7 @@ def test_a_missing_record(shop):
 def test_every_screen_lists_and_shows(shared_demo):
     screens = [path.stem for path in (program.ROOT / "screens").glob("*.c")]
     for screen in screens:
-        assert screen in program.output("--help") and "Fields" in program.output(screen, "--help")
+        assert screen in program.output("--help") and ("Fields" in program.output(screen, "--help")) == (screen != "home")
         batch = ["batch:" + shared_demo.list("batches")[0]["id"]] if screen == "lines" else []
         batch = ["account:" + shared_demo.list("accounts", "kind:merchant")[0]["id"]] if screen == "bills" else batch
         for row in shared_demo.json(screen, "list", *batch, "--limit", "1", user="viewer"):
