@@ -60,7 +60,7 @@ def test_the_preview_names_the_tables_and_the_new_rights_and_changes_nothing(pla
     plain.form()
     shown = plain.run("db", "distribute", "--dry-run", user="postgres")
     rows = [line.split()[:2] for line in shown.stdout.splitlines()]
-    assert ["pay.order", "sharded"] in rows and ["pay.setting", "copied"] in rows
+    assert ["pay.flow", "sharded"] in rows and ["pay.setting", "copied"] in rows
     assert all(words in shown.stderr for words in ("32 shards", "get LOGIN", "Readers get SELECT", "pg_hba.conf trust"))
     assert shown.returncode == 0 and is_untouched(plain)
 
@@ -161,12 +161,16 @@ NEXT_RELEASE = {
 
 
 def upgrade(db, folder, files, user):
-    """Runs `db init` as a later release would, which has these files too."""
+    """Runs `db init` as a later release would: a preloaded library adds these files to those of the program."""
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
-    overlay = {"G_RESOURCE_OVERLAYS": f"/payops/sql={folder}"}
-    return program.run("db", "init", env=db.env(user) | overlay)
+    listed = "".join(f"<file>{name}</file>" for name in files)
+    (folder / "next.xml").write_text(f'<gresources><gresource prefix="/payops/sql">{listed}</gresource></gresources>')
+    build = "glib-compile-resources --generate-source next.xml && cc -shared -fPIC next.c $(pkg-config --cflags --libs gio-2.0)"
+    subprocess.run(build, shell=True, cwd=folder, check=True)
+    env = db.env(user) | {"LD_PRELOAD": str(folder / "a.out")}
+    return subprocess.run([program.PLAIN_PAYOPS, "db", "init"], env=env, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("user", ["installer", "postgres"])
@@ -177,7 +181,7 @@ def test_an_upgrade_brings_a_table_a_column_and_an_index_to_every_node(bank, clu
     assert [node.value("select to_regclass('pay.note')") for node in db.on_nodes()] == [None] * 3
 
     for _ in range(2):
-        done = upgrade(db, tmp_path, {"migrations/903_ops_last.sql": "select 1;"}, user)
+        done = upgrade(db, tmp_path, NEXT_RELEASE, user)
         assert done.returncode == 0, done.stderr
     assert_distributed(db)
     assert db.sql("select * from payops_source.notes", user="viewer") == [(bank.shop, "HELLO")]
