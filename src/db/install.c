@@ -126,12 +126,25 @@ static gboolean distribute_tables(Db *db, GError **error)
     return tables != NULL;
 }
 
+/* Citus passes on the whole text in which a statement came, so each is sent alone. */
+static gboolean apply_singly(Db *db, const char *path, GError **error)
+{
+    g_autoptr(GRegex) statement =
+        g_regex_new("(?=\\S)(?:--[^\\n]*|'[^']*'|(\\$\\w*\\$).*?\\1|[^;])++;?", G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    gboolean found = g_regex_match_full(statement, embedded_text(path), -1, 0, 0, &match, error);
+    for (; found; found = g_match_info_next(match, error)) {
+        g_autofree char *text = g_match_info_fetch(match, 0);
+        if (!db_script(db, path, text, error))
+            return FALSE;
+    }
+    return !*error;
+}
+
 static gboolean apply_core_migration(Db *db, const char *path, gboolean cluster, GError **error)
 {
-    if (!cluster)
-        return apply(db, CORE_OWNER, path, error);
-    return tell_workers(db, TRUE, error) && apply(db, CORE_OWNER, path, error) && distribute_tables(db, error) &&
-           tell_workers(db, FALSE, error);
+    return db_script(db, path, "set local role " CORE_OWNER, error) && tell_workers(db, cluster, error) &&
+           apply_singly(db, path, error) && (!cluster || distribute_tables(db, error)) && tell_workers(db, FALSE, error);
 }
 
 static gboolean migrate(Db *db, const Rows *applied, gboolean core, gboolean cluster, GError **error)
