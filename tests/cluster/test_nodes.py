@@ -156,6 +156,9 @@ def test_a_ticket_approved_as_verify_starts_is_no_fault(bank):
 
 def test_a_third_node_is_added_and_filled_under_traffic(bank, cluster):
     db = bank.db
+    # This database is a copy, in which Citus still names its template.
+    db.sql("""update pg_dist_object set objid = (select oid from pg_database where datname = current_database())
+        where classid = 'pg_database'::regclass""")
     with Node() as third, closing(db.connect("viewer")) as early:
         Database(third, "postgres").sql(f"create database {db.name}")
         with bank.traffic() as more:
