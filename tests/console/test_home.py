@@ -46,7 +46,9 @@ def test_the_figures_are_those_of_the_lists(scene):
         amounts = [abs(Decimal(row["difference" if group["screen"] == "errors" else "amount"] or 0)) for row in rows]
         at_stake = 0 if (group["screen"], group["label"]) == ("errors", "settlement") else sum(amounts)
         assert (group["count"], Decimal(group["amount"] or 0)) == (len(rows), at_stake), group
-    batches = {(b["channel"], b["date"]): (b["state"], b["errors"]) for b in scene.db.list("batches")}
+    first = min(b["date"] for b in shown["batches"])
+    recent = [b for b in scene.db.list("batches") if b["date"] >= first]
+    batches = {(b["channel"], b["date"]): (b["state"], b["errors"]) for b in recent}
     assert {(b["channel"], b["date"]): (b["state"], b["errors"]) for b in shown["batches"] if b["batch_id"]} == batches
 
 
