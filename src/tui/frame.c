@@ -4,6 +4,7 @@
 
 #define STALLED_AFTER_MS 2000
 #define MOST_NOTICE_LINES 4
+#define ROOM_FOR_ALERTS 10
 
 static void draw_identity(const Console *console, Area whole)
 {
@@ -18,7 +19,7 @@ static void draw_identity(const Console *console, Area whole)
     /* Where both do not fit, the state of the server matters more than the end of its name. */
     Style style = STYLE_PLAIN;
     g_autofree char *server = server_describe(console, &style);
-    int room = whole.width - x - (server ? text_width(server) + 3 : 0);
+    int room = whole.width - x - (server ? text_width(server) + ROOM_FOR_ALERTS + 3 : 0);
     g_autofree char *fitted_who = text_fit(safe_who, CLAMP(room, 0, text_width(safe_who)), FALSE);
     x = canvas_text(whole, 0, x, fitted_who, STYLE_PLAIN);
     if (server)

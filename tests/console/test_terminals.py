@@ -97,6 +97,7 @@ def test_what_is_wrong_at_the_start_is_said_before_the_screen_is_taken(shop, use
         assert message in t.text() and t.output.count(b"\n") == 1 and b"\x1b" not in t.output
 
 
+@pytest.mark.unpooled("the pooler asks for no password")
 def test_passwords_are_asked_for_and_never_shown():
     with Server() as server:
         db = Database(server, "postgres")

@@ -72,6 +72,7 @@ def test_a_missing_role(db):
     assert "no payops role" in one_line(db.run("orders", "list", user="stranger"))
 
 
+@pytest.mark.unpooled("it is the pooler that lets in, or refuses in its own words")
 def test_an_unknown_login(db):
     assert 'role "nobody" does not exist' in one_line(db.run("orders", "list", user="nobody"))
 
@@ -81,6 +82,7 @@ def test_no_server(tmp_path):
     assert "Cannot reach the database" in one_line(done)
 
 
+@pytest.mark.unpooled("the pooler asks for no password")
 def test_passwords():
     with Server() as server:
         db = Database(server, "postgres")

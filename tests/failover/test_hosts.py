@@ -72,7 +72,8 @@ def test_a_long_query_on_a_host_that_answers_is_waited_for(pair):
 def test_a_command_gives_up_on_a_host_that_falls_silent(pair):
     with closing(pair.connect(autocommit=False)) as holder:
         holder.cursor().execute("lock table payops.audit_entry")
-        with subprocess.Popen([program.PAYOPS, "verify"], env=pair.env("ops"), stderr=subprocess.PIPE, text=True) as run:
+        command = [program.PAYOPS, "verify"]
+        with subprocess.Popen(command, env=pair.env("ops"), stderr=subprocess.PIPE, text=True) as run:
             wait_until(lambda: pair.sql("select from pg_locks where not granted"))
             pair.primary.link.flowing.clear()
             assert "stopped answering" in run.communicate(timeout=120)[1] and run.returncode == 1
@@ -89,7 +90,8 @@ def test_the_console_and_the_worker_follow_there_and_back(pair, silently):
         pair.primary.db.payops("blacklist", "add", "--kind", "device", "--value", value, *YES)
         t.send("r").wait_for(value).wait_gone("standby")
 
-    with console(pair, "blacklist", size=(120, 30)) as t, Worker(pair, "[worker]\npoll = 100ms", "--job", "sweep") as worker:
+    config = "[worker]\npoll = 100ms"
+    with console(pair, "blacklist", size=(120, 30)) as t, Worker(pair, config, "--job", "sweep") as worker:
         shows_new_row("test-first")
         pair.catch_up()
         pair.fail_over(silently)

@@ -110,7 +110,7 @@ def test_a_bulk_action_goes_on_between_its_chunks(pair, received):
     outcomes = pair.json("accounts", "freeze", *ids, *YES)
     assert [(row["id"], row["outcome"]) for row in outcomes] == [(id, "done") for id in ids]
     assert pair.primary.link.port == pair.hosts[1] and audited(pair, "freeze") == len(ids)
-    assert pair.sql("select distinct status::text from payops_source.accounts where id = any (%s)", ids) == [("frozen",)]
+    assert pair.sql("select distinct status from payops_source.accounts where id = any (%s)", ids) == [("frozen",)]
 
 
 @pytest.mark.parametrize("interruption", ["pg_cancel_backend", "pg_terminate_backend"])

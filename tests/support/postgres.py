@@ -28,7 +28,8 @@ TEST_CLOCK = """
 """
 if pooler.IS_ON:
     # A pooler passes on no such setting, but it does the application's name.
-    TEST_CLOCK = TEST_CLOCK.replace(", now())", ", substring(current_setting('application_name'), '^now=(.*)')::timestamptz, now())")
+    BY_NAME = "substring(current_setting('application_name'), '^now=(.*)')::timestamptz"
+    TEST_CLOCK = TEST_CLOCK.replace(", now())", f", {BY_NAME}, now())")
 
 
 class Server:
