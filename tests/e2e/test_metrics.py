@@ -104,6 +104,7 @@ def status(port, method, path):
         return connection.getresponse().status
 
 
+@pytest.mark.unpooled("a pooler keeps its clients waiting while the database refuses it")
 def test_the_endpoint_is_on_loopback_waits_for_its_port_and_outlives_the_database(monitored):
     db = monitored
     with socket.create_server(("127.0.0.1", 0)) as holder:
