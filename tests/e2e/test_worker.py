@@ -100,6 +100,7 @@ def test_only_a_login_that_is_just_a_worker_may_work(bank):
     assert bank.db.list("jobs") == []
 
 
+@pytest.mark.unpooled("it polls once a minute, and so needs LISTEN")
 def test_oncall_pauses_resumes_and_runs_a_job_and_that_is_audited(bank):
     with web(bank.folder) as server, start(bank, server.url, "poll = 1m\nlease = 1h") as worker:
         worker.wait_for("not there yet")
