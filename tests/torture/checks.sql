@@ -30,6 +30,10 @@ select 'refund', id, status, status = 'succeeded', charged, channel from pay.ref
 union all
 select 'payout', id, status, status = 'succeeded', amount, channel from pay.payout;
 
+create view torture.resend as
+select ref, after ->> 'channel_request' as request from payops.audit
+where screen = 'payouts' and after ->> 'claimed' = 'resend';
+
 analyze;
 
 create view torture.fault (rule, detail) as
@@ -87,6 +91,12 @@ join (
     where op = 'pay.send_payout' and said in ('send', 'already_sent') group by 1
 ) told using (id)
 where told.sends > 1 or p.sent_at is null
+
+union all
+select 'a payout is resent once for each "not found"', concat_ws(' ', r.ref, r.sends, r.requests)
+from (select ref, count(*) as sends, count(distinct request) as requests from torture.resend group by 1) r
+where r.sends > least(r.requests, (select count(*) from payops.channel_answer a
+    where a.ref = r.ref and a.answer = 'not_found'))
 
 union all
 select 'a period is settled again only after a failure', concat_ws(' ', p.id, p.status, later.id)

@@ -230,6 +230,8 @@ def tally(database: Database) -> dict[str, int]:
             union all
             select 'adjusted: ' || resolution, count(*) from payops.tickets where state = 'adjusted' group by 1
             union all
+            select 'payouts resent', count(*) from torture.resend
+            union all
             select 'statement lines', count(*) from torture.line
             order by 1""")
     )

@@ -72,7 +72,7 @@ class Service:
         if self.chance(0.03):
             self.call("pay.close_payout", payout, "withdrawn")
         for _ in range(2 if self.chance(0.2) else 1):
-            if self.call("pay.send_payout", payout) == "send":
+            if self.call("pay.send_payout", payout) == "send" and self.world.knows(str(payout)):
                 [terms] = self.client.read("select channel, amount, currency from payops_source.payouts where id = %s", payout)
                 yield
                 yield from self.hear("payout", str(payout), *terms)

@@ -38,6 +38,9 @@ def compensate(client: Client) -> None:
 
 def settle_what_was_heard(client: Client) -> None:
     """Goes for the records that the worker has just asked about, or for those that a ticket is about to pay."""
+    unseen = client.read("select id from payops.stuck where entity = 'payout' and recommended = 'resend' limit 6")
+    if unseen:
+        client.act("stuck", "resend", some(client, [row[0] for row in unseen]))
     if client.random.random() < 0.7:
         action = client.random.choice(("succeed", "succeed", "fail"))
         rows = client.read(
@@ -60,22 +63,32 @@ def ask_channels(client: Client) -> None:
     if client.random.random() < 0.1:
         client.read("select payops.raise_conflicts()")
     asked = client.read(
-        "select channel_request, entity, id, channel, amount, currency from payops.claim_channel_requests(%s, 4)",
+        """select channel_request, action, entity, id, channel, amount, currency
+           from payops.claim_channel_requests(%s, 4)""",
         list(CHANNELS),
     )
+    sent = client.read(
+        """select null, 'query', 'payout', id, channel, amount, currency from payops_source.payouts
+           where status = 'processing' order by created_at desc limit 10"""
+    )
+    asked += [row for row in sent if not client.world.knows(row[3])][:1]
     entity = client.random.choice(("order", "order", "refund", "payout"))
     charged = "amount" if entity == "payout" else "charged"
     asked += client.read(
-        f"""select null, %s, id, channel, {charged}, currency from payops_source.{entity}s
+        f"""select null, 'query', %s, id, channel, {charged}, currency from payops_source.{entity}s
             where status = %s and channel is not null order by created_at {direction(client)} offset %s limit 2""",
         entity,
         "failed" if client.random.random() < 0.2 else "processing",
         client.random.randrange(5),
     )
-    for request, entity, ref, channel, charged, currency in asked:
+    for request, action, entity, ref, channel, charged, currency in asked:
+        if action == "resend":
+            client.world.resend(ref)
         fate = client.world.fate(ref, charged)
         luck = client.random.random()
-        if luck < 0.2:
+        if not client.world.knows(ref):
+            words = ("not_found", None, None, None, None)
+        elif luck < 0.2:
             words = (client.random.choice(("no_answer", "pending", "not_found")), None, None, None, None)
         elif fate.paid and luck > 0.21:
             words = ("paid", fate.amount, currency, fate.channel_ref, fate.fee)

@@ -20,7 +20,7 @@ def test_nothing_is_lost_or_doubled_by_kills_lost_replies_and_crashes(tortured):
     assert run.faults(database) == []
     assert (figures["crashes"], figures["kills"]) == (PLAN.crashes, PLAN.kills)
     for exercised in ("resent: crash", "resent: ignored", "pay.create_refund", "payops.act", "reconcile", "statement lines",
-                      "pay.send_payout", "pay.settle_merchant"):  # fmt: skip
+                      "pay.send_payout", "pay.settle_merchant", "payouts resent"):  # fmt: skip
         assert figures.get(exercised), exercised
 
 
@@ -39,6 +39,8 @@ def any_op(op, more="true"):
         ("insert into pay.posting select posted_at, -journal_id, shard, ref, kind, channel, currency, amount from pay.posting",
          "one caller settles a record, and it posts once"),
         ("insert into torture.op select * from torture.op where said = 'send'", "one caller is told to send a payout"),
+        ("delete from payops.channel_answer where answer = 'not_found'",
+         'a payout is resent once for each "not found"'),
         ("update pay.payout set period = 'one', attempt = right(id, 9)::integer where period is not null",
          "a period is settled again only after a failure"),
         ("update pay.global_transaction set decision = 'cancel'", "a branch is as its coordinator was told"),

@@ -91,6 +91,14 @@ class World:
         billed_fee = fee + CENT * (0.084 < luck < 0.087)
         return Fate(luck > 0.08, charged + error, f"c{ref}", fee, billed_fee, twice=0.087 < luck < 0.088)
 
+    def knows(self, ref: str) -> bool:
+        """Some payouts' senders die before they call the channel, which then hears of them only by a resend."""
+        lost = ref.startswith("D") and random.Random(f"{self.seed} {ref} lost").random() < 0.15
+        return not lost or (self.folder / f"{ref}.resent").exists()
+
+    def resend(self, ref: str) -> None:
+        (self.folder / f"{ref}.resent").touch()
+
     def statement(self, cursor: Any, channel: str, day: date) -> Path:
         """The channel's file for a day. It is cut once, by whoever first asks."""
         path = self.folder / f"{channel}-{day}.csv"
@@ -104,7 +112,7 @@ class World:
             for kind, order, refund, charged, currency, at in cursor.fetchall():
                 fate = self.fate(refund or order, charged)
                 amount = -fate.amount if kind == "payout" else fate.amount
-                for suffix in ("", "-again")[: fate.paid * (1 + fate.twice)]:
+                for suffix in ("", "-again")[: self.knows(order) * fate.paid * (1 + fate.twice)]:
                     ref = fate.channel_ref + suffix
                     writer.writerow((kind, order, refund, ref, amount, currency, fate.billed_fee, at.isoformat()))
         try:
