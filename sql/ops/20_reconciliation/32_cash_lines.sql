@@ -66,6 +66,35 @@ begin
         from line l where l.settles and l.amount < 0 group by l.ref, l.date, l.currency);
 end $$;
 
+-- A statement overrules a callback, but a payout's line says nothing of a return that came after it. Until a statement
+-- lists that return, the source's notice of it cancels one line, and stands beside it.
+create or replace function payops.with_returns(
+    channel payops.channel, refs text[], facts payops.record_fact[], lines payops.record_line[])
+returns payops.record_line[]
+language plpgsql stable set search_path = pg_catalog, pg_temp set enable_nestloop = off set enable_seqscan = off as $$
+declare
+    notices constant payops.conflict[] := array(
+        select c from payops.conflict c
+        where c.ref = any (refs) and c.kind = 'payout' and c.channel = (with_returns.channel).name
+            and c.status = 'failed' and c.source_id is not null);
+begin
+    if cardinality(notices) = 0 then
+        return lines;
+    end if;
+    return array(
+        with returned as (
+            select distinct on (l.ref) l.id, payops.as_record_line(c, channel.zone) as notice
+            from unnest(lines) l join unnest(facts) f on f.ref = l.ref join unnest(notices) c on c.ref = l.ref
+            where f.paid and l.kind = 'payout' and l.status = 'success' and (c.occurred_at < l.occurred_at) is not true
+                and l.ref not in (select b.ref from unnest(lines) b where b.kind = 'reversal' and b.status = 'success')
+            order by l.ref, (l.channel_ref = c.channel_ref) is not true, l.date, l.occurred_at, l.number, c.id
+        )
+        select case when r.id is null then l else jsonb_populate_record(l, '{"reversed": true}') end
+        from unnest(lines) l left join returned r on r.id = l.id
+        union all
+        select r.notice from returned r);
+end $$;
+
 -- All that the rules find, before adjustments. `lines` are the statements'.
 create or replace function payops.findings_of(
     channel payops.channel, kind text, refs text[], facts payops.record_fact[], lines payops.record_line[])
@@ -97,6 +126,9 @@ begin
             where f.posted = 0 or f.ref not in (
                 select unnest(settlements) collate "C" except select unnest(unposted) collate "C"));
         lines := array(select l from unnest(lines) l where l.ref not in (select unnest(settlements) collate "C"));
+    end if;
+    if kind = 'payout' then
+        lines := payops.with_returns(channel, refs, facts, lines);
     end if;
     return cash || payops.apply_rules(channel, kind, facts, lines || payops.conflict_lines(channel, kind, refs, lines));
 end $$;

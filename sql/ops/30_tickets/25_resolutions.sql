@@ -21,6 +21,25 @@ return case resolution
     when 'dismiss' then pay_base.message(resolution, 'Close the error and post nothing.')
 end;
 
+-- The order, refund or payout that an error is about, or null.
+create or replace function payops.record_of(kind text, ref text) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    keys text[] collate "default" := array[ref]; -- an error's ref is "C", which the source's index is not
+begin
+    if kind = 'payment' then
+        return (select to_jsonb(o) || jsonb_build_object('paid', o.state = any (payops.paid_states()))
+            from payops.orders_by_id(keys) o);
+    elsif kind = 'refund' then
+        return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded')
+            from payops.refunds_by_id(keys) r);
+    elsif kind = 'payout' then
+        return (select to_jsonb(p) || jsonb_build_object('paid', p.state = 'succeeded')
+            from payops.payouts_by_id(keys) p);
+    end if;
+    return null;
+end $$;
+
 -- Surpluses and shortages are never netted, so a resolution is for one sign, and for one pot of money. A cash line's
 -- recovery is resolved as the line itself is, or reversed.
 create or replace function payops.resolutions_for(error payops.error)
@@ -30,7 +49,8 @@ begin atomic
             select from payops.adjustment w
             where w.ref = error.ref and w.resolution = 'write_off' and payops.cash_type(w.subject) = 'dispute'
                 and not exists (select from payops.adjustment u where u.reverses = w.id)))
-            or (r.name, error.kind, error.type) = ('credit_account', 'payout', 'status_mismatch'),
+            or ((r.name, error.kind, error.subject) = ('credit_account', 'payout', 'gross')
+                and error.type in ('status_mismatch', 'recovery') and error.platform_amount is not null),
         r.position
     from payops.error_resolution a join payops.resolution r on r.name = a.resolution
     where a.error_type = case r.name when 'reverse' then error.type
@@ -43,7 +63,8 @@ begin atomic
         and (r.account is null or error.difference <> 0)
         and (r.name <> 'correct_balance'
             or (error.subject = 'closing' and num_nulls(error.platform_amount, error.channel_amount) = 0))
-        and (r.name <> 'book_settlement' or error.kind in ('payout', 'line') and error.subject <> 'ledger')
+        and (r.name <> 'book_settlement' or error.kind in ('payout', 'line') and error.subject <> 'ledger'
+            and (payops.cash_type(error.subject) is not null or payops.record_of(error.kind, error.ref) is null))
         and (r.name <> 'link' or error.type <> 'recovery')
         -- A refund's surplus is the payer's money, and a payout's the account holder's.
         and not (r.name = 'take_as_income' and error.kind in ('refund', 'payout'))
@@ -66,25 +87,6 @@ create or replace function payops.record_key(error payops.error) returns text
 language sql immutable
 return payops.record_key(error.kind, error.ref collate "default")
     || case when payops.cash_type(error.subject) is null then '' else '/' || error.channel || '/' || error.subject end;
-
--- The order, refund or payout that an error is about, or null.
-create or replace function payops.record_of(kind text, ref text) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    keys text[] collate "default" := array[ref]; -- an error's ref is "C", which the source's index is not
-begin
-    if kind = 'payment' then
-        return (select to_jsonb(o) || jsonb_build_object('paid', o.state = any (payops.paid_states()))
-            from payops.orders_by_id(keys) o);
-    elsif kind = 'refund' then
-        return (select to_jsonb(r) || jsonb_build_object('paid', r.state = 'succeeded')
-            from payops.refunds_by_id(keys) r);
-    elsif kind = 'payout' then
-        return (select to_jsonb(p) || jsonb_build_object('paid', p.state = 'succeeded')
-            from payops.payouts_by_id(keys) p);
-    end if;
-    return null;
-end $$;
 
 create or replace function payops.pot_adjustments(error payops.error) returns setof payops.adjustment
 language sql stable
@@ -144,7 +146,8 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     perform pay_base.refuse('platform_account',
         '%s is the platform''s own account. Choose another resolution, or make a manual adjustment.', account)
-    from payops.accounts_by_id(array[account collate "default"]) a where a.kind = any (payops.platform_roles());
+    from payops.accounts_by_id(array[account collate "default"]) a
+    where a.kind = any (payops.platform_roles()) or a.kind = 'owed';
     return jsonb_build_object('account', account);
 end $$;
 
