@@ -131,7 +131,8 @@ begin
             update pay.account a
             set balance = a.balance + case when a.debit_normal then -leg.credit else leg.credit end,
                 held = a.held + leg.hold,
-                moved_at = greatest(a.moved_at, at)
+                moved_at = greatest(a.moved_at, at),
+                encumbered = case leg.kind when 'encumbrance' then true else a.encumbered end
             where a.id = leg.account_id and a.shard = home
             returning * into account;
             exit when found;
@@ -139,6 +140,9 @@ begin
             exit when account.id is null;
             insert into pay.account values (account.*) on conflict do nothing;
         end loop;
+        if account.encumbered and leg.needs is not null and leg.credit < leg.hold then
+            perform pay.require_own_money(account);
+        end if;
         if pay.leg_fault(leg, account) is not null then
             perform pay.refuse_leg(leg, account);
         end if;

@@ -51,7 +51,7 @@ begin
             where a.id = payer and a.shard = payer_home
             returning a.balance, a.moved_at, a.kind,
                 a.owner is not null and a.may_pay and a.status = 'active' and a.currency = currency
-                    and a.balance >= a.held and scale(a.balance) = scale(a.held)
+                    and a.balance >= a.held and scale(a.balance) = scale(a.held) and a.encumbered is null
             into payer_after, payer_at, payer_kind, payer_sound;
         else
             update pay.account a set balance = a.balance + exact, moved_at = greatest(a.moved_at, at)
@@ -66,6 +66,7 @@ begin
         perform pay.checked_amount(amount, currency);
         perform pay.refuse_leg((payee, currency, amount, 0, null, null, 'active')::pay.leg, pay.find_account(payee));
         perform pay.refuse_leg((payer, currency, -amount, 0, null, null, 'pay')::pay.leg, pay.find_account(payer));
+        perform pay.require_own_money(pay.find_account(payer));
     end if;
     if payer_at < at then
         update pay.account a set moved_at = at where a.id = payer and a.shard = payer_home;

@@ -25,11 +25,6 @@ begin
     return plan;
 end $$;
 
--- The platform's account that holds what a user's account owes it.
-create or replace function pay.owed_id(account_id text, currency text) returns text
-language sql immutable parallel safe
-return pay.platform_id(account_id, currency, 'owed', account_id);
-
 create or replace function pay.plan_payout_success(plan pay.plan, result pay.result) returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -47,6 +42,7 @@ begin
     if payout.status in ('failed', 'closed') then
         -- Its hold was released, and the money may be gone. What the account lacks is advanced to it, and owed.
         account := pay.find_account(payout.account_id);
+        plan.legs := plan.legs || pay.encumbrance(payout);
         plan.legs := plan.legs || pay.entry(pay.owed_id(account.id, account.currency), account.id,
             greatest(payout.amount - (account.balance - account.held), 0), account.currency, 'owed', payout.id);
     else
@@ -68,69 +64,6 @@ begin
     return pay.plan_phase_two(plan, payout.xid, 'cancel');
 end $$;
 
--- Locks an account that is to be paid out, and takes back what it owes as far as it can. Returns the account as that
--- leaves it. The two accounts are locked in the order of their ids, as a journal locks them.
-create or replace function pay.lock_for_payout(account_id text, currency text) returns pay.account
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    home smallint := pay.account_shard(account_id);
-    debt_id text := pay.owed_id(account_id, currency);
-    owed numeric;
-    account pay.account;
-begin
-    select a.balance into owed from pay.account a where a.id = debt_id and a.shard = home for no key update;
-    perform pay.lock_record('accounts', account_id);
-    account := pay.usable_account(account_id, currency, 'pay_out');
-    owed := least(coalesce(owed, 0), account.balance - account.held);
-    if owed > 0 then
-        perform pay.post_journal(nextval('pay.journal_number'),
-            pay.entry(account_id, debt_id, owed, currency, 'owed', account_id));
-        account.balance := account.balance - owed;
-    end if;
-    return account;
-end $$;
-
--- What channels say they paid for an account's failed payouts, and no ticket has booked yet. The core never hears of a
--- ticket that is dismissed, so the doubt lapses.
-create or replace function pay.in_doubt(account pay.account) returns numeric
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    since timestamptz := pay_base.now() - (select s.payout_doubt from pay.setting s);
-    said record;
-    payout pay.payout;
-    total numeric := 0;
-begin
-    for said in
-        select c.ref, max(c.amount) as amount from pay.conflict c
-        where c.shard = account.shard and c.kind = 'payout' and c.result = 'success' and c.created_at > since
-            and c.currency = account.currency
-        group by c.ref
-    loop
-        select * into payout from pay.payout p where p.id = said.ref and p.shard = account.shard;
-        if payout.account_id = account.id and payout.status in ('failed', 'closed') then
-            total := total + greatest(said.amount - coalesce(payout.adjusted, 0), 0);
-        end if;
-    end loop;
-    return total;
-end $$;
-
--- Refuses if an earlier payout may have taken the money that the account holds, or is `about_to_hold`, for another.
-create or replace function pay.require_own_money(account pay.account, about_to_hold numeric) returns void
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    owed numeric := (pay.find_account(pay.owed_id(account.id, account.currency))).balance;
-    doubt numeric := pay.in_doubt(account);
-begin
-    if owed > 0 then
-        perform pay_base.refuse('account_owes', 'Account %s still owes %s from a payout that arrived after it failed.',
-            account.id, pay_base.money(owed, account.currency));
-    elsif doubt > 0 and account.balance - account.held - about_to_hold < doubt then
-        perform pay_base.refuse('money_in_doubt',
-            'Account %s must keep %s for a failed payout that its channel says it paid. Resolve that error first.',
-            account.id, pay_base.money(doubt, account.currency));
-    end if;
-end $$;
-
 -- The part of a new payout that says where it goes.
 create or replace function pay.payout_to(account_id text, linked_id text, channel text) returns pay.payout
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -150,26 +83,36 @@ begin
     return payout;
 end $$;
 
+-- Asked before the insertion too, which would wait for whoever is updating that payout, and they for the account.
+create or replace function pay.require_free_payout_no(payout pay.payout) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    taken_by text;
+begin
+    select p.id into taken_by from pay.payout p
+    where p.payout_no = payout.payout_no and p.owner = payout.owner and p.shard = payout.shard;
+    if found then
+        perform pay_base.refuse('payout_no_taken', 'The payout number %s already belongs to payout %s.',
+            payout.payout_no, taken_by);
+    end if;
+end $$;
+
 -- Stores a payout and holds its amount. `account` is what pay.lock_for_payout returned.
 create or replace function pay.add_payout(payout pay.payout, account pay.account) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     at timestamptz := pay_base.now();
-    taken_by text;
     deadline timestamptz := at + (select s.payout_timeout from pay.setting s);
 begin
     select account.shard, account.id, account.name, account.owner, account.currency, 'pending', 1, at, at,
         'X' || substr(payout.id, 2)
     into payout.shard, payout.account_id, payout.account_name, payout.owner, payout.currency, payout.status,
         payout.version, payout.created_at, payout.updated_at, payout.xid;
+    perform pay.require_free_payout_no(payout);
     insert into pay.payout values (payout.*) on conflict on constraint payout_no_once do nothing;
     if not found then
-        select p.id into taken_by from pay.payout p
-        where p.payout_no = payout.payout_no and p.owner = payout.owner and p.shard = payout.shard;
-        perform pay_base.refuse('payout_no_taken', 'The payout number %s already belongs to payout %s.',
-            payout.payout_no, taken_by);
+        perform pay.require_free_payout_no(payout);
     end if;
-    perform pay.require_own_money(account, payout.amount);
     perform pay.note('payouts', payout.id, 'created', payout.memo);
     insert into pay.global_transaction (id, shard, created_at) values (payout.xid, payout.shard, at);
     perform pay.add_branch(payout.xid, 'payout', account.id, null, payout.amount, account.currency, deadline,
@@ -227,6 +170,14 @@ begin
     end loop;
 end $$;
 
+-- What must hold whenever a channel is asked to pay it, the first time or again.
+create or replace function pay.require_sendable(payout pay.payout) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay.require_unpaid(payout);
+    perform pay.require_own_money(pay.usable_account(payout.account_id, payout.currency, 'pay_out'));
+end $$;
+
 -- Returns `send` once in a payout's life: commit, and then call the channel. Every other call, a retry with the same
 -- request id included, gets `already_sent`, or `closed`. A caller that lost its `send` leaves the payout to
 -- compensation, since nothing here can tell it from a twin that is calling the channel.
@@ -248,8 +199,7 @@ begin
     end if;
     -- With the account locked, no payout starts after a freeze has returned.
     perform pay.lock_record('accounts', payout.account_id);
-    perform pay.require_unpaid(payout);
-    perform pay.require_own_money(pay.usable_account(payout.account_id, payout.currency, 'pay_out'), 0);
+    perform pay.require_sendable(payout);
     plan.payout.sent_at := pay_base.now();
     perform pay.apply(pay.plan_payout_status(plan, 'processing', 'routed to ' || payout.channel));
     return 'send';

@@ -86,6 +86,7 @@ declare
     home smallint := pay.shard_of(ref);
     conflict_id text := pay.new_id('C', home);
     at timestamptz := pay_base.now();
+    payout pay.payout;
 begin
     insert into pay.conflict (
         id, shard, created_at, kind, ref, result, channel, channel_ref, amount, currency, fee, occurred_at, detail
@@ -93,8 +94,15 @@ begin
         conflict_id, home, at, kind, ref, said, result.channel, result.channel_ref, result.amount, result.currency,
         result.fee, result.paid_at, detail
     ) on conflict do nothing;
-    if found then
-        perform pay.note(pay.entity_of(kind), ref, 'conflict', detail);
+    if not found then
+        return;
+    end if;
+    perform pay.note(pay.entity_of(kind), ref, 'conflict', detail);
+    if kind = 'payout' and said = 'success' then
+        payout := (pay.plan_for_payout(null, ref, needed => false)).payout;
+    end if;
+    if payout.id is not null then
+        perform pay.post_journal(null, pay.encumbrance(payout));
     end if;
 end $$;
 

@@ -8,7 +8,8 @@ declare
 begin
     select sum(f.amount) into taken from pay.flow f
     where f.account_id = account.id and f.shard = account.shard and f.created_at >= cut_off
-        and (f.kind = 'merchant_fee' or (f.amount > 0 and f.kind not in ('refund', 'payout', 'owed')));
+        and case f.kind when 'merchant_fee' then f.ref like 'P%' -- a refund's follows its refund
+            else f.amount > 0 and f.kind not in ('refund', 'payout', 'owed') end;
     return greatest(taken, 0);
 end $$;
 

@@ -129,3 +129,16 @@ exception when sqlstate 'PY001' then
     outcome := case when stale is null then 'refused' else 'stale' end;
     message := coalesce(stale, refusal::jsonb);
 end $$;
+
+-- Null if a channel may be asked for the payout again.
+create or replace function payops_source.resend_refusal(payout_id text) returns jsonb
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    refusal text;
+begin
+    perform pay.require_sendable((pay.plan_for_payout(null, payout_id)).payout);
+    return null;
+exception when sqlstate 'PY001' then
+    get stacked diagnostics refusal = pg_exception_detail;
+    return refusal::jsonb;
+end $$;

@@ -1,8 +1,11 @@
 """Payouts and settlements under concurrent connections."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from psycopg2.errors import SerializationFailure
 
 from support.core import act, call, core, together  # noqa: F401
 from support.races import attempt, race
@@ -51,6 +54,35 @@ def test_nothing_is_sent_after_a_freeze(db, core, payout):
 def test_two_payouts_cannot_share(db, core, amount, number):
     assert race(db, create(db, core.ming, 60, "w-1"), create(db, core.ming, amount, number))[1] == "refused"
     assert core.funds(core.ming) == "100.00/60.00"
+
+
+def test_a_repeated_number_does_not_wait_for_its_payout(db, core):
+    """The payout's result has its row and waits for the account, which the repeat has."""
+    payout = db.value(*create(db, core.ming, 10, "w-1"))
+    again = create(db, core.ming, 10, "w-1")
+    with closing(db.connect()) as other, ThreadPoolExecutor() as pool, closing(db.connect(autocommit=False)) as repeat:
+        attempt(repeat, "select pay.lock_record('accounts', %s)", core.ming)
+        closed = pool.submit(attempt, other, *call("close_payout", payout))
+        while not db.has_waiter():
+            assert not closed.done()
+            time.sleep(0.01)
+        assert (attempt(repeat, *again), closed.result()) == ("refused", "closed")
+
+
+@pytest.mark.parametrize("told", ["callback", "ticket"])
+def test_an_old_snapshot_does_not_send_what_may_be_paid(db, core, told):
+    db.sql("select t.paid(%s, %s, 80)", core.ming, core.shop)
+    first = db.value(*settle(db, core.shop, "mon"))
+    db.sql(*call("close_payout", first))
+    second = db.value(*settle(db, core.shop, "mon"))
+    with closing(db.connect(autocommit=False)) as sender:
+        attempt(sender, "set transaction isolation level repeatable read; select 1")
+        if told == "callback":
+            db.sql("select t.succeed(%s, 80)", first)
+        else:
+            db.sql("select t.act('post', 'payouts', %s, t.journal('adjustment', 'loss', 'receivable', 80))", first)
+        with pytest.raises(SerializationFailure):
+            attempt(sender, *call("send_payout", second))
 
 
 def test_a_success_that_races_a_failure_is_kept_as_a_conflict(db, core, payout):

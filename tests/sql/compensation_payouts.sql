@@ -80,5 +80,31 @@ select scene.later('3 days') \gset
 select scene.sweep() \gset
 select is(scene.status(:'p'), 'closed', 'until its deadline closes it');
 
+select scene.payout(send => false) as p \gset
+select scene.answer(:'p', 'paid', 100), scene.later('3 days') \gset
+select scene.sweep() \gset
+select is(scene.status(:'p'), 'pending', 'but not if its channel knows of it');
+select is(scene.offers(scene.hold(:'p')), 'override', 'then releasing its money takes an approver');
+
+-- A settlement whose first attempt arrives after all
+create function scene.settle() returns text language plpgsql as $$
+declare
+    id text := (
+        select pay.settle_merchant(gen_random_uuid(), seller, pay.link_account(gen_random_uuid(), seller, 'bank',
+            'ICBC', '6021'), 'mon', pay_base.now(), 'wechat')
+        from scene.party);
+begin
+    perform pay.send_payout(gen_random_uuid(), id), scene.later('3 hours');
+    return id;
+end $$;
+select scene.callback(scene.order()), scene.later() \gset
+select scene.settle() as first \gset
+select pay.report_failure(gen_random_uuid(), 'payout', :'first'), scene.settle() as p \gset
+select scene.answer(:'p', 'not_found') \gset
+select is(scene.do('resend', :'p'), 'queued', 'the second may be resent');
+select scene.callback(:'first') \gset
+select is(scene.claim(:'p'), null, 'until the first is reported paid');
+select is(scene.do('resend', :'p') || ' ' || scene.offers(:'p'), 'refused:may_be_paid close* query', 'as for sending');
+
 select is_empty('select * from payops.verify()', 'nothing is broken');
 select * from finish();

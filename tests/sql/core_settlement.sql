@@ -55,5 +55,14 @@ select t.paid(:'ann', :'shop', 300) \gset
 update pay.setting set amount_limit = 200;
 select is(t.read('amount, memo', 'payouts', 'id', t.settle('fri', now())),
     '200.00 settles fri; 50.00 CNY is over the limit, and stays', 'the limit holds, and says so');
+
+select t.account('Silk', kind => 'merchant') as silk \gset
+insert into pay.fee_schedule (id, created_at, account_id, currency, starts_at, rate, fixed, rounding, ticket)
+values (1, now(), :'silk', 'CNY', '2000-01-01', 10, 0, 'half_up', 'T-3');
+select t.paid(:'ann', :'silk', 100) as sale \gset
+select pay.create_refund(t.r(), :'sale', 50) as refund \gset
+select now() as monday \gset
+select t.paid(:'ann', :'silk', 100), pay.report_failure(t.r(), 'refund', :'refund') \gset
+select is(t.amount(t.settle('mon', :'monday', 0, :'silk')), '90.00', 'a failed refund''s fee is old money');
 select is(t.violations(), null, 'the books are sound');
 select * from finish();

@@ -1,27 +1,43 @@
 -- Where the evidence table is stricter for a payout. Its money cannot be called back, and nothing caps it as an order
 -- caps its refunds.
 
+-- Whether a channel may have the payout. Anyone's word is enough, as it only stops things.
+create or replace function payops.was_seen(r payops.stuck_record) returns boolean
+language sql stable
+return exists (select from payops.testimony_of(r) t where t.says in ('pending', 'paid'))
+    or payops.booked_by(r) is not null;
+
+-- Why the source would not send the payout now, or null.
+do $$
+begin
+    execute format('create or replace function payops.source_resend_refusal(payout_id text) returns jsonb
+                    language sql stable set search_path = pg_catalog, pg_temp as %L',
+        case when to_regprocedure('payops_source.resend_refusal(text)') is null then 'select null::jsonb'
+            else 'select to_jsonb(payops_source.resend_refusal($1))' end);
+end $$;
+
 -- For a payout that the channel last said it has not seen.
 create or replace function payops.unseen_payout_ruling(r payops.stuck_record, channel text) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    refusal jsonb;
 begin
-    -- A channel that has forgotten a number would not know a resend for a repeat. Anyone's word is enough to stop one.
-    if exists (select from payops.testimony_of(r) t where t.says in ('pending', 'paid'))
-        or payops.booked_by(r) is not null
-    then
+    -- A channel that has forgotten a number would not know a resend for a repeat.
+    if payops.was_seen(r) then
         return payops.ruling('{query,close}', '{succeed,fail}',
             pay_base.message('conflict', 'evidence in conflict'),
             pay_base.message('seen_before',
                 '%s does not find it, yet it was seen before, so a resend could pay twice. Ask again, or close it.',
                 channel));
-    elsif exists (
+    end if;
+    refusal := case when exists (
         select from payops.accounts_by_id(array[r.account_id]) a
         where a.state = 'frozen' or a.may_pay_out in ('false', '0'))
-    then
-        return payops.ruling('{close,query}', '{}',
-            pay_base.message('not_found', '%s: not found', channel),
-            pay_base.message('may_not_resend',
-                '%s has not seen it, and its account may no longer pay out. Close it there first.', channel));
+    then pay_base.message('may_not_resend',
+        '%s has not seen it, and its account may no longer pay out. Close it there first.', channel)
+    else payops.source_resend_refusal(r.ref) end;
+    if refusal is not null then
+        return payops.ruling('{close,query}', '{}', pay_base.message('not_found', '%s: not found', channel), refusal);
     end if;
     return payops.ruling('{resend,close,query}', '{}',
         pay_base.message('not_found', '%s: not found', channel),
@@ -33,9 +49,16 @@ end $$;
 create or replace function payops.payout_hold_ruling(payout_id text) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    state text := (select p.state from payops.payouts_by_id(array[payout_id]) p);
+    payout constant payops.stuck_record := payops.stuck_record_of('payout', payout_id);
+    state constant text := payout.state;
 begin
-    if state in ('pending', 'failed', 'closed') then
+    if state = 'pending' and payops.was_seen(payout) then
+        return payops.ruling('{}', '{cancel}',
+            pay_base.message('conflict', 'evidence in conflict'),
+            pay_base.message('unsent_seen',
+                'Its payout %s counts as unsent, yet its channel knows of it. Resolve that, or open an override.',
+                payout_id));
+    elsif state in ('pending', 'failed', 'closed') then
         return null;
     elsif state = 'processing' then
         return payops.ruling('{}', '{}',
