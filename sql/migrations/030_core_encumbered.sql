@@ -10,3 +10,5 @@ where p.account_id = a.id and p.shard = a.shard
 update pay.account a set encumbered = true
 from pay.account debt
 where debt.kind = 'owed' and debt.channel = a.id and debt.shard = a.shard;
+
+drop function if exists pay.require_own_money(pay.account, numeric);
