@@ -4,9 +4,11 @@
 -- change to one shard could then outlive a crash that loses its approval and its audit row. This is a write that it
 -- sees, and it takes no row lock.
 create or replace function payops.commit_as_one() returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql set search_path = pg_catalog, pg_temp set citus.propagate_set_commands = local as $$
 begin
     delete from payops.coordinator;
+    -- The rows are locked on the workers, which hear of a setting only through this statement.
+    execute format('set local lock_timeout = %L', current_setting('lock_timeout'));
 end
 $$;
 

@@ -114,6 +114,9 @@ GError *connection_error(Db *db, const PGresult *result)
         db_seek_primary(db);
     if (refusal)
         error_set(&error, code, "%s", refusal);
+    else if (g_strcmp0(state, "08006") == 0 &&
+             g_strcmp0(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR") == 0)
+        error_set(&error, code, _("The database cannot reach one of its nodes: %s"), primary);
     else if (code == PAYOPS_ERROR_CONNECTION)
         error_set(&error, code, _("The connection to the database was lost."));
     else if (code == PAYOPS_ERROR_READ_ONLY)

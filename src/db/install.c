@@ -144,7 +144,8 @@ static gboolean apply_singly(Db *db, const char *path, GError **error)
 static gboolean apply_core_migration(Db *db, const char *path, gboolean cluster, GError **error)
 {
     return db_script(db, path, "set local role " CORE_OWNER, error) && tell_workers(db, cluster, error) &&
-           apply_singly(db, path, error) && (!cluster || distribute_tables(db, error)) && tell_workers(db, FALSE, error);
+           apply_singly(db, path, error) && (!cluster || distribute_tables(db, error)) &&
+           tell_workers(db, FALSE, error);
 }
 
 static gboolean migrate(Db *db, const Rows *applied, gboolean core, gboolean cluster, GError **error)

@@ -78,7 +78,9 @@ def test_a_worker_killed_between_prepare_and_commit_loses_nothing(bank, cluster)
             assert all(prepared(db))
             victim.stop("immediate")
         ref = sent.result()
+        said = db.run("orders", "list").stderr
         victim.start()
+        assert "cannot reach one of its nodes" in said and str(victim.folder) in said
         assert bank.balances(payer, payee) == [993, 1000]
     until(lambda: not any(prepared(db)))
     assert transfer(bank, request, payer, payee) == ref

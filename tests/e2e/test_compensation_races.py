@@ -130,5 +130,6 @@ def test_an_approval_waits_for_a_second_channels_books_before_it_takes_an_accoun
             while not db.has_waiter():
                 assert not approval.done()
                 time.sleep(0.01)
-            db.sql("select from pay.account for no key update nowait")
+            for (shard,) in db.sql("select distinct shard from pay.account"):
+                db.sql("select 1 from pay.account where shard = %s for no key update nowait", shard)
         assert approval.result() == "done"

@@ -32,7 +32,8 @@ from (values
     ('update pay.global_transaction set decision = ''cancel'' where order_id = %3$L', 'reservation_follows_decision'),
     ('update pay.refund set amount = 129 where id = %6$L', 'refunds_within_cap'),
     ('update pay.order set refunded = 0 where id = %3$L', 'refunds_within_cap'),
-    ('alter table pay.order drop constraint order_refund_cap; update pay.order set clawed_back = 69 where id = %3$L',
+    ('reset citus.enable_ddl_propagation;
+      alter table pay.order drop constraint order_refund_cap; update pay.order set clawed_back = 69 where id = %3$L',
         'refunds_within_cap'),
     ('delete from pay.posting where ref = %3$L', 'postings_equal_flows'),
     ('update pay.posting set channel = ''alipay'' where ref = %3$L', 'postings_equal_flows')

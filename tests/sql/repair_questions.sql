@@ -8,7 +8,8 @@ select scene.questions() as asked \gset
 select is(jsonb_path_query_array(:'asked', '$[*].id'), jsonb_build_array(:'id'::text),
     'only what is overdue at this channel is asked about');
 select is(scene.questions(), '[]', 'and by one worker');
-update pay.order set created_at = created_at + interval '90 days' where id <> :'id';
+select pay_base.now() + interval '90 days' as far_ahead \gset
+update pay.order set created_at = :'far_ahead' where id <> :'id';
 
 create function scene.another(question jsonb) returns jsonb language sql
 return question || jsonb_build_object('request_id', gen_random_uuid());

@@ -79,6 +79,7 @@ select is(scene.sweep(), '', 'once');
 -- A source that throws
 select scene.order() as poison, scene.order() as behind \gset
 select scene.answer(:'poison', 'paid', 100), scene.answer(:'behind', 'paid', 100) \gset
+reset citus.enable_ddl_propagation;
 alter table pay.order add constraint poison check (id <> :'poison' or status = 'processing');
 select is(scene.sweep(), 'refused done', 'holds up no other record');
 select is(scene.sweep() || '/' || scene.sweep() || '/' || scene.sweep(), 'refused//refused',

@@ -7,8 +7,10 @@ select payer, shop from t.party \gset
 create function t.of(ref text, difference numeric) returns text language sql
 return (select min(e.ticket) from payops.error e
     where e.ref = of.ref and e.difference = of.difference and e.state = 'open');
-create function t.kinds(ticket text) returns text language sql
-return (select string_agg(distinct f.kind, ' ') from payops_source.flows f where f.ref = ticket);
+create function t.kinds(ticket text) returns text language plpgsql as $$
+begin
+    return (select string_agg(distinct f.kind, ' ') from payops_source.flows f where f.ref = ticket);
+end $$;
 create function t.choices(ticket text) returns text language sql
 return (select string_agg(f.name, ' ' order by f.rank) from payops.resolutions_for(payops.error_of(ticket)) f);
 create function t.recommended(ticket text) returns text language sql

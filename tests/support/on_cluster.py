@@ -15,11 +15,13 @@ DISTRIBUTED = {"core_template", "demo_template", "cluster", "tortured"}
 # The tests that use a distributed database and cannot apply to one, by the end of their file's path and their name.
 CANNOT_APPLY = {
     "test_sql.py::test_pgtap[core_indexes]": "it reads the plans of one server",
+    "test_sql.py::test_pgtap[ticket_scale]": "it counts the rows read from payops's own tables, which stay in place",
+    "test_attach_check.py::test_the_bundled_core_is_clean_empty_or_full": "db check has nothing to do on a cluster",
     "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
-# The scripts in which one statement pays and then has the worker read a stream of payments.
-READ_BY_PAYOPS_TOO = {"rules_audit"}
+# The scripts in which one statement pays and then has payops read many payments.
+READ_BY_PAYOPS_TOO = {"rules_audit", "compensation_evidence", "repair_questions", "repair_replies", "repair_sweep", "verify"}
 
 
 @pytest.fixture(scope="session")
@@ -60,16 +62,7 @@ def shared_demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[Clu
 
 
 @pytest.fixture(autouse=True)
-def helpers_stay_here(request: pytest.FixtureRequest) -> None:
-    """Sending a test's own functions to the workers would take longer than the test."""
-    if "db" in request.fixturenames and "cluster" not in request.fixturenames:
-        database = request.getfixturevalue("db")
-        off = "set citus.enable_ddl_propagation = off"
-        database.sql(f"{off}; alter database {database.name} {off}")
-
-
-@pytest.fixture(autouse=True)
-def one_role_for_pgtap(request: pytest.FixtureRequest, helpers_stay_here: None) -> None:
+def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
     """A script pays and reads the result in one statement, which Citus allows only if one role does both.
 
     So there the core runs as the script's login. payops keeps its own owner, as do all the other tests.
@@ -77,7 +70,7 @@ def one_role_for_pgtap(request: pytest.FixtureRequest, helpers_stay_here: None) 
     if request.node.originalname == "test_pgtap":
         database = request.getfixturevalue("db")
         owners = ["pay_owner"] + ["payops_owner"] * (request.getfixturevalue("script").stem in READ_BY_PAYOPS_TOO)
-        database.sql(database.value("""
+        database.sql("set citus.enable_ddl_propagation = off;" + database.value("""
             select string_agg(format('alter function %%s owner to postgres', oid::regprocedure), ';')
             from pg_proc where prosecdef and pg_get_userbyid(proowner) = any (%s)""", owners))
 

@@ -26,7 +26,7 @@ def run_unit(source):
 def load_pgtap(database):
     """pgTAP is plain SQL, so a server that lacks it is given the script that Debian packages for another."""
     if database.sql("select from pg_available_extensions where name = 'pgtap'"):
-        database.sql("create extension pgtap")
+        database.sql("set citus.enable_ddl_propagation = off; create extension pgtap")
     else:
         database.sql(max(Path("/usr/share/postgresql").glob("*/extension/pgtap.sql")).read_text(encoding="utf-8"))
 

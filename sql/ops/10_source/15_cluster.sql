@@ -4,7 +4,8 @@ create or replace function payops.is_cluster() returns boolean
 language sql stable
 return to_regclass('payops.coordinator') is not null;
 
--- Makes what this transaction writes to the source and to payops's own tables commit together or not at all.
+-- Makes what this transaction writes to the source and to payops's own tables commit together or not at all,
+-- and wait for locks no longer than its lock_timeout.
 create or replace function payops.commit_as_one() returns void
 language sql
 return null;

@@ -1,6 +1,9 @@
 -- Scenes for the compensation tests: records that get stuck, and on-call, the worker and approvers as their own logins.
 
 set payops_test.now = '2024-12-30 13:00+08';
+-- On Citus, sending a test's own functions to the workers would take longer than the test.
+set citus.enable_ddl_propagation = off;
+
 create schema scene;
 
 create function scene.later(by interval default '1 hour') returns void language sql as $$

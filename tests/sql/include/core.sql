@@ -1,6 +1,9 @@
 -- Shorthand for tests of the bundled core, in the schema t. It calls only what a service or payops could call.
 -- What reads a table is PL/pgSQL, as Citus cannot plan it in an SQL function.
 
+-- On Citus, sending a test's own functions to the workers would take longer than the test.
+set citus.enable_ddl_propagation = off;
+
 create schema t;
 
 create function t.r() returns uuid language sql return gen_random_uuid();
