@@ -132,7 +132,7 @@ begin
             set balance = a.balance + case when a.debit_normal then -leg.credit else leg.credit end,
                 held = a.held + leg.hold,
                 moved_at = greatest(a.moved_at, at),
-                encumbered = case leg.kind when 'encumbrance' then true else a.encumbered end
+                encumbered = case when leg.kind = 'encumbrance' then true else a.encumbered end
             where a.id = leg.account_id and a.shard = home
             returning * into account;
             exit when found;

@@ -30,6 +30,12 @@ class Node(Server):
         super().__init__(*SETTINGS, *settings)
         self.settings += (f"citus.local_hostname={self.folder}",)
 
+    def drop(self, name: str) -> None:
+        """Citus may start its process in the database again just as that is dropped."""
+        while True:
+            with suppress(psycopg2.errors.ObjectInUse):
+                return Database(self, name).drop()
+
     def copy(self, name: str, source: str) -> None:
         """Citus keeps a process in each database, and a database that is in use cannot be copied."""
         admin = Database(self, "postgres")
@@ -49,7 +55,7 @@ class ClusterDatabase(Database):
 
     def drop(self) -> None:
         with ThreadPoolExecutor() as pool:
-            list(pool.map(Database.drop, self.on_nodes()))
+            list(pool.map(lambda node: node.drop(self.name), self.server.nodes))
 
     def has_waiter(self) -> bool:
         return any(node.has_waiter() for node in self.on_nodes())

@@ -17,6 +17,8 @@ CANNOT_APPLY = {
     "test_sql.py::test_pgtap[core_indexes]": "it reads the plans of one server",
     "test_sql.py::test_pgtap[ticket_scale]": "it counts the rows read from payops's own tables, which stay in place",
     "test_attach_check.py::test_the_bundled_core_is_clean_empty_or_full": "db check has nothing to do on a cluster",
+    "test_demo.py::test_it_is_private": "it is about the demo's own server",
+    "test_demo.py::test_it_starts_again_after_a_crash_and_forgets_the_earlier_start": "it is about the demo's own server",
     "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
