@@ -13,7 +13,7 @@ from support.attached import apply, attach, dump, findings
 from support.terminal import console
 
 SCREENS = sorted(path.stem for path in (program.ROOT / "screens").glob("*.c"))
-SOURCE_SCREENS = {"orders", "refunds", "accounts", "flows", "reservations", "messages"}
+SOURCE_SCREENS = {"orders", "refunds", "payouts", "accounts", "flows", "reservations", "messages"}
 REASON = ("--reason", "matrix", "--yes")
 
 
@@ -141,11 +141,11 @@ def watch(db, s, noon):
 
 def browse(db, s):
     """Each screen's rows. Only one that rests on a missing view may hide."""
-    absent = SOURCE_SCREENS - set(s.views.split()) | {"risk", "blacklist", "routes"}
-    absent |= {"balances"} if "flows" in absent else set()
+    absent = SOURCE_SCREENS - set(s.views.split()) | {"risk", "blacklist", "routes", "merchant_fees"}
+    absent |= {"balances", "bills", "receivables"} if "flows" in absent else set()
     found = {}
     for screen in SCREENS:
-        done = db.run(screen, "list", *{"lines": ["batch:1"]}.get(screen, []), "--format", "json")
+        done = db.run(screen, "list", *{"lines": ["batch:1"], "bills": [f"account:{s.id(9)}"]}.get(screen, []), "--format", "json")
         assert done.returncode == (screen in absent) == ("has no screen" in done.stderr), (screen, done.stderr)
         found[screen] = json.loads(done.stdout or "[]")
         if found[screen]:

@@ -146,7 +146,7 @@ def test_a_story_has_every_part_in_order(shared_demo):
     assert [line["at"] for line in story] == sorted(line["at"] for line in story)
     assert Decimal(order["amount"]) == Decimal(order["charged"]) + Decimal(hold["amount"])
 
-    ticket = shared_demo.list("tickets", "state:adjusted", "resolution:book_fee")[0]
+    ticket = shared_demo.list("tickets", "state:adjusted", "type:fee_mismatch", "resolution:book_fee")[0]
     events = [line["event"] for line in shared_demo.json("orders", "show", ticket["ref"])["story"]]
     assert any("fee_mismatch" in event for event in events) and any("approve by finance" in event for event in events)
     assert "Fee expense" in " ".join(events[-3:])
