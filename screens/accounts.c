@@ -2,7 +2,7 @@
 
 static const Column columns[] = {
     {"id", N_("Account"), COLUMN_WORD, 1, .sorts_by = "id"},
-    {"name", N_("Name"), COLUMN_TEXT, 1},
+    {"name", N_("Name"), COLUMN_TEXT, 1, .name_of = "id"},
     {"kind", N_("Kind"), COLUMN_CODE, 4},
     {"state", N_("State"), COLUMN_STATE, 2},
     {"balance", N_("Balance"), COLUMN_AMOUNT, 1},

@@ -3,7 +3,7 @@
 static const Column columns[] = {
     {"id", N_("Bill"), COLUMN_WORD, RANK_MORE, .finder = "payops.bills_by_id"},
     {"account_id", N_("Account"), COLUMN_WORD, 5, .link = "accounts", .finder = "payops.bills_by_account"},
-    {"name", N_("Name"), COLUMN_TEXT, 6},
+    {"name", N_("Name"), COLUMN_TEXT, 6, .name_of = "account_id"},
     {"period", N_("Period"), COLUMN_WORD, 1},
     {"state", N_("State"), COLUMN_STATE, 7, .values = WORDS("provisional", "final")},
     {"opening", N_("Opening"), COLUMN_FIGURE, 1, .link = "@screen"},

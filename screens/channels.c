@@ -16,7 +16,7 @@ static const Column columns[] = {
     {"zone", N_("Zone"), COLUMN_WORD, 3},
     {"currency", N_("Currency"), COLUMN_WORD, 5},
     {"buffer_days", N_("Buffer"), COLUMN_NUMBER, 5},
-    {"last_batch", N_("Last day"), COLUMN_DATE, 1},
+    {"last_batch", NC_("statement", "Last day"), COLUMN_DATE, 1},
     {"missing_days", N_("Missing"), COLUMN_NUMBER, 1},
     {"added_by", N_("Added by"), COLUMN_WORD, 6},
     {"added_at", N_("Added"), COLUMN_TIME, 6},

@@ -11,7 +11,7 @@ static const Column columns[] = {
     {"account_id", N_("Account"), COLUMN_WORD, 6, .link = "accounts"},
     {"destination", N_("Destination"), COLUMN_TEXT, 4},
     {"period", N_("Period"), COLUMN_WORD, 5},
-    {"cut_off", N_("Cut-off"), COLUMN_TIME},
+    {"cut_off", NC_("time", "Cut-off"), COLUMN_TIME},
     {"payout_no", N_("Payout no"), COLUMN_WORD},
     {"returned", N_("Returned"), COLUMN_AMOUNT},
     {"fee", N_("Fee"), COLUMN_FIGURE, 7, .currency = "fee_currency"},

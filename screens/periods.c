@@ -22,11 +22,11 @@ static const Column columns[] = {
 };
 
 const Column columns_obstacles[] = {
-    {"what", N_("What"), COLUMN_MESSAGE, 1, .link = "@screen", .link_id = "link"},
+    {"what", NC_("period", "What"), COLUMN_MESSAGE, 1, .link = "@screen", .link_id = "link"},
     {"count", N_("Count"), COLUMN_NUMBER, 1},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
-    {"effect", N_("Closing"), COLUMN_STATE, 1},
+    {"effect", NC_("period", "Closing"), COLUMN_STATE, 1},
     {"obstacle", N_("Kind"), COLUMN_CODE},
     {0},
 };
@@ -92,7 +92,7 @@ static const Column receivables[] = {
     {"fees", N_("Fees"), COLUMN_FIGURE, 2},
     {"disputes", N_("Disputes"), COLUMN_FIGURE, 4},
     {"payouts", N_("Payouts"), COLUMN_FIGURE, 3},
-    {"adjustments", N_("Adjustments"), COLUMN_FIGURE, 4},
+    {"adjustments", NC_("amount", "Adjustments"), COLUMN_FIGURE, 4},
     {"closing", N_("Closing"), COLUMN_FIGURE, 1},
     {0},
 };
@@ -135,7 +135,7 @@ static const Column adjustment_totals[] = {
 
 static const Column adjustments[] = {
     {"ticket", N_("Ticket"), COLUMN_WORD, 1, .link = "tickets"},
-    {"done_at", N_("Booked"), COLUMN_TIME, 3},
+    {"done_at", NC_("time", "Booked"), COLUMN_TIME, 3},
     {"type", N_("Type"), COLUMN_CODE, 4},
     {"resolution", N_("Resolution"), COLUMN_CODE, 1},
     {"channel", N_("Channel"), COLUMN_WORD, 5},

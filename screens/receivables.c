@@ -10,7 +10,7 @@ static const Column columns[] = {
     {"fees", N_("Fees"), COLUMN_FIGURE, 5, .link = "@screen"},
     {"disputes", N_("Disputes"), COLUMN_FIGURE, 6, .link = "@screen"},
     {"payouts", N_("Payouts"), COLUMN_FIGURE, 3, .link = "@screen"},
-    {"adjustments", N_("Adjustments"), COLUMN_FIGURE, 7, .link = "@screen"},
+    {"adjustments", NC_("amount", "Adjustments"), COLUMN_FIGURE, 7, .link = "@screen"},
     {"closing", N_("Closing"), COLUMN_AMOUNT, 1, .link = "@screen"},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"state", N_("State"), COLUMN_STATE, 8, .values = WORDS("provisional", "final")},

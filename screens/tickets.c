@@ -26,7 +26,7 @@ static const Column columns[] = {
     {"reverses", N_("Reverses"), COLUMN_WORD, .link = "tickets"},
     {"corrects", N_("Corrects"), COLUMN_WORD, .link = "periods"},
     {"concerns", N_("Concerns"), COLUMN_DATE, RANK_MORE},
-    {"done_at", N_("Booked"), COLUMN_TIME, RANK_MORE},
+    {"done_at", NC_("time", "Booked"), COLUMN_TIME, RANK_MORE},
     {"reversed_by", N_("Reversed by"), COLUMN_WORD, .link = "tickets"},
     {0},
 };

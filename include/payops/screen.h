@@ -48,6 +48,7 @@ typedef struct {
     const char *finder;        /* a function of text[] that stands in for the relation under a filter on this column */
     const char *sorts_by;   /* offers a sort: by this column, which is never null and is indexed together with `id` */
     const char *vocabulary; /* for codes that have another meaning elsewhere; it directly follows `values` */
+    const char *name_of;    /* for an account's name, the column with its id: the platform's own are translated */
 } Column;
 
 /* What any view of the source may carry. */
@@ -133,10 +134,10 @@ gboolean column_holds_codes(const Column *column);
 gboolean field_holds_codes(const Field *field);
 
 /* Column lists that the preview of an action and several screens share. */
-extern const Column columns_sides[];    /* side, state, amount, fee, currency, differs, note */
-extern const Column columns_evidence[]; /* at, source, says */
-extern const Column columns_changes[];  /* entity, id, from, to */
-extern const Column columns_postings[]; /* side, account, name, amount, currency, before, after */
-extern const Column columns_obstacles[]; /* what, count, amount, currency, effect, obstacle */
-extern const Column columns_story[];    /* at, subject, event, screen, ref */
+extern const Column columns_sides[];        /* side, state, amount, fee, currency, differs, note */
+extern const Column columns_evidence[];     /* at, source, says */
+extern const Column columns_changes[];      /* entity, id, from, to */
+extern const Column columns_postings[];     /* side, account, name, amount, currency, before, after */
+extern const Column columns_obstacles[];    /* what, count, amount, currency, effect, obstacle */
+extern const Column columns_story[];        /* at, subject, event, screen, ref */
 extern const Column columns_roll_forward[]; /* payops.roll_step */

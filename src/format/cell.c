@@ -1,5 +1,7 @@
 #include "cell.h"
 
+#include <string.h>
+
 #include "payops/message.h"
 #include "payops/money.h"
 #include "payops/text.h"
@@ -72,9 +74,32 @@ static char *json_text(const char *value)
     return g_string_free(text, FALSE);
 }
 
+/* The core names the platform's accounts, as "Loss" or "wechat receivable", and gives them ids like no user's.
+ * A posting that has no account yet is named by its role. */
+static char *account_name(const char *name, const char *id)
+{
+    if (id && !g_regex_match_simple("^A[0-9]{2}-[A-Z]{3}-", id, 0, 0))
+        return g_strdup(name);
+    const char *whole = i18n_word_in("account", name);
+    const char *space = strrchr(name, ' ');
+    if (whole != name || !space)
+        return g_strdup(whole);
+    return g_strdup_printf("%.*s %s", (int)(space - name), name, i18n_word_in("account", space + 1));
+}
+
+/* A row of totals has a code where the others have a name. */
+static gboolean labels_total(const Column *column, const Rows *rows, guint row)
+{
+    return g_strcmp0(rows_get(rows, row, column->name), "total") == 0 && rows_is_true(rows, row, "is_total");
+}
+
 static char *readable(const Column *column, const Rows *rows, guint row, const Look *look, gboolean brief)
 {
     const char *value = rows_get(rows, row, column->name);
+    if (column->name_of)
+        return account_name(value, rows_get(rows, row, column->name_of));
+    if (labels_total(column, rows, row))
+        return g_strdup(i18n_word(value));
     switch (column->type) {
     case COLUMN_AMOUNT:
     case COLUMN_FIGURE: {
@@ -107,7 +132,8 @@ static char *readable(const Column *column, const Rows *rows, guint row, const L
 
 char *cell_worded(const Column *column, const Rows *rows, guint row, const Look *look)
 {
-    gboolean has_words = column_holds_codes(column) || column->type == COLUMN_MESSAGE;
+    gboolean has_words = column_holds_codes(column) || column->type == COLUMN_MESSAGE || column->name_of ||
+                         labels_total(column, rows, row);
     return has_words && rows_get(rows, row, column->name) ? readable(column, rows, row, look, FALSE) : NULL;
 }
 

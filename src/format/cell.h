@@ -12,7 +12,7 @@ char *cell_exported(const Column *column, const Rows *rows, guint row, const Loo
 /* The same without a look-up or a needless copy. A result that had to be made is also left in `made`, to be freed. */
 const char *cell_export(const Column *column, const char *value, const char *currency, const Look *look, char **made);
 
-/* A code or a message in the reader's language. NULL for null, and for any other column. */
+/* A code, a message or an account's name in the reader's language. NULL for null, and for any other column. */
 char *cell_worded(const Column *column, const Rows *rows, guint row, const Look *look);
 
 Style cell_style(const Column *column, const Rows *rows, guint row);

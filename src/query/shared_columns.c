@@ -28,7 +28,7 @@ const Column columns_changes[] = {
 
 const Column columns_postings[] = {
     {"side", NC_("ledger", "Side"), COLUMN_CODE, 1},
-    {"name", N_("Account"), COLUMN_TEXT, 1, .link = "accounts", .link_id = "account"},
+    {"name", N_("Account"), COLUMN_TEXT, 1, .link = "accounts", .link_id = "account", .name_of = "account"},
     {"account", N_("Id"), COLUMN_WORD, 3},
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"before", N_("Before"), COLUMN_FIGURE, 2},
@@ -47,7 +47,7 @@ const Column columns_story[] = {
 };
 
 const Column columns_roll_forward[] = {
-    {"step", N_("Kind"), COLUMN_CODE, 1},
+    {"step", N_("Kind"), COLUMN_CODE, 1, .vocabulary = "balance"},
     {"flows", N_("Flows"), COLUMN_NUMBER, 2},
     {"money_in", N_("Money in"), COLUMN_FIGURE, 3, .link = "@screen"},
     {"money_out", N_("Money out"), COLUMN_FIGURE, 3, .link = "@screen"},
