@@ -174,7 +174,8 @@ end $$;
 
 -- The flows that pay.post_journal would write now, in the order of the legs; it refuses what that would refuse.
 create or replace function pay.preview_journal(legs pay.leg[])
-returns table (account_id text, name text, side text, amount numeric, currency text, before numeric, after numeric)
+returns table (account_id text, name text, side text, amount numeric, currency text, before numeric, after numeric,
+    ref text)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     leg pay.leg;
@@ -203,6 +204,7 @@ begin
         amount := abs(leg.credit);
         currency := leg.currency;
         after := account.balance;
+        ref := leg.ref;
         return next;
     end loop;
 end $$;

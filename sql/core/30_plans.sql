@@ -236,7 +236,8 @@ begin
         update pay.order o
         set status = payment.status, channel = payment.channel, channel_ref = payment.channel_ref, fee = payment.fee,
             paid_at = payment.paid_at, refunded = payment.refunded, clawed_back = payment.clawed_back,
-            adjusted = payment.adjusted, merchant_fee = payment.merchant_fee, version = o.version + 1, updated_at = at
+            adjusted = payment.adjusted, merchant_fee = payment.merchant_fee, taken_back = payment.taken_back,
+            version = o.version + 1, updated_at = at
         where o.id = payment.id and o.shard = payment.shard and o.version = payment.version;
         perform pay.require_unchanged(found, payment.id);
     end if;

@@ -63,7 +63,7 @@ begin
     plan.payment.refunded := payment.refunded + amount;
     legs[1].needs := needs;
     -- The fee comes back first, or a merchant who has only this payment could not refund all of it.
-    plan.legs := plan.legs || pay.fee_return_legs(payment, amount, refund_id) || legs;
+    plan.legs := plan.legs || pay.fee_return_legs(payment, amount, 0, refund_id) || legs;
     return plan;
 end $$;
 
@@ -113,7 +113,7 @@ begin
     plan.legs := plan.legs
         || pay.entry(pay.platform_id(refund.id, refund.currency, 'refunds'), refund.payee, refund.amount,
             refund.currency, 'refund', refund.id)
-        || pay.fee_return_legs(plan.payment, -refund.amount, refund.id);
+        || pay.fee_return_legs(plan.payment, -refund.amount, 0, refund.id);
     plan.payment.refunded := (plan.payment).refunded - refund.amount;
     return pay.plan_refund_end(plan, 'failed', reason);
 end $$;

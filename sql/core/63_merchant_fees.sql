@@ -1,4 +1,4 @@
--- The fee that a merchant pays on a payment, and gets back in proportion with each refund.
+-- The fee that a merchant pays on a payment, and gets back in proportion with each refund or claw-back.
 
 -- Null where no schedule applies. An account's own schedule goes before the default.
 create or replace function pay.merchant_fee(payee text, amount numeric, currency text, paid_at timestamptz)
@@ -29,6 +29,13 @@ language sql immutable parallel safe
 return case when fee <> 0 then pay.entry((payment).payee, pay.platform_id(ref, (payment).currency, 'earned'), fee,
     (payment).currency, 'merchant_fee', ref) end;
 
+-- How much of an order's fee is given back once its payee has lost `refunded` and `taken_back` of it. It depends on
+-- those totals alone, so they may rise and fall in any order, and all of the order brings all of the fee.
+create or replace function pay.fee_returned(fee numeric, amount numeric, refunded numeric, taken_back numeric)
+returns numeric language sql immutable parallel safe
+return div(fee * least(refunded + greatest(taken_back, 0), amount), amount * pay_base.minor_unit(scale(fee)))
+    * pay_base.minor_unit(scale(fee));
+
 -- Comes after the legs that credit the payee, who may have nothing else to pay it with.
 create or replace function pay.plan_merchant_fee(plan pay.plan) returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -40,21 +47,36 @@ begin
         return plan;
     elsif not pay.is_top_up(payment) then
         plan.payment.merchant_fee := fee;
-        plan.legs := plan.legs || pay.merchant_fee_legs(payment, fee, payment.id);
+        plan.legs := plan.legs || pay.merchant_fee_legs(payment, fee, payment.id)
+            -- A dispute may have been booked before the payment was.
+            || pay.merchant_fee_legs(payment,
+                -pay.fee_returned(fee, payment.amount, 0, payment.taken_back), payment.id);
     end if;
     return plan;
 end $$;
 
--- How much of an order's fee is given back once `refunded` of it is. It depends on that total alone, so refunds may
--- start and fail in any order, and all of the order brings all of the fee.
-create or replace function pay.fee_returned(fee numeric, amount numeric, refunded numeric) returns numeric
-language sql immutable parallel safe
-return div(fee * refunded, amount * pay_base.minor_unit(scale(fee))) * pay_base.minor_unit(scale(fee));
-
--- The legs that follow a change of the order's refunded total by `change`.
-create or replace function pay.fee_return_legs(payment pay.order, change numeric, refund_id text) returns pay.leg[]
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+-- The legs that follow a change of the order's refunded total, or of what is taken back.
+create or replace function pay.fee_return_legs(payment pay.order, refunded numeric, taken numeric, ref text)
+returns pay.leg[] language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return pay.merchant_fee_legs(payment, pay.fee_returned(payment.merchant_fee, payment.amount, payment.refunded)
-        - pay.fee_returned(payment.merchant_fee, payment.amount, payment.refunded + change), refund_id);
+    return pay.merchant_fee_legs(payment,
+        pay.fee_returned(payment.merchant_fee, payment.amount, payment.refunded, payment.taken_back)
+        - pay.fee_returned(payment.merchant_fee, payment.amount, payment.refunded + refunded,
+            coalesce(payment.taken_back, 0) + taken), ref);
+end $$;
+
+-- For a ticket's legs that use up the order's refund cap, or give it back. The fee moves with the payee's share of
+-- them, and its credit comes first, since the payee may have nothing else.
+create or replace function pay.plan_taken_back(plan pay.plan) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    payment constant pay.order := plan.payment;
+    taken constant numeric := (select -sum(l.credit) from unnest(plan.legs) l where l.account_id = payment.payee);
+    fee constant pay.leg[] := pay.fee_return_legs(payment, 0, taken, payment.id);
+begin
+    if taken <> 0 then
+        plan.payment.taken_back := coalesce(payment.taken_back, 0) + taken;
+        plan.legs := case when taken > 0 then fee || plan.legs else plan.legs || fee end;
+    end if;
+    return plan;
 end $$;

@@ -97,9 +97,9 @@ having sum(paid) <> sum(taken)
 
 union all
 select 'merchant_fee_booked', id,
-    format('%s of its fee is not refunded, and fee income has %s', sum(kept), sum(earned))
+    format('%s of its fee is not returned, and fee income has %s', sum(kept), sum(earned))
 from (
-    select id, merchant_fee - pay.fee_returned(merchant_fee, amount, refunded) as kept, 0 as earned
+    select id, merchant_fee - pay.fee_returned(merchant_fee, amount, refunded, taken_back) as kept, 0 as earned
     from pay.order where merchant_fee <> 0
     union all
     select coalesce(r.order_id, f.ref), 0, f.amount

@@ -49,8 +49,8 @@ end $$;
 
 -- Notes on the plan's record that a journal adds `received` to the receivables, and drops a record that this leaves as
 -- it is. What is clawed back can no longer be refunded. What is booked for an unpaid record is not booked again by its
--- callback. What loss or a user has `borne` of a refund has reached the payer, so it cannot be refunded either; that is
--- a fact, and needs no room. The mirror journal undoes each.
+-- callback, but a dispute is other money. What loss or a user has `borne` of a refund has reached the payer, so it
+-- cannot be refunded either; that is a fact, and needs no room. The mirror journal undoes each.
 create or replace function pay.plan_adjusted(plan pay.plan, kind text, currency text, received numeric, borne numeric)
 returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -64,13 +64,16 @@ begin
             perform pay.require_refund_room(payment, -received);
             plan.payment.clawed_back := greatest(payment.clawed_back - received, received * 0);
         end if;
-        if payment.paid_at is null then
+        if payment.paid_at is null and (plan.legs[1]).kind <> 'dispute' then
             plan.payment.adjusted := coalesce(payment.adjusted, 0) + received;
         elsif refund.status <> 'succeeded' then
             plan.refund.adjusted := coalesce(refund.adjusted, 0) - received;
         end if;
         if refund.id is not null and borne <> 0 then
             plan.refund.overpaid := coalesce(refund.overpaid, 0) + borne;
+        end if;
+        if kind = 'claw_back' or refund.id is not null then
+            plan := pay.plan_taken_back(plan);
         end if;
     end if;
     if payout.currency = currency and payout.paid_at is null and received <> 0 then

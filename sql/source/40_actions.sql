@@ -78,6 +78,8 @@ begin
         'postings', array(
             select jsonb_build_object('account', f.account_id, 'name', f.name, 'side', f.side, 'amount', f.amount::text,
                 'currency', f.currency, 'before', f.before::text, 'after', f.after::text)
+                || case when action = 'post' and f.ref <> plan.ticket then jsonb_build_object('ref', f.ref)
+                    else '{}' end
             from pay.preview_journal(plan.legs) f
         )
     );

@@ -18,4 +18,6 @@ end $$;
 grant execute on function payops_source.schedule_fee to payops_owner;
 
 -- The view of violations calls it with its reader's rights.
-grant execute on function pay.fee_returned to payops_owner, payops_viewer;
+grant execute on function pay.fee_returned(numeric, numeric, numeric, numeric) to payops_owner, payops_viewer;
+-- An upgrade can drop the former one only here, once that view has let go of it.
+drop function if exists pay.fee_returned(numeric, numeric, numeric);

@@ -68,6 +68,44 @@ select is(t.funds(:'b'), '99.00/0.00', 'a refund that fails takes the fee again'
 select is(t.act('succeed', 'refunds', :'refund', t.said(100, 'T-1')), 'done', 'a ticket completes it after all');
 select is(t.funds(:'b'), '0.00/0.00', 'with the fee given back');
 
+-- Claw-backs
+create function t.disputed(sale text, amount numeric, ref text default 'dp') returns text language plpgsql as $$
+begin
+    perform t.line(sale, amount, kind => 'dispute', channel_ref => ref);
+    return t.ticket(sale, 'dispute');
+end $$;
+select t.shop() as c, '{"account": "payee"}' as payee \gset
+select t.line(t.paid(:'payer', :'c', 100), 100) as sale \gset
+select t.resolve(t.disputed(:'sale', -100), 'claw_back', :'payee') \gset
+select is(t.funds(:'c'), '0.00/0.00', 'a merchant who has nothing else is clawed back in full');
+select t.resolve(t.disputed(:'sale', 100), 'credit_account', :'payee') \gset
+select is(t.funds(:'c'), '99.00/0.00', 'and pays the fee again when the dispute is won');
+select t.disputed(:'sale', -30.50, 'dp2') as lost \gset
+select t.propose(:'lost', 'claw_back', :'payee'), pay.create_refund(t.r(), :'sale', 9.50) as refund \gset
+select t.do('finance', 'approve', :'lost') \gset
+select is(t.funds(:'c'), '59.40/0.00', 'a refund since the proposal changes only the rounding');
+select t.do('ops', 'reverse', :'lost') \gset
+select t.do('finance', 'approve', t.newest()) \gset
+select is(t.funds(:'c'), '89.59/0.00', 'a reversal takes the fee again');
+select t.resolve(t.ticket(:'sale', 'recovery'), 'claw_back', :'payee') \gset
+select t.succeed(:'refund', 9.50), t.line(:'refund', 19.50) \gset
+select t.resolve(t.ticket(:'refund'), 'claw_back', :'payee') \gset
+select is(t.funds(:'c'), '49.50/0.00', 'what a refund paid too much returns its share');
+select pay.create_refund(t.r(), :'sale', 50) \gset
+select is(t.funds(:'c'), '0.00/0.00', 'so the rest can be refunded');
+
+select t.line(t.paid(:'payer', :'c', 100), 100) as sale \gset
+select t.resolve(t.disputed(:'sale', -100), 'claw_back', '{"account": "payer"}') \gset
+select is(t.funds(:'c'), '99.00/0.00', 'a merchant who keeps the payment gets no fee back');
+select t.sent(:'payer', :'c', 50) as sale \gset
+select t.resolve(t.disputed(:'sale', -50), 'claw_back', :'payee') \gset
+select t.succeed(:'sale', 50) \gset
+select is(t.funds(:'c'), '99.00/0.00', 'a claw-back may come before the callback');
+select t.sent(:'payer', :'c', 50) as sale \gset
+select t.resolve(t.ticket(t.line(:'sale', 50)), 'credit_account', :'payee') \gset
+select t.resolve(t.disputed(:'sale', -50), 'write_off') \gset
+select is(t.succeed(:'sale', 50), 'conflict', 'a dispute does not let a callback book what a ticket has');
+
 -- Refunds of random sizes start and fail in random order, until all of the order is refunded.
 create function t.refund_in_parts() returns text language plpgsql as $$
 declare
@@ -98,6 +136,9 @@ select is(t.do('ops', 'adjust', null, jsonb_build_object('debit', 'fee_income', 
 select is(t.do('finance', 'approve', t.newest()), 'done', 'once it is approved');
 select pay.create_refund(t.r(), :'stuck', 33.33) \gset
 select is(t.broken(), null, 'nothing is broken');
+set payops_test.now = '2027-02-02 00:00+00';
+select is(array_agg(r.unexplained), '{0.00}', 'and the period explains every fee that was charged again')
+from payops.report_business(('2027-01', '2027-01-01', '2027-01-31')) r where r.item = 'merchant_fee';
 update pay.order set merchant_fee = 1.00 where id = :'stuck';
 select is(t.violations(), 'merchant_fee_booked', 'a fee that the ledger does not have is');
 

@@ -62,8 +62,10 @@ begin
         select t.id as ticket, l.account, l.amount, l.currency, 1 as wanted, 0 as found, -l.change as change
         from payops.ticket t
         join payops.proposal p on p.id = t.proposal_id
-        cross join jsonb_to_recordset(p.postings) l (account text, amount numeric, currency text, change numeric)
+        cross join jsonb_to_recordset(p.postings)
+            l (account text, amount numeric, currency text, change numeric, ref text)
         where t.state in ('executing', 'adjusted') and p.acts #>> '{0,action}' = 'post'
+            and coalesce(l.ref, t.id) = t.id
         union all
         select f.ticket, f.account, abs(f.amount), f.currency, 0, 1, f.amount from posted f
     ), compared as (

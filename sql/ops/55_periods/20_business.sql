@@ -47,22 +47,23 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     where payops.has_flows() and payops.source_has('flows', 'kind') and payops.source_has('flows', 'ref')
 $$;
 
--- A query for the merchants' fees that were charged again from $1 up to $2, as the refunds that returned them failed.
--- They are no payment's, so they are taken off the ledger's side.
+-- A query for the merchants' fees that were charged again from $1 up to $2, as the refunds that returned them failed
+-- or the claw-backs were undone. They are no payment's, so they are taken off the ledger's side.
 create or replace function payops.fees_again_query() returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select format($sql$
         select r.currency collate "default", sum(r.amount) from (
             select %1$s as currency, sum(s.amount::numeric) filter (where s.kind::text = 'merchant_fee') as amount
             from payops_source.flows s
-            where s.created_at >= %2$s and s.created_at < %3$s and (s.kind::text = 'refund'
+            where s.created_at >= %2$s and s.created_at < %3$s and (
+                s.kind::text in ('refund', 'dispute', 'claw_back', 'adjustment')
                 or s.kind::text = 'merchant_fee' and s.account_kind::text = 'fee_income' and s.amount > 0)
-            group by s.ref, 1 having bool_or(s.kind::text = 'refund')
+            group by s.journal_id, 1 having bool_or(s.kind::text <> 'merchant_fee')
         ) r where r.amount > 0 group by 1$sql$,
         payops.source_expression('flows', 'currency'), payops.source_time('flows', 'created_at', '$1'),
         payops.source_time('flows', 'created_at', '$2'))
     where payops.posted_records_query(false) is not null and payops.source_has('flows', 'account_kind')
-        and payops.source_has('orders', 'merchant_fee')
+        and payops.source_has('flows', 'journal_id') and payops.source_has('orders', 'merchant_fee')
 $$;
 
 do $$
