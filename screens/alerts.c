@@ -7,7 +7,7 @@ static const Column columns[] = {
     {"severity", N_("Severity"), COLUMN_STATE, 2, .values = WORDS("critical", "warning")},
     {"kind", N_("Kind"), COLUMN_CODE, 0,
      .values = WORDS("failure_rate", "breaker_open", "conflict", "worker_silent", "open_errors", "balance_swing",
-                     "backlog", "stuck_money", "missing_statement", "job_failing", "audit_finding")},
+                     "backlog", "stuck_money", "missing_statement", "unbooked_fees", "job_failing", "audit_finding")},
     {"summary", N_("What is wrong"), COLUMN_MESSAGE, 1},
     {"screen", N_("Behind it"), COLUMN_CODE, .link = "@screen"},
     {"acknowledged_by", N_("Taken by"), COLUMN_WORD},

@@ -134,7 +134,13 @@ static guint movement_hash(const void *pointer)
            (guint)line->amount;
 }
 
-/* Two layouts of one channel may date the same movement differently, so the time counts only without a reference. */
+/* Two layouts of one channel may date the same movement differently, so a reference goes before the time. But every
+ * turn of a dispute may have one reference, and so may every fee. payops.cash_findings must agree. */
+static gboolean is_told_by_time(const LineEntry *line)
+{
+    return line->channel_ref_length == 0 || line->kind == LINE_DISPUTE || line->about == ABOUT_LINE;
+}
+
 static gboolean same_movement(const void *first, const void *second)
 {
     const LineEntry *a = first, *b = second;
@@ -142,7 +148,7 @@ static gboolean same_movement(const void *first, const void *second)
            a->fee == b->fee && a->fee_currency == b->fee_currency && a->unquoted == b->unquoted &&
            (a->unquoted || span_equal(entry_key(a), entry_key(b))) &&
            span_equal(entry_channel_ref(a), entry_channel_ref(b)) &&
-           (a->channel_ref_length > 0 || a->occurred_at == b->occurred_at);
+           (!is_told_by_time(a) || a->occurred_at == b->occurred_at);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_EVEN, Decimal
 import pytest
 
 from support.books import Books, books, day, line  # noqa: F401
+from support.postgres import TEST_CLOCK
 from support.tickets import load_shorthand
 
 CENT = Decimal("0.01")
@@ -87,7 +88,7 @@ def test_the_order_of_runs_changes_nothing(books, order):
     for on in order:
         books.reconcile(on, files[on])
     assert [error for error in books.errors() if "fee" in error] == ["late fee_mismatch 0.10"]
-    assert unbooked(books.db) == {(day(9), "CNY"): "0.10", (day(10), "CNY"): "0.30", (day(11), "CNY"): "0.20"}
+    assert unbooked(books.db) == {(day(9), "CNY"): "0.10", (day(10), "CNY"): "0.30"}
 
 
 def test_a_backdated_schedule_names_its_days_until_they_are_rechecked(books):
@@ -124,6 +125,23 @@ def test_on_a_read_only_source_the_booking_waits_to_be_done_elsewhere(books):
     books.reconcile(10, "--replace", books.file(line("P1", fee="0.30")))
     assert unbooked(books.db) == {(day(10), "CNY"): "-0.20"}
     assert books.db.run("merchant_fees", "list").returncode == 1
+
+
+def test_fees_that_stay_unbooked_raise_an_alert(books):
+    def alerts():
+        books.db.sql("select payops.check_alerts()", user="worker")
+        return books.db.list("alerts", "kind:unbooked_fees")
+
+    books.paid("P1")
+    books.load(10, line("P1", fee="0.50"))
+    books.db.sql(TEST_CLOCK)
+    clock = f"alter database {books.db.name} set payops_test.now = %s"
+    books.db.sql(clock, f"{day(13)} 23:00+08")
+    assert alerts() == []
+    books.db.sql(clock, f"{day(14)} 00:00+08")
+    [alert] = alerts()
+    assert alert["summary"] == f"bank: fees of 0.50 CNY are not booked, the oldest from {day(10)}."
+    assert len(books.db.list(alert["screen"], alert["filter"])) == 1
 
 
 def test_on_the_core_the_receivable_ends_as_the_statement_does(db, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from support.books import PAYOUTS, SOURCE, ZONE, Books, books, day  # noqa: F401
 
 DAYS = range(10, 14)
+KINDS = ("payout", "fee", "dispute", "other")
 BOOKING = {"settlement": "book_settlement", "channel_fee": "book_fee"}
 
 
@@ -49,7 +50,7 @@ def receivable(books):
 
 def invent(rng, on):
     """Few references and amounts, so that lines often resemble each other."""
-    kind = rng.choice(("payout", "fee", "dispute", "other"))
+    kind = rng.choice(KINDS)
     return cash(kind, rng.choice(("-20.00", "-20.00", "20.00", "-7.50")), rng.choice(("", "", "a", "b")),
                 fee=rng.choice(("", "", "1.25")), status=rng.choice(("success",) * 5 + ("failed", "pending")),
                 order_no=rng.choice(("", "", "P1")) * (kind != "payout"),
@@ -122,6 +123,18 @@ def test_equal_lines_without_a_reference_are_as_many_movements(core):
     assert core.errors() == ["2024-03-10 recovery 1.00"]
 
 
+def test_the_time_tells_cash_lines_apart_in_two_files_as_in_one(core):
+    def at(hour):
+        return core.file(*(cash(kind, "-5.00", kind, occurred_at=f"{day(10)} {hour}:00:00") for kind in KINDS))
+
+    core.reconcile(10, at(10))
+    core.reconcile(10, "--add", at(15))
+    assert Counter(core.errors()) == {
+        "fee channel_fee -5.00": 2, "dispute dispute -5.00": 2, "other other_movement -5.00": 2,
+        "payout settlement -5.00": 1,
+    }  # fmt: skip
+
+
 def test_a_persons_replacement_cannot_drop_a_settlement_unseen(core):
     core.load(10, cash("payout", "-9.00", "po_1"))
     assert core.reconcile(10, "--replace", core.file())["held"] == 1
@@ -137,8 +150,9 @@ def test_a_large_settlement_is_shown_as_no_loss(core):
 
 def test_a_ledger_that_posts_its_settlements_lacks_none(books):
     books.db.sql("insert into posting values ('payout', 'po_1', 'bank', %s, 9)", f"{day(10)} 12:00+08")
-    books.load(10, cash("payout", "-9.00", "po_1"), cash("payout", "-5.00", order_no="batch 7"))
-    assert books.errors() == ["batch 7 settlement -5.00"], "without a payouts view, no number is a payout's"
+    books.load(10, cash("payout", "-9.00", "po_1", fee="0.25"), cash("payout", "-5.00", order_no="batch 7"))
+    # Without a payouts view, no number is a payout's.
+    assert books.errors() == ["batch 7 settlement -5.00", "po_1 channel_fee -0.25"]
     assert books.db.list("batches")[0]["covers"] == "payment, refund"
 
 

@@ -164,6 +164,40 @@ begin
             union all
             select r.ref, r.paid_on, 'reclassified', case when r.due then r.amount else -r.amount end, r.currency
             from record r where r.paid and r.due <> (r.source_channel is not distinct from channel.name)
+        ), cancelled as (
+            select l.*, row_number() over (partition by l.ref, l.kind order by l.date, l.occurred_at, l.fee) as nth
+            from (
+                select distinct on (l.ref, l.kind, coalesce(l.channel_ref, l.id)) l.* from unnest(lines) l
+                where l.status = 'success' and (l.reversed or l.kind = 'reversal')
+                order by l.ref, l.kind, coalesce(l.channel_ref, l.id), l.date, l.occurred_at, l.fee
+            ) l
+        ), fee (ref, date, amount, currency, waits_for) as (
+            -- The ledger has a paid record's fee, and a fee_mismatch mends that against the record's own line. These
+            -- are the fees of all other lines, each with the pot whose booking it waits for ...
+            select j.ref, j.date, j.line_fee, j.line_fee_currency,
+                case when not j.due or j.fee is not null then 'gross' end
+            from judged j where j.listed and (j.compared and j.fee is not null) is not true
+            union all
+            select f.ref, f.date, f.fee, f.fee_currency, 'line:' || coalesce(f.channel_ref, '#' || f.nth)
+            from further f where f.type = 'duplicate'
+            union all
+            -- The fee for returning a payout is a cash line.
+            select c.ref, c.date, c.fee, c.fee_currency, null from cancelled c
+            where (c.kind, c.record_kind) <> ('reversal', 'payout')
+            union all
+            -- ... less the record's, where one of those takes its place, or where the money never moved.
+            select j.ref, j.date, -j.fee, j.fee_currency, 'gross'
+            from judged j where j.due and j.listed and not j.compared and j.line_fee is not null
+            union all
+            select j.ref, c.date, -j.fee, j.fee_currency, null
+            from judged j join cancelled c on c.ref = j.ref
+            where j.due and j.line_amount is null and c.reversed and c.nth = 1 and c.fee is not null
+            union all
+            select j.ref, case when reconciled @> j.paid_on then j.paid_on else j.date end, -j.fee, j.fee_currency,
+                'gross'
+            from judged j
+            where j.due and j.line_amount is null and (reconciled @> j.paid_on or starts_with(j.line_id, 'L'))
+                and not exists (select from cancelled c where c.ref = j.ref)
         ), watched as (
             select l.ref from unnest(lines) l join record r on r.ref = l.ref
             where l.kind = 'conflict'
@@ -179,6 +213,10 @@ begin
             null)::payops.finding
         from bridge b where b.date is not null and b.reason is not null
         group by b.ref, b.date, b.reason, b.currency having sum(b.amount) <> 0
+        union all
+        select row('fee', f.ref, f.date, null, f.amount, f.currency, null, f.waits_for, null, null,
+            null)::payops.finding
+        from fee f where f.amount <> 0
         union all
         select row('watch', r.ref, coalesce(r.paid_on, 'infinity'), null, null, null, null, null, null, null,
             null)::payops.finding

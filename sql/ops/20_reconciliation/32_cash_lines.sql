@@ -24,10 +24,8 @@ begin
         with line as (
             select l.id, l.ref, l.date, l.kind, l.channel_ref, l.occurred_at, l.number, l.currency, l.fee,
                 l.fee_currency, s.ref is not null as settles, s.ref is not null and u.ref is null as posted,
-                case when l.kind = 'payout' then -l.amount
-                    when l.kind <> 'reversal' or s.ref is not null then l.amount
-                    -- A returned payout cancels its line whole, so what is left is what came back less, or more.
-                    when l.currency = f.currency then l.amount - f.amount else 0 end as amount
+                case l.kind when 'payout' then -l.amount else l.amount end as amount,
+                case when l.currency = f.currency then f.amount end as recorded
             from unnest(lines) l
             join unnest(facts) f on f.ref = l.ref
             left join (select unnest(settlements) collate "C" as ref) s on s.ref = l.ref
@@ -41,15 +39,36 @@ begin
                     case when l.kind not in ('payout', 'reversal') then l.occurred_at end
                 order by l.fee desc nulls last, l.date, l.number) end as listing
             from line l
+        ), paid as (
+            select l.ref, l.amount, l.currency,
+                row_number() over (partition by l.ref order by l.date, l.occurred_at, l.amount) as nth
+            from (
+                select distinct on (l.ref, coalesce(l.channel_ref, l.id)) l.* from unnest(lines) l
+                where l.reversed and l.kind = 'payout' and l.status = 'success'
+                order by l.ref, coalesce(l.channel_ref, l.id), l.date, l.occurred_at, l.amount
+            ) l
+        ), moved as (
+            -- A return cancels a payout's line whole, so what is left is what came back less, or more. The record
+            -- stands in for a line that no statement has.
+            select c.*, case when c.kind <> 'reversal' or c.settles then c.amount
+                when p.ref is not null then case when p.currency = c.currency then c.amount - p.amount else 0 end
+                when c.nth = 1 then coalesce(c.amount - c.recorded, 0)
+                else c.amount end as rest
+            from (
+                select c.*, row_number() over (
+                    partition by c.ref, c.kind, c.listing order by c.date, c.occurred_at, c.amount) as nth
+                from counted c
+            ) c
+            left join paid p on (p.ref, p.nth) = (c.ref, c.nth)
         ), part as (
             select c.id, c.ref, c.date, c.occurred_at, c.number, p.type, p.amount, p.currency,
                 concat_ws(' ', nullif(c.channel_ref, c.ref), p.amount, p.currency) as says
-            from counted c, lateral (values
+            from moved c, lateral (values
                 (case when c.listing = 2 then 'repeated_line' when c.settles then 'settlement'
                     else case c.kind when 'dispute' then 'dispute' when 'fee' then 'channel_fee'
-                        else 'other_movement' end end, c.amount, c.currency),
+                        else 'other_movement' end end, case when not c.posted then c.rest end, c.currency),
                 (case when c.listing = 1 then 'channel_fee' end, -c.fee, c.fee_currency)) p (type, amount, currency)
-            where c.listing <= 2 and p.type is not null and p.amount <> 0 and not c.posted
+            where c.listing <= 2 and p.type is not null and p.amount <> 0
         )
         select row('error', p.ref, p.date, p.type, case p.type when 'repeated_line' then 0 else p.amount end,
             p.currency, p.line_ref, case p.type when 'repeated_line' then 'repeat' else p.type end || ':' || p.line_ref,

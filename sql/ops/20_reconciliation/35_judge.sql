@@ -180,10 +180,10 @@ begin
 
     lines := payops.record_lines(channel.name, kind, facts);
     findings := payops.findings_of(channel, kind, refs, facts, lines);
+    perform payops.store_unbooked(channel.name, kind, refs, facts, lines, findings);
     findings := payops.less_adjustments(channel.name, kind, refs, facts, findings);
 
     perform payops.store_bridge(channel.name, kind, refs, findings);
-    perform payops.store_unbooked(channel.name, kind, refs, facts, lines);
     verdict := payops.store_errors(channel.name, kind, refs, findings, run);
     if run.dry is not true then
         perform payops.tickets_follow_errors(verdict.opened || verdict.closed || verdict.changed);

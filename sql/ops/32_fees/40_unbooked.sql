@@ -1,40 +1,39 @@
 -- The fees that a channel took and that no record carries, so that the ledger has not booked them. They are summed
 -- for each day as they were charged, whatever a schedule says, and one ticket books the sum.
 
--- The client has counted the lines that have no row. This adds the others, and takes back one that the client counted
--- but that repeats another day's, so the sum is the same in whichever order the days are run.
-create or replace function payops.store_unbooked(
-    channel text, kind text, refs text[], facts payops.record_fact[], lines payops.record_line[])
+-- The client has counted the lines that have no row and whose records have no fee. The rules' `findings` have those
+-- too, so they are taken off, and the sum is the same in whichever order the days are run. A fee waits with its line's
+-- amount, since `complete` would book it with the record.
+create or replace function payops.store_unbooked(channel text, kind text, refs text[], facts payops.record_fact[],
+    lines payops.record_line[], findings payops.finding[])
 returns void
 language plpgsql set search_path = pg_catalog, pg_temp set enable_nestloop = off set enable_seqscan = off as $$
 #variable_conflict use_variable
 begin
     with settled as (
         select a.ref, a.subject from (select * from payops.adjustment a where a.ref = any (refs) offset 0) a
-        where a.channel = channel and a.kind = kind group by 1, 2 having sum(a.covers) <> 0
-    ), charged as (
-        select l.ref, l.date, l.fee, l.fee_currency, payops.line_address(l.id) as address,
-            r.paid and r.fee is null as feeless,
-            (s.ref is not null or r.channel = channel) and (l.channel_ref is null or row_number() over (
-                partition by l.ref, l.kind, l.channel_ref order by l.date, l.occurred_at, l.fee) = 1) as counts
-        from unnest(lines) l
-        join unnest(facts) r on r.ref = l.ref
-        -- A ticket books only the gross of a second payment, or of one that has no paid record.
-        left join settled s on (s.ref, s.subject)
-            = (l.ref, case when r.paid then 'line:' || l.channel_ref else 'gross' end collate "default")
-        where (r.paid and r.fee is null or s.ref is not null)
-            and l.fee <> 0 and l.kind in (kind, 'reversal') and l.status = 'success'
+        where a.channel = channel and a.kind = kind
+        group by 1, 2 having sum(a.covers) <> 0 or bool_or(a.resolution = 'reclassify')
+    ), charged (ref, date, currency, amount) as (
+        select f.ref, f.date, f.currency, f.difference
+        from unnest(findings) f left join settled s on (s.ref, s.subject) = (f.ref, f.subject)
+        where f.target = 'fee' and (f.subject is null or s.ref is not null)
+        union all
+        select l.ref, l.date, l.fee_currency, -l.fee
+        from (
+            select l.*, payops.line_address(l.id) as address
+            from unnest(lines) l join unnest(facts) r on r.ref = l.ref
+            where r.paid and r.fee is null and l.fee <> 0
+            offset 0
+        ) l
+        where not exists (
+            select from payops.line p
+            where (p.delivery_id, p.partition, p.place)
+                = ((l.address).delivery_id, (l.address).partition, (l.address).place)
+            offset 0)
     ), pair as materialized (
         select k.id, w.*
-        from (
-            select c.ref, c.date, c.fee_currency as currency,
-                sum(c.fee * ((c.counts is true)::integer - (c.feeless and not exists (
-                    select from payops.line p
-                    where (p.delivery_id, p.partition, p.place)
-                        = ((c.address).delivery_id, (c.address).partition, (c.address).place)
-                    offset 0))::integer)) as amount
-            from charged c group by 1, 2, 3
-        ) w
+        from (select c.ref, c.date, c.currency, sum(c.amount) as amount from charged c group by 1, 2, 3) w
         full join (
             select * from (select * from payops.unbooked_item i where i.ref = any (refs) offset 0) i
             where i.channel = channel and i.kind = kind

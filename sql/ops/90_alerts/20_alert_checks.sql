@@ -188,6 +188,20 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     group by m.channel
 $$;
 
+-- A day's fees have as long as a ticket has. Sums of both signs are money to book, so they never cancel.
+create or replace function payops.check_unbooked_fees() returns setof payops.symptom
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    select u.channel || '/' || u.currency,
+        pay_base.message('unbooked_fees', '%s: fees of %s are not booked, the oldest from %s.', u.channel,
+            pay_base.money(sum(abs(u.remaining)), u.currency), to_char(min(u.date), 'YYYY-MM-DD')),
+        'unbooked_fees', concat_ws(' ', 'state:open', payops.filter_term('channel', u.channel),
+            payops.filter_term('currency', u.currency)), null::timestamptz
+    from payops.unbooked_fees u join payops.channel c on c.name = u.channel
+    where u.remaining <> 0
+    group by u.channel, u.currency, c.zone
+    having min(u.date) < payops.day_of(payops.setting_ago('ticket_due'), c.zone)
+$$;
+
 create or replace function payops.check_jobs() returns setof payops.symptom
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select j.id collate "default",
