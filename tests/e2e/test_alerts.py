@@ -281,7 +281,9 @@ def test_any_subset_of_the_source_will_do(bare_db):
     configure(db, alert_failure_orders=5)
     db.sql("delete from shop.sale where phase = 'PAID'")
     stuck = {("stuck_money", "order"), ("stuck_money", "reservation")}
-    assert set(check(db)) == {FAILURES, ("balance_swing", "1"), *stuck}
+    alerts = check(db)
+    assert set(alerts) == {FAILURES, ("balance_swing", "1"), *stuck}
+    assert "?" not in alerts["stuck_money", "reservation"] and " for " not in alerts["stuck_money", "reservation"]
     assert samples(db.payops("metrics"))["payments", "channel=bank", "result=failed", "window=1h"] == 20
 
     db.sql(

@@ -43,7 +43,9 @@ declare
     channel constant payops.channel := (select c from payops.channel c where c.name = args ->> 'channel');
     kind constant text := coalesce(args ->> 'kind', 'payment');
 begin
-    if channel.name is null then
+    if args ->> 'channel' is null then
+        perform pay_base.refuse('no_channel', 'Name the channel.');
+    elsif channel.name is null then
         perform pay_base.refuse('unknown_channel', 'There is no channel %s. See the channels screen.',
             left(args ->> 'channel', 64));
     elsif kind not in ('payment', 'refund', 'payout') then
@@ -226,6 +228,9 @@ begin
         return jsonb_build_object('choices', change || jsonb_build_object('rounding', (
             select jsonb_agg(jsonb_build_object('value', r, 'recommended', r = change ->> 'rounding'))
             from unnest('{half_up,half_even,up,down}'::text[]) r)));
+    elsif step.detail = 'offer' and step.screen = 'fees' and step.action = 'add' then
+        return jsonb_build_object('choices', jsonb_build_object('channel', (
+            select jsonb_agg(jsonb_build_object('value', c.name) order by c.name) from payops.channel c)));
     elsif step.detail = 'offer' then
         return '{}'::jsonb;
     end if;

@@ -150,13 +150,18 @@ declare
 begin
     foreach wanted in array array_remove(payops.stuck_entities(), 'message') loop
         return query
-        select wanted, pay_base.message('stuck_money', case wanted
+        select wanted, case when count(c.amount) = 0 then pay_base.message('stuck_money', case wanted
+                when 'order' then 'Stuck orders: %s.'
+                when 'refund' then 'Stuck refunds: %s.'
+                when 'payout' then 'Stuck payouts: %s.'
+                else 'Stuck reservations: %s.' end, payops.count_text(sum(c.records)::bigint, most))
+            else pay_base.message('stuck_money', case wanted
                 when 'order' then 'Stuck orders: %s, for %s.'
                 when 'refund' then 'Stuck refunds: %s, for %s.'
                 when 'payout' then 'Stuck payouts: %s, for %s.'
                 else 'Stuck reservations: %s, for %s.' end,
                 payops.count_text(sum(c.records)::bigint, most),
-                coalesce(string_agg(pay_base.money(trim_scale(c.amount), c.currency), ' + ' order by c.currency), '?')),
+                string_agg(pay_base.money(trim_scale(c.amount), c.currency), ' + ' order by c.currency)) end,
             'stuck', format('entity:%s age>%sm', wanted, floor(extract(epoch from pay_base.now() - before) / 60)),
             null::timestamptz
         from (
