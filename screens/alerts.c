@@ -32,11 +32,13 @@ const Screen screen_alerts = {
     .name = "alerts",
     .title = N_("Alerts"),
     .help = N_("What needs a person now, and then what did"),
-    .place = 5,
+    .group = GROUP_WORK,
+    .place = 2,
     .relation = "payops.alerts",
     .columns = columns,
     .keys = WORDS("active", "id"),
     .empty = N_("No alerts."),
+    .has_pane = TRUE,
     .sections =
         (const Section[]){
             {"history", N_("History"), "select * from payops.alert_history where alert_id = $1 order by id", history},

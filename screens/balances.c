@@ -30,16 +30,26 @@ static const Column errors[] = {
     {0},
 };
 
+const Column columns_balances_checked[] = {
+    {"date", N_("Date"), COLUMN_DATE, 1},           {"channel", N_("Channel"), COLUMN_WORD, 2},
+    {"action", N_("Action"), COLUMN_CODE, 2},       {"compared", N_("Compared"), COLUMN_CODE, 1},
+    {"accounts", N_("Accounts"), COLUMN_NUMBER, 1}, {"errors", N_("Errors"), COLUMN_NUMBER, 1},
+    {"opened", N_("Opened"), COLUMN_NUMBER, 2},     {"closed", N_("Closed"), COLUMN_NUMBER, 2},
+    {"ticket", N_("Ticket"), COLUMN_WORD, 1},       {0},
+};
+
 const Screen screen_balances = {
     .name = "balances",
     .title = N_("Balances"),
-    .help = N_("Each account's days: its balance against its flows, its reservations and a channel's report"),
-    .place = 24,
+    .help = N_("Each account's days, against its flows and a channel's report"),
+    .group = GROUP_RECONCILING,
+    .place = 5,
     .relation = "payops.balances",
     .columns = columns,
     .keys = WORDS("date", "id"),
     .other_id = "account_id",
-    .empty = N_("No balances. Check a day with payops balances check."),
+    .empty = N_("No balances. Check a day with l, or with payops balances check."),
+    .loads = LOADS_BALANCES,
     .sections =
         (const Section[]){
             {"errors", N_("Errors"), "select * from payops.balance_errors($1)", errors},

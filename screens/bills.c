@@ -34,12 +34,14 @@ static const Column flows[] = {
 const Screen screen_bills = {
     .name = "bills",
     .title = N_("Bills"),
-    .help = N_("An account's statement for a month or any days; filter by account"),
-    .place = 26,
+    .help = N_("A merchant's or any account's statement, for a month or days"),
+    .group = GROUP_BOOKS,
+    .place = 3,
     .relation = "payops.bills",
     .columns = columns,
     .keys = WORDS("first_day", "id"),
     .needs = WORDS("account_id", "id"),
+    .picks_on = WORDS("accounts", "kind:merchant"),
     .empty = N_("There is no such account, or it had no flows by then."),
     .sections =
         (const Section[]){

@@ -15,9 +15,9 @@ static const Column columns[] = {
     {"profile", N_("Profile"), COLUMN_WORD, 3},
     {"zone", N_("Zone"), COLUMN_WORD, 3},
     {"currency", N_("Currency"), COLUMN_WORD, 5},
-    {"buffer_days", N_("Buffer"), COLUMN_NUMBER, 5},
+    {"buffer_days", N_("Buffer days"), COLUMN_NUMBER, 5},
     {"last_batch", NC_("statement", "Last day"), COLUMN_DATE, 1},
-    {"missing_days", N_("Missing"), COLUMN_NUMBER, 1},
+    {"missing_days", N_("Days missing"), COLUMN_NUMBER, 1},
     {"added_by", N_("Added by"), COLUMN_WORD, 6},
     {"added_at", N_("Added"), COLUMN_TIME, 6},
     {0},
@@ -33,13 +33,13 @@ static const Section sections[] = {
 
 static const Field pin[] = {
     {"to", N_("Breaker"), .values = WORDS("open", "closed"), .vocabulary = "breaker"},
-    {"for", N_("How long")},
+    {"for", N_("How long"), .hint = N_("such as 30m or 2h")},
     {0},
 };
 
 static const Field route[] = {
-    {"weight", N_("Weight")},
-    {"currencies", N_("Currencies"), TRUE},
+    {"weight", N_("Weight"), .hint = N_("0 to 1000")},
+    {"currencies", N_("Currencies"), TRUE, .hint = N_("such as CNY,USD")},
     {0},
 };
 
@@ -54,8 +54,9 @@ static const Action actions[] = {
 const Screen screen_channels = {
     .name = "channels",
     .title = N_("Channels"),
-    .help = N_("Each channel's health and route, and how its statements are read"),
-    .place = 40,
+    .help = N_("Each channel's breaker, route and statement format"),
+    .group = GROUP_RUNNING,
+    .place = 1,
     .relation = "payops.channels_shown",
     .columns = columns,
     .keys = WORDS("id"),

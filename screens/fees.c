@@ -3,10 +3,10 @@
 #define KINDS WORDS("payment", "refund", "payout")
 
 static const Column columns[] = {
-    {"id", N_("Id"), COLUMN_WORD, 1},
+    {"id", N_("Schedule"), COLUMN_WORD, 1},
     {"channel", N_("Channel"), COLUMN_WORD, 1, .link = "channels"},
     {"kind", N_("Kind"), COLUMN_CODE, 1, .values = KINDS},
-    {"currency", N_("Currency"), COLUMN_WORD, 1},
+    {"currency", N_("Cur."), COLUMN_WORD, 1},
     {"starts_on", N_("First day"), COLUMN_DATE, 1},
     {"ends_on", N_("Last day"), COLUMN_DATE, 2},
     FEE_COLUMNS,
@@ -34,22 +34,24 @@ static const Section sections[] = {
 
 static const Field add[] = {
     {"channel", N_("Channel")},
-    {"kind", N_("Kind"), TRUE, KINDS},
-    {"currency", N_("Currency"), TRUE},
+    {"kind", N_("Kind"), TRUE, KINDS, .hint = N_("payment if empty")},
+    {"currency", N_("Currency"), TRUE, .hint = N_("the channel's if empty")},
     FEE_FIRST_DAY,
-    {"rate", N_("Rate")},
+    {"rate", N_("Rate"), .hint = N_("a percentage, such as 0.6%")},
     FEE_FIELDS,
-    {"tolerance", N_("Tolerance"), TRUE},
+    {"tolerance", N_("Tolerance"), TRUE, .hint = N_("by how much a line's fee may differ")},
     {0},
 };
 
 static const Field edit[] = {
-    FEE_FIRST_DAY, {"rate", N_("Rate"), TRUE}, FEE_FIELDS, {"tolerance", N_("Tolerance"), TRUE}, {0},
+    FEE_FIRST_DAY, {"rate", N_("Rate"), TRUE, .hint = N_("a percentage, such as 0.6%")},
+    FEE_FIELDS,    {"tolerance", N_("Tolerance"), TRUE, .hint = N_("by how much a line's fee may differ")},
+    {0},
 };
 
 static const Action actions[] = {
-    {"add", N_("Add"), 'a', N_("Open a ticket to give a channel a schedule, with a rate such as 0.6%"), add, TRUE},
-    {"edit", N_("Edit"), 'e', N_("Open a ticket to change it from a day on; none lifts a bound"), edit},
+    {"add", N_("Add"), 'a', N_("Open a ticket to give a channel a schedule"), add, TRUE},
+    {"edit", N_("Edit"), 'e', N_("Open a ticket to change it from a day on"), edit},
     {"end", N_("End"), 'x', N_("Open a ticket to have no schedule from a day on"), (const Field[]){FEE_FIRST_DAY, {0}}},
     {0},
 };
@@ -58,7 +60,8 @@ const Screen screen_fees = {
     .name = "fees",
     .title = N_("Channel fees"),
     .help = N_("What each channel may charge, and since when"),
-    .place = 40,
+    .group = GROUP_BOOKS,
+    .place = 4,
     .relation = "payops.fees",
     .columns = columns,
     .keys = WORDS("id"),

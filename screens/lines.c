@@ -34,12 +34,14 @@ static const Column columns[] = {
 const Screen screen_lines = {
     .name = "lines",
     .title = N_("Lines"),
-    .help = N_("What the statements say, by batch or by a whole number of ours or the channel's"),
-    .place = 22,
+    .help = N_("What the statements say, by batch or by a whole number"),
+    .group = GROUP_RECONCILING,
+    .place = 3,
     .relation = "payops.lines",
     .columns = columns,
     .keys = WORDS("pack", "place"),
     .other_id = "ref",
     .needs = WORDS("batch_id", "ref", "order_no", "refund_no", "channel_ref", "delivery_id", "id"),
+    .picks_on = WORDS("batches", ""),
     .empty = N_("No current statement has such a line."),
 };

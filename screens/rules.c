@@ -41,7 +41,7 @@ static const Section sections[] = {
 static const Field new_rule[] = {
     {"code", N_("Code")},
     {"group", N_("Group"), .values = GROUPS},
-    {"condition", N_("Condition")},
+    {"condition", N_("Condition"), .hint = N_("a JSON path test, such as $.amount > 5000")},
     {"action", N_("Action"), TRUE, ACTIONS},
     {"kind", N_("Kind"), TRUE, KINDS},
     {"priority", N_("Priority"), TRUE},
@@ -70,7 +70,8 @@ const Screen screen_rules = {
     .name = "rules",
     .title = N_("Rules"),
     .help = N_("Format, audit and risk rules, tried on recent data"),
-    .place = 36,
+    .group = GROUP_RUNNING,
+    .place = 4,
     .relation = "payops.rules",
     .columns = columns,
     .keys = WORDS("group", "priority", "id"),

@@ -11,11 +11,13 @@ const Screen screen_settings = {
     .name = "settings",
     .title = N_("Settings"),
     .help = N_("Settings, and the amounts from which two approvers are needed"),
-    .place = 44,
+    .group = GROUP_SETUP,
+    .place = 1,
     .relation = "payops.settings",
     .columns = columns,
     .keys = WORDS("id"),
     .ascending = TRUE,
+    .has_pane = TRUE,
     .sections = (const Section[]){{"tickets", N_("Changes"), .screen = "tickets", .filter = "ref"}, {0}},
     .actions =
         (const Action[]){

@@ -18,7 +18,7 @@ static const Column columns[] = {
     {"proposed_by", N_("Proposer"), COLUMN_WORD, 6},
     {"reason", N_("Reason"), COLUMN_TEXT},
     {"approvals", N_("Approvals"), COLUMN_NUMBER},
-    {"approvals_needed", N_("Approvals needed"), COLUMN_NUMBER},
+    {"approvals_needed", N_("Needed"), COLUMN_NUMBER},
     {"assignee", N_("Assignee"), COLUMN_WORD, 7},
     {"mine", N_("Waits for me"), COLUMN_FLAG},
     {"open", N_("Open"), COLUMN_FLAG, RANK_MORE},
@@ -58,18 +58,19 @@ static const Section sections[] = {
 
 const Field fields_proposal[] = {
     {"resolution", N_("Resolution"), .is_code = TRUE},
-    {"account", N_("Account"), .needed = WORDS("resolution", "credit_account", "claw_back")},
+    {"account", N_("Account"), .needed = WORDS("resolution", "credit_account", "claw_back"),
+     .hint = N_("payee, payer or an account's id")},
     {"with", N_("Pair with"), .needed = WORDS("resolution", "link")},
     {0},
 };
 
 static const Field adjustment[] = {
-    {"debit", N_("Debit")},
-    {"credit", N_("Credit")},
+    {"debit", N_("Debit"), .hint = N_("an account's id, or a role such as receivable or loss")},
+    {"credit", N_("Credit"), .hint = N_("an account's id, or a role such as receivable or loss")},
     {"amount", N_("Amount")},
-    {"currency", N_("Currency")},
-    {"channel", N_("Channel"), TRUE},
-    {"corrects", N_("Corrects"), TRUE},
+    {"currency", N_("Currency"), .hint = N_("such as CNY")},
+    {"channel", N_("Channel"), TRUE, .hint = N_("whose receivable it is, if there is one")},
+    {"corrects", N_("Corrects"), TRUE, .hint = N_("a closed period, such as 2026-12; or empty")},
     {0},
 };
 
@@ -79,7 +80,7 @@ static const Action actions[] = {
     {"reject", N_("Reject"), 'r', N_("Turn the proposal down; the error stays open")},
     {"withdraw", N_("Withdraw"), 'w', N_("Take back your own proposal")},
     {"assign", N_("Assign"), 's', N_("Hand the ticket to a login, or to nobody"),
-     (const Field[]){{"to", NC_("assignee", "To"), TRUE}, {0}}},
+     (const Field[]){{"to", NC_("assignee", "To"), TRUE, .hint = N_("a login; nobody if empty")}, {0}}},
     {"comment", N_("Comment"), 'c', N_("Add the reason to the ticket's history")},
     {"reverse", N_("Reverse"), 'v', N_("Open a ticket for the mirror of this one's journal")},
     {"record_done", N_("Record as done"), 'd', N_("Record that an executing ticket was carried out"),
@@ -92,8 +93,9 @@ static const Action actions[] = {
 const Screen screen_tickets = {
     .name = "tickets",
     .title = N_("Tickets"),
-    .help = N_("What must be proposed and approved; mine:yes is what waits for you"),
-    .place = 30,
+    .help = N_("Proposals, approvals and adjustments; mine:yes is your inbox"),
+    .group = GROUP_WORK,
+    .place = 3,
     .relation = "payops.tickets",
     .columns = columns,
     .keys = WORDS("created_at", "id"),

@@ -17,14 +17,16 @@
 
 #define FEE_FIRST_DAY                                                                                                  \
     {                                                                                                                  \
-        "from", N_("First day"), TRUE                                                                                  \
+        "from", N_("First day"), TRUE, .hint = N_("such as 2026-12-01; today if empty")                                \
     }
 
 /* The fields that follow the rate. */
 #define FEE_FIELDS                                                                                                     \
-    {"fixed", N_("Fixed part"), TRUE}, {"minimum", N_("Minimum"), TRUE}, {"cap", N_("Cap"), TRUE},                     \
+    {"fixed", N_("Fixed part"), TRUE, .hint = N_("an amount")},                                                        \
+        {"minimum", N_("Minimum"), TRUE, .hint = N_("an amount, or none")},                                            \
+        {"cap", N_("Cap"), TRUE, .hint = N_("an amount, or none")},                                                    \
     {                                                                                                                  \
-        "rounding", N_("Rounding"), TRUE, FEE_ROUNDINGS                                                                \
+        "rounding", N_("Rounding"), TRUE, FEE_ROUNDINGS, .hint = N_("half_up if empty")                                \
     }
 
 extern const Column columns_fee_examples[];

@@ -65,6 +65,10 @@ void table_measure(Table *table, const Rows *rows, guint row);
 /* Settles the columns for the rows measured so far. Call it before the functions below. */
 void table_fit(Table *table);
 
+/* The titles of the columns that had no room, or only of those with money in them; NULL if none. The caller frees it.
+ */
+char *table_left_out(const Table *table, gboolean only_money);
+
 /* NULL where a header would say nothing, as over a single column. */
 Line *table_header(const Table *table);
 

@@ -84,6 +84,7 @@ typedef struct {
     const char *const *needed; /* another field's name, then those of its values for which this one is asked */
     gboolean is_code;          /* as COLUMN_CODE; fixed choices always are */
     const char *vocabulary;    /* as a column's */
+    const char *hint;          /* in N_(): what it takes, and what leaving it empty means */
 } Field;
 
 /* What a person can do. The database's gate runs it, by the names of screen and verb, and always wants a reason. */
@@ -96,31 +97,50 @@ typedef struct {
     gboolean rowless; /* it is about no row, as a manual adjustment is */
 } Action;
 
+/* The headings under which menus and help list the screens. */
+typedef enum {
+    GROUP_CUSTOM,
+    GROUP_WORK,
+    GROUP_PAYMENTS,
+    GROUP_RECONCILING,
+    GROUP_BOOKS,
+    GROUP_RUNNING,
+    GROUP_SETUP,
+} ScreenGroup;
+
+typedef enum { LOADS_NOTHING, LOADS_STATEMENTS, LOADS_BALANCES } Loads;
+
 typedef struct {
     const char *name;
     const char *title;
     const char *help;
-    int place;            /* in menus, lowest first */
+    ScreenGroup group;
+    int place;            /* in its group, lowest first */
     const char *relation; /* with its schema; the screen hides without it, and so does a column. It has an `id`. */
     const Column *columns;
     const char *const *keys;     /* the unique, indexed order of the list, in columns that are never null */
     gboolean ascending;          /* otherwise newest first */
     const char *other_id;        /* a second column that `show` and a bare filter word look in */
     const char *const *needs;    /* the list takes a filter on one of these columns */
+    const char *const *picks_on; /* without one, the console picks the first one's value on this screen and filter */
     const char *const *found_by; /* the indexed columns that the console's `:` looks in */
     const char *empty;           /* what an empty list says */
     const Section *sections;
     const Action *actions;
-    gboolean has_pane;         /* its list opens with the preview pane */
-    gboolean is_overview;      /* it is its sections, whose queries take no id, rather than a list */
-    gboolean is_report;        /* a record in CSV or JSON is an export too: whole, and audited */
-    const char *frozen;        /* a query for the `line`s that are a record's JSON export, if it has such */
-    gboolean loads_statements; /* the console offers its load dialog here */
+    gboolean has_pane;    /* its list opens with the preview pane */
+    gboolean is_overview; /* it is its sections, whose queries take no id, rather than a list */
+    gboolean is_report;   /* a record in CSV or JSON is an export too: whole, and audited */
+    const char *frozen;   /* a query for the `line`s that are a record's JSON export, if it has such */
+    Loads loads;          /* the files that the console offers to load here */
 } Screen;
 
-/* Every screen that the program has, by place, and ending with NULL. The catalogue says which the database has. */
+/* Every screen that the program has, by group and place, and ending with NULL. The catalogue says which the database
+ * has. */
 const Screen *const *screen_all(void);
 const Screen *screen_find(const char *name);
+
+/* In N_(). */
+const char *screen_group_title(const Screen *screen);
 
 /* The id, or where that alone would say nothing, as in "Batch 18". The caller frees it. */
 char *screen_record_name(const Screen *screen, const char *id);
@@ -134,10 +154,11 @@ gboolean column_holds_codes(const Column *column);
 gboolean field_holds_codes(const Field *field);
 
 /* Column lists that the preview of an action and several screens share. */
-extern const Column columns_sides[];        /* side, state, amount, fee, currency, differs, note */
-extern const Column columns_evidence[];     /* at, source, says */
-extern const Column columns_changes[];      /* entity, id, from, to */
-extern const Column columns_postings[];     /* side, account, name, amount, currency, before, after */
-extern const Column columns_obstacles[];    /* what, count, amount, currency, effect, obstacle */
-extern const Column columns_story[];        /* at, subject, event, screen, ref */
-extern const Column columns_roll_forward[]; /* payops.roll_step */
+extern const Column columns_sides[];            /* side, state, amount, fee, currency, differs, note */
+extern const Column columns_evidence[];         /* at, source, says */
+extern const Column columns_changes[];          /* entity, id, from, to */
+extern const Column columns_postings[];         /* side, account, name, amount, currency, before, after */
+extern const Column columns_obstacles[];        /* what, count, amount, currency, effect, obstacle */
+extern const Column columns_story[];            /* at, subject, event, screen, ref */
+extern const Column columns_balances_checked[]; /* what balances_check() returns */
+extern const Column columns_roll_forward[];     /* payops.roll_step */

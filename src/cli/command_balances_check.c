@@ -2,14 +2,6 @@
 #include "payops/cli.h"
 #include "payops/error.h"
 
-static const Column columns[] = {
-    {"date", N_("Date"), COLUMN_DATE, 1},           {"channel", N_("Channel"), COLUMN_WORD, 2},
-    {"action", N_("Action"), COLUMN_CODE, 2},       {"compared", N_("Compared"), COLUMN_CODE, 1},
-    {"accounts", N_("Accounts"), COLUMN_NUMBER, 1}, {"errors", N_("Errors"), COLUMN_NUMBER, 1},
-    {"opened", N_("Opened"), COLUMN_NUMBER, 2},     {"closed", N_("Closed"), COLUMN_NUMBER, 2},
-    {"ticket", N_("Ticket"), COLUMN_WORD, 1},       {0},
-};
-
 static gboolean read_request(const Cli *cli, ReconRequest *request, GError **error)
 {
     const char *day = cli_require(cli, "date", error);
@@ -35,7 +27,7 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     ReconRequest request = {.files = words};
     Db *db = read_request(cli, &request, error) ? cli_open(cli, error) : NULL;
     g_autoptr(Rows) outcome = db ? balances_check(db, &request, cli_progress(cli), error) : NULL;
-    if (!outcome || !cli_print_rows(cli, columns, outcome, error))
+    if (!outcome || !cli_print_rows(cli, columns_balances_checked, outcome, error))
         return FALSE;
     if (request.dry_run)
         fputs(_("Dry run: nothing was stored.\n"), stderr);

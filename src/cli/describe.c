@@ -66,7 +66,9 @@ void describe_field(const Pen *pen, const Field *field)
     g_autofree char *other = field->needed ? option_of_field(&(Field){field->needed[0]}) : NULL;
     g_autofree char *meaning =
         cases ? g_strdup_printf(_("%s, for --%s %s"), _(field->title), other, cases) : g_strdup(_(field->title));
-    describe_choice(pen, term, meaning, field->values);
+    g_autofree char *hinted =
+        field->hint && !field->values ? g_strdup_printf(_("%s: %s"), meaning, _(field->hint)) : NULL;
+    describe_choice(pen, term, hinted ? hinted : meaning, field->values);
 }
 
 /* Each code, and the word that screens show for it if that is another. */

@@ -98,8 +98,11 @@ void help_overview(void)
     describe_usage(&pen);
     print_commands(NULL);
     print_text(_("Screens:"));
-    for (const Screen *const *screen = screen_all(); *screen; screen++)
+    for (const Screen *const *screen = screen_all(); *screen; screen++) {
+        if (screen != screen_all() && screen[-1]->group != (*screen)->group)
+            putchar('\n');
         print_entry((*screen)->name, _((*screen)->help));
+    }
     print_options(_("Options:"), common_options);
     describe_options(&pen, console_options);
     print_text(_("The exit status is 0 when done, 1 when failed or refused, and 2 for wrong usage. "

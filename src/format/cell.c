@@ -157,6 +157,8 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
     const char *value = rows_get(rows, row, column->name);
     if (is_marked(column, rows, row))
         return STYLE_BAD;
+    if (rows_is_true(rows, row, "is_total"))
+        return STYLE_STRONG;
     if (column->type != COLUMN_STATE || !value)
         return STYLE_PLAIN;
     if (g_strv_contains(WORDS("succeeded", "success", "confirmed", "sent", "adjusted", "clean", "done", "active", "on",

@@ -113,9 +113,9 @@ static void link_to_record(Line *line, const Block *block, guint row)
     first->id = g_strdup(rows_get(block->rows, row, "id"));
 }
 
-static void layout_table(const Block *block, const Look *look, GPtrArray *lines)
+static Table *fitted_table(const Block *block, const Look *look)
 {
-    g_autoptr(Table) table = table_new(block->columns, look);
+    Table *table = table_new(block->columns, look);
     if (block->more_filter) {
         g_autofree char *field = g_strndup(block->more_filter, strcspn(block->more_filter, ":"));
         table_hide(table, field);
@@ -123,6 +123,11 @@ static void layout_table(const Block *block, const Look *look, GPtrArray *lines)
     for (guint row = 0; row < rows_count(block->rows); row++)
         table_measure(table, block->rows, row);
     table_fit(table);
+    return table;
+}
+
+static void layout_table(const Block *block, const Table *table, GPtrArray *lines)
+{
     Line *header = table_header(table);
     if (header)
         g_ptr_array_add(lines, header);
@@ -145,15 +150,22 @@ static void layout_notes(const Block *block, const Look *look, GPtrArray *lines)
     }
 }
 
-static void layout_title(const Block *block, const Look *look, GPtrArray *lines)
+/* Figures that seem not to add up must say why. The rows of another screen lead to all their columns. */
+static void layout_title(const Block *block, const Table *table, const Look *look, GPtrArray *lines)
 {
     Line *line = add_line(lines);
     Piece *title = line_add(line, _(block->title), STYLE_STRONG);
     title->screen = g_strdup(block->more_screen);
     title->filter = g_strdup(block->more_filter);
     g_autoptr(GString) rule = g_string_new(" ");
-    for (int i = text_width(_(block->title)) + 1; i < look->width; i++)
+    g_autofree char *left_out = table && !block->more_screen ? table_left_out(table, TRUE) : NULL;
+    g_autofree char *remark = left_out ? g_strdup_printf(_("no room for %s"), left_out) : NULL;
+    int room = look->width - text_width(_(block->title)) - 1;
+    gboolean has_remark = remark && text_width(remark) < room;
+    for (int i = has_remark ? text_width(remark) + 1 : 0; i < room; i++)
         g_string_append(rule, "─");
+    if (has_remark)
+        g_string_append_printf(rule, " %s", remark);
     line_add(line, rule->str, STYLE_FAINT);
 }
 
@@ -164,12 +176,13 @@ static void layout_block(const Block *block, const Look *look, gboolean more, GP
         return;
     if (lines->len && !look->dense)
         add_line(lines);
+    g_autoptr(Table) table = block->kind == BLOCK_TABLE ? fitted_table(block, look) : NULL;
     if (block->title && !look->terse)
-        layout_title(block, look, lines);
+        layout_title(block, table, look, lines);
     if (pairs)
         layout_fields(block, pairs, look, lines);
-    else if (block->kind == BLOCK_TABLE)
-        layout_table(block, look, lines);
+    else if (table)
+        layout_table(block, table, lines);
     else
         layout_notes(block, look, lines);
 }

@@ -1,7 +1,10 @@
+#include <string.h>
+
 #include "cell.h"
 #include "payops/text.h"
 
 #define GAP 2
+#define NAUGHT_RANKS 3
 
 /* Free text gives way to further columns down to the first width, and to the essential ones down to the second. */
 #define TEXT_COMFORTABLE 30
@@ -10,8 +13,9 @@
 typedef struct {
     const Column *column;
     gboolean hidden;
-    int needed; /* by its widest cell */
-    int width;  /* 0 where it is not shown */
+    gboolean has_money; /* other than zero */
+    int needed;         /* by its widest cell */
+    int width;          /* 0 where it is not shown */
 } Slot;
 
 struct Table {
@@ -55,6 +59,8 @@ void table_measure(Table *table, const Rows *rows, guint row)
     FOR_SLOTS (slot, table) {
         g_autofree char *text = cell_shown(slot->column, rows, row, &table->look, TRUE);
         slot->needed = MAX(slot->needed, text_width(text));
+        gboolean is_money = slot->column->type == COLUMN_AMOUNT || slot->column->type == COLUMN_FIGURE;
+        slot->has_money |= is_money && strpbrk(text, "123456789");
     }
 }
 
@@ -95,8 +101,10 @@ static int spread(Table *table, int room, gboolean only_free_text)
 static int rank_of(const Table *table, const Slot *slot)
 {
     int place = (int)(slot - table->slots);
+    /* A figure that is zero in every row gives way to those that explain the total. */
+    gboolean is_naught = slot->column->type == COLUMN_FIGURE && slot->column->rank > 1 && !slot->has_money;
     if (!table->look.shift)
-        return slot->column->rank;
+        return slot->column->rank + (is_naught ? NAUGHT_RANKS : 0);
     return place == 0 ? 1 : place > table->look.shift ? place - table->look.shift : 0;
 }
 
@@ -132,6 +140,18 @@ void table_fit(Table *table)
         }
     }
     spread(table, room, room > 0);
+}
+
+char *table_left_out(const Table *table, gboolean only_money)
+{
+    g_autoptr(GString) titles = g_string_new(NULL);
+    FOR_SLOTS (slot, table) {
+        if (slot->width || slot->hidden || !rank_of(table, slot) || !(only_money ? slot->has_money : slot->needed))
+            continue;
+        g_autofree char *title = cell_title(slot->column);
+        g_string_append_printf(titles, "%s%s", titles->len ? ", " : "", title);
+    }
+    return titles->len ? g_strdup(titles->str) : NULL;
 }
 
 /* Padding is a piece of its own, so that a link covers just its text. Returns the piece with the text. */

@@ -9,7 +9,9 @@
 
 static int compare_places(const void *a, const void *b)
 {
-    return (*(const Screen *const *)a)->place - (*(const Screen *const *)b)->place;
+    const Screen *first = *(const Screen *const *)a;
+    const Screen *second = *(const Screen *const *)b;
+    return first->group == second->group ? first->place - second->place : (int)first->group - (int)second->group;
 }
 
 const Screen *const *screen_all(void)
@@ -34,6 +36,16 @@ const Screen *screen_find(const char *name)
         if (g_str_equal((*screen)->name, name))
             return *screen;
     return NULL;
+}
+
+const char *screen_group_title(const Screen *screen)
+{
+    static const char *const titles[] = {
+        [GROUP_CUSTOM] = N_("Your team's"),     [GROUP_WORK] = N_("To do"),  [GROUP_PAYMENTS] = N_("Payments"),
+        [GROUP_RECONCILING] = N_("Statements"), [GROUP_BOOKS] = N_("Books"), [GROUP_RUNNING] = N_("Running"),
+        [GROUP_SETUP] = N_("Set-up"),
+    };
+    return titles[screen->group];
 }
 
 const Column *column_find(const Column *columns, const char *name)

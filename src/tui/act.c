@@ -28,7 +28,7 @@ char *act_title(const char *verb, const Screen *screen, const char *const *ids)
     g_autofree char *name = count ? screen_record_name(screen, *ids) : NULL;
     if (count > 1)
         return g_strdup_printf(_("%s: %u records"), verb, count);
-    return name ? g_strdup_printf(_("%s: %s"), verb, name) : g_strdup(verb);
+    return g_strdup_printf(_("%s: %s"), name ? verb : _(screen->title), name ? name : verb);
 }
 
 static void *run_preview(const Worksite *site, void *request, GError **error)
@@ -199,8 +199,14 @@ static void add_field(Dialog *dialog, const Field *field, json_t *offered)
     const char *present = json_string_value(json_object_get(offered, field->name));
     if (present)
         input_set(input, present);
+    input->hint = field->hint;
+    input->kept = field->optional && present && *present ? g_strdup(present) : NULL;
     g_autoptr(Rows) choices = rows_from_json(json_object_get(offered, field->name));
-    if (field->optional && (rows_count(choices) || field->values))
+    gboolean is_preset = FALSE;
+    for (guint row = 0; row < rows_count(choices); row++)
+        is_preset |= rows_is_true(choices, row, "recommended");
+    /* No choice would quietly mean the preset one. */
+    if (field->optional && !is_preset && (rows_count(choices) || field->values))
         input_add_choice(input, "", NULL);
     for (guint row = 0; row < rows_count(choices); row++) {
         g_autofree char *about = message_text(rows_get(choices, row, "about"));

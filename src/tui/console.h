@@ -128,7 +128,8 @@ void goto_open(Console *console);
 void goto_find(Console *console, const char *id);
 void login_start(Console *console, const char *name);
 void load_open(View *screen);
-void export_open(View *screen); /* on a list */
+void load_open_report(View *screen); /* on accounts */
+void export_open(View *screen);      /* on a list */
 void export_open_record(View *screen, const Listing *listing, const char *id);
 
 /* saved.c: saved filters. The two that can fail refuse at once what they can, and tell the rest as a notice. */

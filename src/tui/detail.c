@@ -143,7 +143,7 @@ static gboolean is_report(const View *view)
 
 static gboolean can_load(const View *view)
 {
-    return ((const Detail *)view)->listing->screen->loads_statements;
+    return ((const Detail *)view)->listing->screen->loads == LOADS_STATEMENTS;
 }
 
 static gboolean move(View *view, Key key)

@@ -4,6 +4,7 @@ static void input_free(void *data)
 {
     editor_clear(&((Input *)data)->editor);
     rows_unref(((Input *)data)->choices);
+    g_free(((Input *)data)->kept);
     g_free(data);
 }
 

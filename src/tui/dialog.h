@@ -11,8 +11,10 @@ typedef struct {
     const char *name;
     const char *title; /* translated */
     Editor editor;
-    Rows *choices; /* of `value` and `about`; with any, the input is picked and not typed */
-    int chosen;    /* -1 until one is */
+    Rows *choices;    /* of `value` and `about`; with any, the input is picked and not typed */
+    int chosen;       /* -1 until one is */
+    const char *hint; /* in N_(); shown while it is empty */
+    char *kept;       /* what stays in force if it is left empty, or NULL */
     gboolean hidden;
     gboolean holds_codes; /* people see and type its values in their language */
     const char *vocabulary;

@@ -1,4 +1,5 @@
 #include "dialog.h"
+#include "payops/message.h"
 #include "payops/text.h"
 
 #define WIDEST 100
@@ -18,13 +19,46 @@ static GPtrArray *content_lines(const Dialog *dialog, int width, int room)
     return layout_document(dialog->content, &look);
 }
 
-static void draw_choice(const Input *input, Area field, gboolean is_focused)
+static gboolean is_among_notes(const Document *content, const char *sentence)
+{
+    for (guint i = 0; content && i < content->len; i++) {
+        const Block *block = content->pdata[i];
+        for (guint row = 0; block->kind == BLOCK_NOTES && row < rows_count(block->rows); row++) {
+            g_autofree char *note = message_text(rows_get(block->rows, row, block->columns->name));
+            if (g_strcmp0(note, sentence) == 0)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static const char *choice_about(const Dialog *dialog, const Input *input)
+{
+    if (!*input_value(input))
+        return input->hint ? _(input->hint) : "";
+    const char *about = rows_get(input->choices, input->chosen, "about");
+    return is_among_notes(dialog->content, about) ? "" : about;
+}
+
+/* In brackets, so that without colour too it is not taken for a value. */
+static void draw_hint(const Input *input, Area field)
+{
+    g_autofree char *keeps = input->kept ? g_strdup_printf(_("empty keeps %s"), input->kept) : g_strdup("");
+    g_autofree char *said =
+        g_strconcat(keeps, *keeps && input->hint ? " · " : "", input->hint ? _(input->hint) : "", NULL);
+    g_autofree char *visible = text_visible(said);
+    g_autofree char *framed = g_strdup_printf("(%s)", visible);
+    if (*said)
+        canvas_text(field, 0, 1, framed, input->kept ? STYLE_WARNING : STYLE_FAINT);
+}
+
+static void draw_choice(const Dialog *dialog, const Input *input, Area field, gboolean is_focused)
 {
     const char *value = input->chosen < 0 ? _("choose") : input_choice_shown(input, input->chosen);
     g_autofree char *visible = text_visible(value);
     g_autofree char *framed =
         g_strdup_printf(rows_count(input->choices) > 1 || input->chosen < 0 ? "‹ %s ›" : "%s", visible);
-    g_autofree char *about = text_visible(input->chosen < 0 ? "" : rows_get(input->choices, input->chosen, "about"));
+    g_autofree char *about = text_visible(choice_about(dialog, input));
     canvas_text(field, 0, canvas_text(field, 0, 0, framed, is_focused ? PEN_INVERSE : STYLE_PLAIN) + 2, about,
                 STYLE_FAINT);
 }
@@ -44,13 +78,15 @@ static int draw_inputs(const Dialog *dialog, Area area, int y)
             continue;
         canvas_text(area, y++, 0, input->title, is_focused ? STYLE_STRONG : STYLE_FAINT);
         if (input->choices) {
-            draw_choice(input, field, is_focused);
+            draw_choice(dialog, input, field, is_focused);
             continue;
         }
         canvas_text(field, 0, 0, "[", STYLE_FAINT);
         canvas_text_right(field, 0, "]", STYLE_FAINT);
-        editor_draw(&input->editor, (Area){field.top, field.left + 1, field.height, field.width - 2}, is_focused,
-                    STYLE_PLAIN);
+        Area inside = {field.top, field.left + 1, field.height, field.width - 2};
+        editor_draw(&input->editor, inside, is_focused, STYLE_PLAIN);
+        if (!*editor_text(&input->editor))
+            draw_hint(input, inside);
     }
     return y;
 }

@@ -1,6 +1,7 @@
 /* The `:` prompt: a screen with a filter, a few commands, or any id. */
 #include <string.h>
 
+#include "directory.h"
 #include "payops/error.h"
 #include "payops/page.h"
 #include "payops/record.h"
@@ -8,14 +9,25 @@
 #include "payops/text.h"
 #include "prompt.h"
 
+#define MOST_DESCRIBED 7
+
+/* What the prompt takes beside screens. */
+static GStrv other_words(const Console *console)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "load", "login", "filters", "save", "forget", "help", "quit", NULL);
+    saved_add_names(console, "@", words);
+    return g_strv_builder_end(words);
+}
+
 static GStrv known_words(const Console *console)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) others = other_words(console);
     const GPtrArray *listings = console_catalog(console)->listings;
     for (guint i = 0; i < listings->len; i++)
         g_strv_builder_add(words, ((Listing *)listings->pdata[i])->screen->name);
-    g_strv_builder_add_many(words, "load", "login", "filters", "save", "forget", "help", "quit", NULL);
-    saved_add_names(console, "@", words);
+    g_strv_builder_addv(words, (const char **)others);
     return g_strv_builder_end(words);
 }
 
@@ -49,6 +61,29 @@ static GStrv complete(View *screen, const char *text)
     return g_strv_builder_end(lines);
 }
 
+/* Every screen by its group; then, as a word is typed, what the screens that it fits are for. */
+static gboolean guide(View *screen, const char *text, GPtrArray *lines, int width)
+{
+    const Catalog *catalog = console_catalog(screen->console);
+    if (!*text) {
+        g_auto(GStrv) others = other_words(screen->console);
+        directory_add_names(lines, catalog, (const char *const *)others, width);
+        return TRUE;
+    }
+    g_autoptr(Document) screens = strchr(text, ' ') ? NULL : directory_search(catalog, text);
+    g_auto(GStrv) choices = complete(screen, text);
+    /* A command, a saved filter or a short name is among the choices alone. */
+    for (GStrv choice = choices; *choice; choice++)
+        if (!screen_find(*choice) && !g_str_has_prefix(*choice, CUSTOM_PREFIX))
+            return FALSE;
+    Look look = console_look(screen->console, width);
+    const Block *block = screens ? screens->pdata[0] : NULL;
+    if (!block || rows_count(block->rows) > MOST_DESCRIBED)
+        return FALSE;
+    g_ptr_array_extend_and_steal(lines, layout_document(screens, &look));
+    return TRUE;
+}
+
 static void *find(const Worksite *site, void *text, GError **error)
 {
     return record_find(site->db, site->catalog, text, error);
@@ -67,6 +102,7 @@ static void found(void *owner, void *text, void *result, const GError *error)
     const char *nearest = text_nearest(text, (const char *const *)words);
     if (console_top(console)->kind->is_overlay)
         return; /* the person has moved on */
+    g_autoptr(Document) screens = directory_search(console_catalog(console), text);
     if (error) {
         console_notify(console, STYLE_WARNING, "%s", error->message);
     } else if (rows_count(places) == 1) {
@@ -77,6 +113,8 @@ static void found(void *owner, void *text, void *result, const GError *error)
         report_open(console, text, document);
     } else if (nearest) {
         console_notify(console, STYLE_WARNING, _("Nothing goes by %s. Did you mean %s?"), (char *)text, nearest);
+    } else if (screens) {
+        report_open(console, text, g_steal_pointer(&screens));
     } else {
         console_notify(console, STYLE_WARNING, _("Nothing goes by %s. To search by a part, use / on a list."),
                        (char *)text);
@@ -148,7 +186,7 @@ static gboolean accept_line(View *screen, const char *text, GError **error)
 
 void goto_open(Console *console)
 {
-    static const PromptKind kind = {":", N_("a screen, or any id: order, channel reference, account, ticket, trace"),
-                                    complete, accept_line};
+    static const PromptKind kind = {":", N_("a screen or a word for it, or any id: order, reference, account, ticket"),
+                                    complete, accept_line, guide};
     prompt_open(console, &kind, "", console->command_history);
 }

@@ -1,12 +1,8 @@
 /* `?`: the keys of the screen one is on, the filter language, and every screen. */
 #include "console.h"
+#include "directory.h"
 
 static const Column key_columns[] = {{"key", "", COLUMN_WORD, 1}, {"help", "", COLUMN_TEXT, 1}, {0}};
-static const Column screen_columns[] = {
-    {"screen", "", COLUMN_WORD, 1, .link = "@screen"},
-    {"help", "", COLUMN_TEXT, 1},
-    {0},
-};
 
 static const char *const filter_examples[][2] = {
     {"P20261230", N_("An id, or its beginning")},
@@ -37,17 +33,10 @@ void help_open(View *about)
     for (gsize i = 0; i < G_N_ELEMENTS(filter_examples); i++)
         rows_add(filters, WORDS(filter_examples[i][0], _(filter_examples[i][1])));
 
-    g_autoptr(Rows) screens = rows_new(WORDS("screen", "help", "filter"));
-    const GPtrArray *listings = console_catalog(about->console)->listings;
-    for (guint i = 0; i < listings->len; i++) {
-        const Screen *screen = ((Listing *)listings->pdata[i])->screen;
-        rows_add(screens, WORDS(screen->name, _(screen->help), ""));
-    }
-
     Document *document = document_new();
     document_add(document, BLOCK_TABLE, "keys", N_("Keys"), key_columns, keys);
     document_add(document, BLOCK_TABLE, "filters", N_("Filters, after /"), key_columns, filters);
     saved_describe(about->console, N_("Saved filters"), document);
-    document_add(document, BLOCK_TABLE, "screens", N_("Screens, after :"), screen_columns, screens);
+    directory_add_all(document, console_catalog(about->console));
     report_open(about->console, _("Help"), document);
 }

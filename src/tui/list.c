@@ -1,6 +1,7 @@
 #include "list.h"
 
 #include "lookup.h"
+#include "payops/filter.h"
 #include "payops/page.h"
 #include "payops/saved.h"
 #include "payops/sort.h"
@@ -114,7 +115,10 @@ static void set_filter(List *list, const char *filter)
     g_free(list->filter);
     g_free(list->view.title);
     list->filter = g_strdup(filter);
-    list->view.title = *filter ? g_strconcat(title, " ", filter, NULL) : g_strdup(title);
+    g_autofree char *own = *filter ? g_strconcat(title, " ", filter, NULL) : g_strdup(title);
+    list->view.title = list->picks_for
+                           ? g_strdup_printf(_("%s: choose among %s"), _(list->picks_for->screen->title), own)
+                           : g_steal_pointer(&own);
     g_hash_table_remove_all(list->marks);
     job_drop(&list->marking);
     start_over(list);
@@ -211,7 +215,12 @@ static gboolean can_mark(const View *view)
 
 static gboolean can_load(const View *view)
 {
-    return ((const List *)view)->listing->screen->loads_statements;
+    return ((const List *)view)->listing->screen->loads == LOADS_STATEMENTS;
+}
+
+static gboolean can_load_report(const View *view)
+{
+    return ((const List *)view)->listing->screen->loads == LOADS_BALANCES;
 }
 
 /* A row that sums up another screen's rows names them by `screen` and `filter`, and opens on those. */
@@ -221,7 +230,10 @@ static void open_row(View *view)
     const Entry *entry = window_entry(&list->window, list->window.cursor);
     const char *screen = rows_get(entry->rows, entry->row, "screen");
     const char *filter = rows_get(entry->rows, entry->row, "filter");
-    if (screen && filter && screen_find(screen) && !column_find(list->listing->columns, "filter"))
+    g_autofree char *picked = list->picks_for ? filter_term(*list->picks_for->screen->needs, cursor_id(list)) : NULL;
+    if (picked)
+        list_open(view->console, list->picks_for, picked);
+    else if (screen && filter && screen_find(screen) && !column_find(list->listing->columns, "filter"))
         console_go(view->console, screen, NULL, filter);
     else
         detail_open(view->console, list->listing, cursor_id(list));
@@ -269,6 +281,12 @@ void list_open(Console *console, const Listing *listing, const char *filter)
     static const Binding bindings[] = {
         {{PRESS_ENTER}, "Enter", N_("open"), N_("Open the row"), open_row, has_row},
         {{'l'}, "l", N_("load statement"), N_("Load a statement and reconcile it"), load_open, can_load},
+        {{'l'},
+         "l",
+         N_("check"),
+         N_("Load a channel's balance report, or check the ledger"),
+         load_open_report,
+         can_load_report},
         {{'a'}, "a", N_("act"), N_("The actions for this row or the marked ones, and why not"), marks_act, has_actions},
         {{'/'}, "/", N_("filter"), N_("Filter the list"), open_filter},
         {{'S'}, "S", N_("save"), N_("Save this filter under a name"), saved_ask_name, saved_can_save},
@@ -288,6 +306,15 @@ void list_open(Console *console, const Listing *listing, const char *filter)
     };
     static const ViewKind kind = {FALSE, bindings, list_draw, move, reload, list_summary, clear};
     List *list = view_open(console, &kind, sizeof *list, NULL);
+    const char *const *picks_on = *filter ? NULL : listing->screen->picks_on;
+    const Listing *other = picks_on ? catalog_find(console_catalog(console), *picks_on, NULL) : NULL;
+    if (other) {
+        /* A source may lack the filter's column. */
+        g_autoptr(Sql) checked = page_sql(console_catalog(console), &(Page){other, picks_on[1]}, NULL);
+        list->picks_for = listing;
+        listing = other;
+        filter = checked ? picks_on[1] : "";
+    }
     list->listing = listing;
     list->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     list->has_pane = listing->screen->has_pane;

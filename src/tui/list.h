@@ -7,6 +7,7 @@
 typedef struct {
     View view;
     const Listing *listing;
+    const Listing *picks_for; /* the screen that a row opens, in place of its own record; or NULL */
     char *filter;
     Window window;
     Fetch fetching;

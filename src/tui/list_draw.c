@@ -1,4 +1,5 @@
 #include "list.h"
+#include "payops/message.h"
 #include "payops/text.h"
 
 #define GUTTER 3
@@ -60,7 +61,19 @@ static GPtrArray *pane_lines(const List *list, int width)
             g_ptr_array_add(sections, list->pane->pdata[i]);
     Look look = console_look(list->view.console, width);
     look.dense = look.terse = TRUE;
-    return layout_document(sections->len ? sections : list->pane, &look);
+    if (!sections->len)
+        return layout_document(list->pane, &look);
+    /* A sentence that the list has no column for, as a ticket's effect, comes first. */
+    GPtrArray *lines = lines_new();
+    const Block *record = list->pane->pdata[0];
+    for (const Column *column = record->columns; column->name; column++) {
+        gboolean is_unlisted = column->type == COLUMN_MESSAGE && column->rank == 0;
+        g_autofree char *sentence = is_unlisted ? message_text(rows_get(record->rows, 0, column->name)) : NULL;
+        if (sentence)
+            lines_add_paragraph(lines, sentence, STYLE_PLAIN, width);
+    }
+    g_ptr_array_extend_and_steal(lines, layout_document(sections, &look));
+    return lines;
 }
 
 static void draw_pane(const List *list, Area area)
@@ -108,6 +121,9 @@ void list_draw(View *view, Area area)
         canvas_line((Area){rows.top, GUTTER, 1, rows.width - GUTTER}, 0, header, -1);
     if (list->shift)
         canvas_text(rows, 0, 1, "‹", STYLE_FAINT);
+    g_autofree char *left_out = table_left_out(table, FALSE);
+    if (left_out)
+        canvas_text_right(rows, 0, "›", STYLE_FAINT);
     for (int y = 0; y < list->height && list->window.top + y < count; y++)
         draw_row(list, table, list->window.top + y, rows, y + 1);
     if (pane_height)

@@ -1,15 +1,24 @@
-/* The dialog that loads a statement and reconciles it. */
+/* The dialog that loads a statement and reconciles it, or does the same with a report on accounts. */
 #include <string.h>
 
 #include "dialog.h"
 #include "files.h"
+#include "payops/balances.h"
 #include "payops/error.h"
 #include "payops/recon.h"
 
 typedef struct {
+    const char *name;
+    const char *about;
+    ReconMode mode;
+} Way;
+
+typedef struct {
     Dialog dialog;
+    const Way *ways;
     Rows *channels; /* `id`, and `missing`: the last day that has no statement */
     char *batch;    /* to open, once loaded */
+    char *checks;   /* the filter that finds a report's balances, once loaded */
 } Load;
 
 /* A ReconRequest with the strings that it borrows. */
@@ -20,16 +29,26 @@ typedef struct {
     char *files[2];
 } Run;
 
-static const struct {
-    const char *name;
-    const char *about;
-    ReconMode mode;
-} modes[] = {
+static const Way statement_ways[] = {
     {"load", N_("the day's statement; the same file again rechecks it"), RECON_LOAD},
     {"add", N_("a further file for a day that is loaded"), RECON_ADD},
     {"replace", N_("a corrected statement; the old one is kept"), RECON_REPLACE},
     {"recheck", N_("no file: compare the stored lines with today's records"), RECON_LOAD},
+    {0},
 };
+
+static const Way report_ways[] = {
+    {"load", N_("a channel's report on its virtual accounts"), RECON_LOAD},
+    {"replace", N_("a corrected report; the old one is kept"), RECON_REPLACE},
+    {"recheck", N_("no file: compare the stored report with today's records"), RECON_LOAD},
+    {"ledger", N_("no file: check the balances against their own flows"), RECON_LOAD},
+    {0},
+};
+
+static gboolean is_report(const Dialog *dialog)
+{
+    return ((const Load *)dialog)->ways == report_ways;
+}
 
 /* Channels name their files after the day, and people after the channel. Both stay on screen to be corrected. */
 static void guess_from_name(Dialog *dialog)
@@ -53,7 +72,8 @@ static void guess_from_name(Dialog *dialog)
 static void changed(Dialog *dialog, const Input *input)
 {
     const char *mode = dialog_value(dialog, "mode");
-    dialog_input(dialog, "file")->hidden = g_str_equal(mode, "recheck");
+    dialog_input(dialog, "file")->hidden = g_strv_contains(WORDS("recheck", "ledger"), mode);
+    dialog_input(dialog, "channel")->hidden = g_str_equal(mode, "ledger");
     dialog_input(dialog, "reason")->hidden = !g_str_equal(mode, "replace");
     if (g_str_equal(input->name, "file"))
         guess_from_name(dialog);
@@ -88,7 +108,7 @@ static void got_channels(void *owner, void *input G_GNUC_UNUSED, void *result, c
 {
     Dialog *dialog = owner;
     const Rows *channels = ((Load *)dialog)->channels = result;
-    if (!rows_count(channels)) {
+    if (!rows_count(channels) && (error || !is_report(dialog))) {
         dialog_say(dialog, STYLE_BAD,
                    error ? error->message
                          : _("There is no channel yet. An admin adds one with `payops channels add`."));
@@ -96,12 +116,13 @@ static void got_channels(void *owner, void *input G_GNUC_UNUSED, void *result, c
     }
     Input *channel = dialog_input(dialog, "channel");
     for (guint row = 0; row < rows_count(channels); row++) {
-        const char *missing = rows_get(channels, row, "missing");
+        const char *missing = is_report(dialog) ? NULL : rows_get(channels, row, "missing");
         g_autofree char *about = missing ? g_strdup_printf(_("has no statement for %s"), missing) : NULL;
         input_add_choice(channel, rows_get(channels, row, "id"), about);
     }
     channel->chosen = rows_count(channels) == 1 ? 0 : -1;
-    choose_file(dialog, channels);
+    if (!is_report(dialog))
+        choose_file(dialog, channels);
 }
 
 static void run_free(void *data)
@@ -136,25 +157,49 @@ static void reconciled(void *owner, void *run, void *result, const GError *error
     console_reload(load->dialog.view.console);
 }
 
+static void *check_balances(const Worksite *site, void *run, GError **error)
+{
+    return balances_check(site->db, &((Run *)run)->request, site->progress, error);
+}
+
+static void checked(void *owner, void *run G_GNUC_UNUSED, void *result, const GError *error)
+{
+    Load *load = owner;
+    g_autoptr(Rows) outcome = result;
+    if (!dialog_end_work(&load->dialog, error))
+        return;
+    dialog_show(&load->dialog, document_new());
+    document_add(load->dialog.content, BLOCK_FIELDS, NULL, NULL, columns_balances_checked, outcome);
+    const char *state = rows_number(outcome, 0, "errors") ? " state:errors" : "";
+    load->checks = g_strconcat("date:", rows_get(outcome, 0, "date"), state, NULL);
+    dialog_finish(&load->dialog, _("Open the balances"));
+    console_reload(load->dialog.view.console);
+}
+
 static gboolean fill_run(Dialog *dialog, Run *run, GError **error)
 {
-    run->channel = g_strdup(dialog_value(dialog, "channel"));
+    run->channel = *dialog_value(dialog, "channel") ? g_strdup(dialog_value(dialog, "channel")) : NULL;
     run->reason = *dialog_value(dialog, "reason") ? g_strdup(dialog_value(dialog, "reason")) : NULL;
     run->request = (ReconRequest){.channel = run->channel,
                                   .files = (const char *const *)run->files,
-                                  .mode = modes[dialog_input(dialog, "mode")->chosen].mode,
+                                  .mode = ((Load *)dialog)->ways[dialog_input(dialog, "mode")->chosen].mode,
                                   .reason = run->reason};
     const char *file = dialog_value(dialog, "file");
-    return recon_request_set_days(&run->request, dialog_value(dialog, "date"), error) &&
+    const char *date = dialog_value(dialog, "date");
+    if (is_report(dialog) && day_parse(date) == DAY_NONE)
+        return error_set(error, PAYOPS_ERROR_USAGE, _("\"%s\" is not a day. Write it as 2026-12-30."), date);
+    return recon_request_set_days(&run->request, date, error) &&
            (!*file || (run->files[0] = files_resolve(dialog->view.console, file, error)));
 }
 
 static void submit(Dialog *dialog)
 {
     static const JobKind kind = {reconcile, reconciled, run_free, (GDestroyNotify)recon_outcome_free, TRUE};
+    static const JobKind checking = {check_balances, checked, run_free, (GDestroyNotify)rows_unref, TRUE};
+    const Load *load = (Load *)dialog;
     if (dialog->finished) {
         view_close(&dialog->view);
-        console_go(dialog->view.console, "batches", ((Load *)dialog)->batch, NULL);
+        console_go(dialog->view.console, is_report(dialog) ? "balances" : "batches", load->batch, load->checks);
         return;
     }
     for (const char *const *name = WORDS("file", "channel", "date", "reason"); *name; name++)
@@ -163,7 +208,7 @@ static void submit(Dialog *dialog)
     g_autoptr(GError) error = NULL;
     Run *run = g_new0(Run, 1);
     if (fill_run(dialog, run, &error)) {
-        dialog_start_work(dialog, &kind, run);
+        dialog_start_work(dialog, is_report(dialog) ? &checking : &kind, run);
     } else {
         dialog_say(dialog, STYLE_BAD, error->message);
         run_free(run);
@@ -174,9 +219,10 @@ static void clear(Dialog *dialog)
 {
     rows_unref(((Load *)dialog)->channels);
     g_free(((Load *)dialog)->batch);
+    g_free(((Load *)dialog)->checks);
 }
 
-void load_open(View *screen)
+static void open_dialog(View *screen, const Way *ways, const char *title, const char *button)
 {
     static const DialogKind kind = {changed, submit, clear};
     static const JobKind asking = {fetch_channels, got_channels, NULL, (GDestroyNotify)rows_unref};
@@ -185,19 +231,30 @@ void load_open(View *screen)
         console_notify(console, STYLE_BAD, _("Refused. %s"), console_why_read_only(console));
         return;
     }
-    Dialog *dialog = dialog_open(console, &kind, sizeof(Load), _("Load a statement"), _("Reconcile"));
+    Dialog *dialog = dialog_open(console, &kind, sizeof(Load), title, button);
+    ((Load *)dialog)->ways = ways;
     Input *file = dialog_add(dialog, "file", _("File"));
     g_auto(GStrv) names = console->options.files ? files_in_folder(console->options.files) : NULL;
     file->complete = names ? NULL : files_complete;
     for (GStrv name = names; name && *name; name++)
         input_add_choice(file, *name, NULL);
     dialog_add(dialog, "channel", _("Channel"));
-    dialog_add(dialog, "date", _("Date"));
+    dialog_add(dialog, "date", _("Date"))->hint = N_("such as 2026-12-30");
     Input *mode = dialog_add(dialog, "mode", _("As"));
-    for (gsize i = 0; i < G_N_ELEMENTS(modes); i++)
-        input_add_choice(mode, modes[i].name, _(modes[i].about));
+    for (const Way *way = ways; way->name; way++)
+        input_add_choice(mode, way->name, _(way->about));
     mode->holds_codes = TRUE;
     mode->chosen = 0;
     dialog_add(dialog, "reason", _("Reason"))->hidden = TRUE;
     view_load(&dialog->view, &asking, NULL);
+}
+
+void load_open(View *screen)
+{
+    open_dialog(screen, statement_ways, _("Load a statement"), _("Reconcile"));
+}
+
+void load_open_report(View *screen)
+{
+    open_dialog(screen, report_ways, _("Check a day's balances"), _("Check"));
 }

@@ -27,6 +27,8 @@ static void add_choices(const Prompt *prompt, GPtrArray *lines, int width)
     g_auto(GStrv) all = choices(prompt);
     g_autoptr(GString) words = g_string_new(NULL);
     const char *typed = editor_text(&prompt->editor);
+    if (prompt->kind->guide && prompt->kind->guide(console_screen(prompt->view.console), typed, lines, width))
+        return;
     gsize settled = strrchr(typed, ' ') ? (gsize)(strrchr(typed, ' ') + 1 - typed) : 0;
     for (GStrv choice = all; *choice; choice++)
         g_string_append_printf(words, "%s  ", g_str_has_prefix(*choice, typed) ? *choice + settled : *choice);

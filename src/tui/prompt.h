@@ -11,6 +11,8 @@ typedef struct {
     GStrv (*complete)(View *screen, const char *text);
     /* FALSE, with an error, keeps the prompt open. */
     gboolean (*accept)(View *screen, const char *text, GError **error);
+    /* May be NULL. Adds lines that say more than the choices would, and returns whether they replace those. */
+    gboolean (*guide)(View *screen, const char *text, GPtrArray *lines, int width);
 } PromptKind;
 
 void prompt_open(Console *console, const PromptKind *kind, const char *text, GPtrArray *history);
