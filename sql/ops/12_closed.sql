@@ -10,6 +10,10 @@ language sql immutable
 return case when period ~ '^[1-9][0-9]{3}-(0[1-9]|1[0-2])$' then
     make_date(left(period, 4)::integer, right(period, 2)::integer, 1) end;
 
+create or replace function payops.month_start(day date) returns date
+language sql immutable
+return date_trunc('month', day::timestamp)::date;
+
 create or replace function payops.month_end(first_day date) returns date
 language sql immutable
 return (first_day + interval '1 month')::date - 1;

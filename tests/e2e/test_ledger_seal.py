@@ -163,6 +163,20 @@ def test_days_that_are_sealed_amid_postings_with_lagging_clocks_stay_as_they_wer
     assert db.sql("select day from payops.ledger_sum group by 1 having sum(debits) <> sum(credits)") == []
 
 
+@pytest.mark.parametrize("zone", ["accounting_zone", "source_zone"])
+def test_a_zone_cannot_change_under_the_days_that_are_being_summarised(db, core, zone):
+    with closing(db.connect(autocommit=False)) as slow, closing(db.connect()) as sealer, ThreadPoolExecutor() as pool:
+        attempt(slow, at(BEFORE, transfer(core.a, core.b)))
+        sealing = pool.submit(attempt, sealer, at(AFTER, "set lock_timeout = '5min'; " + SETTLE))
+        sleeping(db, sealer)
+        try:
+            with pytest.raises(psycopg2.errors.LockNotAvailable):
+                db.sql("set lock_timeout = '50ms'; update payops.setting set value = 'Etc/GMT+9' where name = %s", zone)
+        finally:
+            slow.commit()
+        assert sealing.result() is True
+
+
 def test_the_worker_seals_a_day_five_minutes_after_its_end(db, core):
     for now, dated in (("2025-03-01T00:04:00Z", BEFORE), ("2025-03-01T00:06:00Z", MIDNIGHT)):
         assert once(db, "", "--job", "ledger", now=now).returncode == 0

@@ -19,6 +19,15 @@ def set_clock(db, moment):
     db.sql(f"alter database {db.name} set payops_test.now = %s", moment)
 
 
+def short(db):
+    """The shorthand's statement has no totals, which its bridge needs."""
+    ticket = db.value("select t.short(10)")
+    db.sql("""insert into payops.batch_total select b.id, s.side, 'payment', 'CNY', 1, s.amount, 0
+              from payops.batch b, (values ('platform', 100), ('channel', 90)) s (side, amount)
+              where b.channel = 'wechat'""")
+    return ticket
+
+
 def load_empty(db, folder, days, channels=("wechat", "alipay")):
     (folder / "empty.csv").write_text("order_no,amount,currency\n")
     for channel in channels:
@@ -29,7 +38,7 @@ def load_empty(db, folder, days, channels=("wechat", "alipay")):
 def ended_template(server, core_template, tmp_path_factory):
     """December has ended, has all its statements, and has one error open."""
     db = load_shorthand(server.create(core_template))
-    db.sql("select t.short(10)")
+    short(db)
     set_clock(db, "2027-01-03 12:00+00")
     load_empty(db, tmp_path_factory.mktemp("empty"), "2026-12-31")
     yield db
@@ -74,14 +83,14 @@ def refusal(db, period="2026-12"):
 
 def test_what_forbids_closing_and_what_is_carried(db, tmp_path):
     load_shorthand(db)
-    ticket = db.value("select t.short(10)")
+    ticket = short(db)
     db.sql("select t.propose(%s, 'write_off')", ticket)
     assert obstacles(db) == {"not_ended": "forbids", "in_review": "forbids", "open_errors": "carried"}
-    assert "not_ended" in refusal(db)
+    assert "The month has not ended" in refusal(db)
 
     set_clock(db, "2027-02-03 12:00+00")
-    assert "in_review, missing_days" in refusal(db)
-    assert obstacles(db, "2027-01")["earlier_open"] == "forbids" and "earlier_open" in refusal(db, "2027-01")
+    assert "Tickets in review; alipay: no statement of 12-31; wechat" in refusal(db)
+    assert obstacles(db, "2027-01")["earlier_open"] == "forbids" and "is still open" in refusal(db, "2027-01")
     db.sql("select t.do('ops', 'withdraw', %s)", ticket)
     db.sql(DECEMBER + "select t.order(33)")
     db.sql("update payops.channel set buffer_days = 90")
@@ -92,6 +101,41 @@ def test_what_forbids_closing_and_what_is_carried(db, tmp_path):
     assert "closed already" in refusal(db)
 
 
+def test_a_channel_that_is_no_longer_used_does_not_forbid_closing(books, tmp_path):
+    def missing(period="2027-01"):
+        found = books.json("periods", "show", period)["obstacles"]
+        return {(o["obstacle"], o["effect"], o["count"]) for o in found if o["obstacle"].endswith("_days")}
+
+    close(books)
+    # Its days end eight hours before the books' do.
+    books.sql("update payops.channel set zone = 'Asia/Shanghai' where name = 'wechat'")
+    books.sql("set payops_test.now = '2027-01-10 17:00+00'; select t.order(5)")
+    set_clock(books, "2027-03-02 12:00+00")
+    load_empty(books, tmp_path, "2027-01-01..2027-01-25", ["alipay"])
+    load_empty(books, tmp_path, "2027-01-01..2027-01-10", ["wechat"])
+    assert missing() == {("missing_days", "forbids", 6), ("missing_days", "forbids", 21)}
+    load_empty(books, tmp_path, "2027-01-11", ["wechat"])
+    load_empty(books, tmp_path, "2027-01-26..2027-01-31", ["alipay"])
+    assert missing() == {("idle_days", "carried", 20)}
+    close(books, "2027-01")
+    assert missing("2027-02") == {("idle_days", "carried", 28)}
+    books.sql("set payops_test.now = '2027-02-20 12:00+00'; select t.order(5)")
+    assert missing("2027-02") == {("idle_days", "carried", 28), ("missing_days", "forbids", 28)}
+
+
+def test_a_bridge_that_a_recheck_would_complete_is_an_open_item(books, tmp_path):
+    order = books.value(DECEMBER + "select t.unpaid(40)")
+    (tmp_path / "day.csv").write_text(f"order_no,amount,currency\n{order},40.00,CNY\n")
+    books.payops("reconcile", "--channel", "wechat", "--date", "2026-12-31", "--add", tmp_path / "day.csv")
+    books.sql(DECEMBER + "select t.succeed(%s, 40), t.judge(%s)", order, order)
+    (item,) = (o for (o,) in books.sql("select * from payops.period_part('2026-12', 'obstacles')")
+               if o["obstacle"] == "changed_since")  # fmt: skip
+    assert (item["effect"], item["amount"]) == ("carried", "40.00")
+    assert [batch["date"] for batch in books.list("batches", *item["filter"].split())] == ["2026-12-31"]
+    books.payops("reconcile", "--channel", "wechat", "--date", "2026-12-31")
+    assert "changed_since" not in obstacles(books)
+
+
 @pytest.mark.parametrize("period", ["2026-13", "1999-01", "2031-01", "december", "2026-12-01"])
 def test_what_is_no_period_is_refused(books, period):
     assert period in refusal(books, period)
@@ -100,7 +144,7 @@ def test_what_is_no_period_is_refused(books, period):
 
 def test_an_unbalanced_ledger_forbids_closing(books):
     books.sql("update pay.flow set amount = amount + 1 where id = (select max(id) from pay.flow)")
-    assert "unbalanced" in refusal(books)
+    assert "does not balance" in refusal(books)
 
 
 def test_a_record_that_the_ledger_lacks_is_unexplained(books):
@@ -109,6 +153,38 @@ def test_a_record_that_the_ledger_lacks_is_unexplained(books):
     assert [row["unexplained"] for row in report["business"] if row["item"] == "payment"] == ["-100.00"]
     assert [row["timing"] for row in report["cut_off"]] == ["not_posted"]
     assert obstacles(books)["unexplained"] == "carried"
+
+
+def summarise(db):
+    db.sql("select payops.worker_summarise()", user="worker")
+    while db.value("select payops.worker_summarise_business()", user="worker"):
+        pass
+
+
+def test_a_record_that_was_marked_paid_behind_the_summaries_is_not_frozen_out(books):
+    order = books.value(DECEMBER + "select t.unpaid(40)")
+    summarise(books)
+    books.sql("update pay.order set status = 'succeeded', paid_at = '2026-12-31 10:00+00' where id = %s", order)
+    assert "has changed" in refusal(books)
+    assert [row["unexplained"] for row in close(books)["business"] if row["item"] == "payment"] == ["-40.00"]
+
+
+def test_a_late_record_counts_at_a_channel_that_was_never_registered(books):
+    order = books.value(DECEMBER + "select t.unpaid(40)")
+    books.sql("update pay.order set channel = 'rare' where id = %s", order)
+    paid = "select pay.report_success(t.r(), 'payment', %s, 'rare', 'r1', 40, 'CNY', null, '2026-12-20 10:00+00')"
+    books.sql(DECEMBER + paid, order)
+    summarise(books)
+    (row,) = (row for row in books.json("periods", "show", "2026-12")["business"] if row["channel"] == "rare")
+    assert (row["recorded"], row["ledger"], row["unexplained"]) == ("40.00", "40.00", "0.00")
+
+
+def test_the_first_closers_agree_on_the_zone_that_they_fix(books):
+    assert "cut in UTC" in books.payops("periods", "close", "2026-12", "--dry-run")
+    ticket = propose(books)
+    assert "cut in UTC" in books.payops("tickets", "approve", ticket, "--dry-run", user="finance")
+    books.sql("update payops.setting set value = 'Europe/Oslo' where name = 'accounting_zone'")
+    assert "no longer the one that was proposed" in approve(books, ticket).stderr
 
 
 def test_one_person_with_every_role_cannot_close(books):
@@ -205,11 +281,22 @@ def test_two_closings_race(books):
     books.payops("verify")
 
 
+@pytest.mark.parametrize("closing_first", [True, False])
+def test_a_closing_races_a_change_of_the_zone(books, closing_first):
+    books.payops("settings", "set", "accounting_zone", "--value", "Europe/Oslo", "--reason", "moved", "--yes",
+                 user="admin")  # fmt: skip
+    change = books.value("select id from payops.ticket where type = 'setting'")
+    first, second = (change, propose(books))[:: -1 if closing_first else 1]
+    requests = [str(uuid.uuid4()) for _ in range(2)]
+    race(books, ("finance", APPROVE, requests[0], [first], seen(books, first)),
+         ("finance2", APPROVE, requests[1], [second], seen(books, second)))  # fmt: skip
+    assert [outcome(books, request) for request in requests] == ["done", "refused" if closing_first else "stale"]
+    books.payops("verify")
+
+
 def test_a_record_settled_late_is_counted_on_the_day_it_was_paid(books):
     order = books.value(DECEMBER + "select t.unpaid(40)")
-    books.sql("select payops.worker_summarise()", user="worker")
-    while books.value("select payops.worker_summarise_business()", user="worker"):
-        pass
+    summarise(books)
     paid = "select pay.report_success(t.r(), 'payment', %s, 'wechat', 'wx1', 40, 'CNY', null, '2026-12-31 10:00+00')"
     books.sql(paid, order)
     assert "has changed" in refusal(books)
@@ -241,20 +328,30 @@ def test_the_hashes_chain_and_verify_finds_each_change(books, tmp_path):
     books.payops("verify")
 
     edit = "update payops.period_line set line = replace(line, '1100.00', '1200.00') where period = '2026-12';"
+    remove = """delete from payops.period_line where period = '2027-01';
+                delete from payops.closed_period where id = '2027-01';"""
     changes = {
         edit: {"report_edited"},
         edit + "update payops.closed_period set hash = payops.frozen_hash(id);":
             {"report_unaudited", "report_unchained"},
         """update payops.closed_period set heading = heading || '{"approved_by": "x"}';""": {"report_edited"},
         """update payops.period_line set aids = '{"amount": "1"}' where part = 'obstacles';""": {"report_edited"},
-        "delete from payops.period_line where period = '2027-01';"
-        "delete from payops.closed_period where id = '2027-01';":
-            {"report_gone"},
+        "update payops.period_line set part = null where part = 'open_errors';": {"report_edited"},
+        "update payops.period_line set part = 'adjustments' where part = 'open_errors';": {"report_edited"},
+        """with gone as (delete from payops.period_line where part = 'open_errors' returning *)
+           update payops.period_line l set line = l.line || E'\\n' || g.line
+           from gone g where (l.period, l.number) = (g.period, g.number - 1);""": {"report_edited"},
+        "update payops.closed_period set heading = heading - 'reason';": {"report_edited"},
+        "update payops.closed_period set last_day = last_day - 1;": {"report_edited"},
+        remove: {"report_gone"},
+        remove + "update payops.ticket set type = 'setting' where type = 'closing';": {"report_gone"},
     }  # fmt: skip
-    for change, codes in changes.items():
+    found = {}
+    for change in changes:
         with closing(books.connect(autocommit=False)) as connection, connection.cursor() as cursor:
             cursor.execute(change + "select detail ->> 'code' from payops.verify() where invariant = 'period_report'")
-            assert {code for (code,) in cursor.fetchall()} == codes, change
+            found[change] = {code for (code,) in cursor.fetchall()}
+    assert found == changes
 
 
 def test_an_attached_source_closes_what_it_can_and_shows_what_is_backdated(bare_db):

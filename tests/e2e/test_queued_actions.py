@@ -99,6 +99,17 @@ def test_no_bad_answer_ends_a_request_and_the_money_moves_once(source):
     source.payops("verify")
 
 
+def test_a_ticket_is_booked_when_its_flows_are_and_not_when_the_answer_comes(source):
+    ticket = approved(source)
+    with Endpoint(lambda call: (500, carry_out(source, call))) as api:
+        run(source, api)
+        assert states(source) == [("executing", "unknown")]
+        api.respond = lambda call: carry_out(source, call)
+        run(source, api)
+    posted = source.value("select max(created_at) from payops_source.flows where ref = %s", ticket)
+    assert source.value("select done_at from payops.tickets where id = %s", ticket) == posted
+
+
 def test_a_refusal_is_shown_without_the_secret(source):
     ticket = approved(source)
     refusal = {"outcome": "refused", "message": "hush-hush may not post"}

@@ -31,19 +31,24 @@ language sql stable
 return case when payops.day_is_closed(concerns) then jsonb_build_array(pay_base.message('corrects',
     'This corrects %s, which is closed. It is booked in the open period.', payops.period_of(concerns))) else '[]' end;
 
--- The time of its flows, which the seal may have put later than the transaction's. The caller holds the periods.
+-- The time of its flows. The seal may have put that later than the transaction's, and the answer to a queued journal
+-- may come days after it. The caller holds the periods.
 create or replace function payops.note_done(proposal payops.proposal) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
+    is_journal constant boolean := proposal.acts #>> '{0,action}' = 'post';
     posted_at timestamptz;
 begin
-    if proposal.acts <> '[]' and payops.ledger_can_seal() then
+    if proposal.acts <> '[]' and (payops.ledger_can_seal()
+        or is_journal and exists (select from payops.source_request r where r.ticket = proposal.ticket))
+    then
         posted_at := (
             select max(f.created_at)
-            from payops.flows_by_ref(array[case proposal.acts #>> '{0,action}' when 'post' then proposal.ticket
+            from payops.flows_by_ref(array[case when is_journal then proposal.ticket
                 else proposal.acts #>> '{0,id}' end]) f);
     end if;
     update payops.proposal p
-    set done_at = greatest(pay_base.now(), posted_at, payops.books_start(payops.closed_through() + 1))
+    set done_at = greatest(coalesce(case when is_journal then posted_at end, pay_base.now()), posted_at,
+        payops.books_start(payops.closed_through() + 1))
     where p.id = proposal.id;
 end $$;

@@ -76,6 +76,23 @@ begin
         case when one_account then payops.source_key_test('flows', 'account_id', 'array[$3]') else 'true' end);
 end $$;
 
+-- Writes a function that runs `query`, or finds nothing for null, and returns whether it replaced a different one.
+-- EXECUTE plans anew for each range, which may be a minute or years.
+create or replace function payops.write_reader(name text, arguments text, result text, query text, about_rows integer)
+returns boolean language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    parameters constant text := (
+        select string_agg('$' || n, ', ') from generate_subscripts(string_to_array(arguments, ','), 1) n);
+    body constant text := case when query is null then format('begin perform %s; end', parameters)
+        else format('begin return query execute %L using %s; end', query, parameters) end;
+    earlier constant text := (select p.prosrc from pg_proc p where p.oid = to_regproc('payops.' || name));
+begin
+    execute format('create or replace function payops.%I(%s) returns %s language plpgsql stable rows %s
+                    set search_path = pg_catalog, pg_temp set jit = off as %L',
+        name, arguments, result, about_rows, body);
+    return coalesce(earlier <> body, false);
+end $$;
+
 do $$
 declare
     totals constant text := 'table (account text, account_kind text, channel text, currency text, kind text,
@@ -88,7 +105,6 @@ declare
         order by s.account_id %%2$s, s.created_at %%2$s, s.id %%2$s limit 1',
         payops.source_key_test('flows', 'account_id', 'array[$2]'));
     reader record;
-    parameters text;
 begin
     for reader in
         select * from (values
@@ -104,15 +120,8 @@ begin
                 format('select %s ', balance) || format(own, '< ' || bound, 'desc'))
         ) r (name, arguments, result, query)
     loop
-        parameters := (
-            select string_agg('$' || n, ', ') from generate_subscripts(string_to_array(reader.arguments, ','), 1) n);
-        -- EXECUTE plans anew for each range, which may be a minute or years.
-        execute format('create or replace function payops.%I(%s) returns %s language plpgsql stable rows 20
-                        set search_path = pg_catalog, pg_temp set jit = off as %L',
-            reader.name, reader.arguments, reader.result,
-            case when payops.has_flows() then
-                format('begin return query execute %L using %s; end', reader.query, parameters)
-                else format('begin perform %s; end', parameters) end);
+        perform payops.write_reader(reader.name, reader.arguments, reader.result,
+            case when payops.has_flows() then reader.query end, 20);
     end loop;
 
     execute format('create or replace function payops.source_seal(timestamptz) returns boolean

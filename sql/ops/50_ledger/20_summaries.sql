@@ -11,6 +11,13 @@ language sql stable
 return (select case when p.zones = payops.ledger_zones() then p.next_day else '-infinity' end
     from payops.ledger_progress p);
 
+-- One writer at a time, under zones that stay: days cut in one zone and filed under another would be wrong for good.
+create or replace function payops.lock_summaries() returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+    select from payops.ledger_progress for update;
+    select from payops.setting s where s.name in ('accounting_zone', 'source_zone') for share;
+$$;
+
 create or replace function payops.books_start(day date) returns timestamptz
 language sql stable
 return payops.day_start(day, payops.accounting_zone());
@@ -104,13 +111,12 @@ declare
     began constant timestamptz := clock_timestamp();
     day date;
 begin
+    -- An older snapshot would miss the postings that the seal has waited for.
+    perform payops.require_read_committed();
+    perform payops.lock_summaries();
     if (last_day < payops.accounting_today()) is not true then
         perform pay_base.refuse('day_not_ended', 'The day %s has not ended.', to_char(last_day, 'YYYY-MM-DD'));
-    elsif current_setting('transaction_isolation') <> 'read committed' then
-        -- An older snapshot would miss the postings that the seal has waited for.
-        perform pay_base.refuse('old_snapshot', 'The ledger can only be summarised at the level read committed.');
     end if;
-    perform from payops.ledger_progress for update;
     day := payops.summarised_before();
     if day > last_day then
         return true;
@@ -136,7 +142,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     days date[];
 begin
-    perform from payops.ledger_progress for update;
+    perform payops.lock_summaries();
     days := array(select payops.ledger_drift(first_day, last_day));
     perform payops.store_day(day) from unnest(days) day;
     return cardinality(days);

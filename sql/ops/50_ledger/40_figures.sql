@@ -28,8 +28,7 @@ create or replace function payops.name_of_days(first_day date, last_day date) re
 language sql stable
 return case
     when first_day = last_day then to_char(first_day, 'YYYY-MM-DD')
-    when extract(day from first_day) = 1 and last_day + 1 = first_day + interval '1 month'
-        then to_char(first_day, 'YYYY-MM')
+    when extract(day from first_day) = 1 and last_day = payops.month_end(first_day) then payops.period_of(first_day)
     when extract(doy from first_day) = 1 and last_day + 1 = first_day + interval '1 year'
         then to_char(first_day, 'YYYY')
     else to_char(first_day, 'YYYY-MM-DD') || '--' || to_char(last_day, 'YYYY-MM-DD')
@@ -39,7 +38,7 @@ end;
 create or replace function payops.month_bounds(since date) returns date[]
 language sql stable
 return array(
-    select m::date from generate_series(date_trunc('month', least(since, payops.accounting_today())::timestamp),
+    select m::date from generate_series(payops.month_start(least(since, payops.accounting_today()))::timestamp,
         payops.accounting_today() + interval '1 month', interval '1 month') m);
 
 -- Null where the source cannot say that an ended period will stay as it is.

@@ -78,7 +78,7 @@ declare
 begin
     return query
     select a, d.first_day, d.last_day
-    from payops.accounts_by_id(array[id]) a, payops.days_named(to_char(payops.accounting_today(), 'YYYY-MM')) d;
+    from payops.accounts_by_id(array[id]) a, payops.days_named(payops.period_of(payops.accounting_today())) d;
     if not found and part is not null then
         return query
         select a, d.first_day, d.last_day from payops.days_named(part[2]) d, payops.accounts_by_id(part[1:1]) a;

@@ -1,9 +1,5 @@
 -- The periods: calendar months in the accounting zone, from the books' first to the present one.
 
-create or replace function payops.month_start(day date) returns date
-language sql immutable
-return date_trunc('month', day::timestamp)::date;
-
 -- Ten years back at most, so that one flow with a wrong year does not fill the list.
 create or replace function payops.books_first_day() returns date
 language sql stable set search_path = pg_catalog, pg_temp as $$
@@ -64,6 +60,10 @@ return field || ':' || to_char(first_day, 'YYYY-MM-DD') || '..' || to_char(last_
 create or replace function payops.month_term(field text, month payops.month) returns text
 language sql stable
 return payops.days_term(field, month.first_day, month.last_day);
+
+create or replace function payops.dates_term(field text, days date[]) returns text
+language sql stable
+return field || ':' || payops.filter_values(variadic array(select to_char(d, 'YYYY-MM-DD') from unnest(days) d));
 
 create or replace function payops.value_term(field text, value text) returns text
 language sql immutable

@@ -79,21 +79,38 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
     from payops.closed_period p, payops.period_drift(p) d where p.id = $1
 $$;
 
+-- Only the text is hashed. The screen and the workbook also go by the columns beside it, which must say what it says.
+create or replace function payops.report_is_intact(period text) returns boolean
+language sql stable set search_path = pg_catalog, pg_temp as $$
+    with counted as (
+        select l.*, count(*) filter (where l.line like '  "%": [') over (order by l.number) as parts
+        from payops.period_line l where l.period = $1
+    ), line as (
+        select c.*, first_value(c.line) over (partition by c.parts order by c.number) as opener from counted c
+    )
+    select case
+        when p.hash is distinct from payops.frozen_hash(p.id)
+            or exists (select from line l where strpos(l.line, E'\n') > 0) then false
+        else p.heading = (select ('{' || rtrim(string_agg(l.line, '' order by l.number), ',') || '}')::jsonb
+                from line l where l.parts = 0 and l.line <> '{')
+            and p.heading @> (to_jsonb(p) - '{heading,hash}'::text[])
+            and not exists (
+                select from line l
+                where l.part is distinct from case when l.line like '    {%' then split_part(l.opener, '"', 2) end
+                    or l.aids - '{screen,filter,link,what}'::text[] <> '{}'
+                    or case when l.aids ? 'what'
+                        then pay_base.render(l.aids -> 'what') <> rtrim(l.line, ',')::jsonb ->> 'what' end)
+    end
+    from payops.closed_period p where p.id = $1
+$$;
+
 -- The hash is the text's, the audit chain holds it, and the text names the hash before it and a row of that chain.
 create or replace function payops.verify_periods() returns table (invariant text, ref text, detail jsonb)
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select 'period_report', p.id, f.detail
     from (select c.*, lag(encode(c.hash, 'hex')) over (order by c.first_day) as previous from payops.closed_period c) p
     cross join lateral (values
-        (p.hash is distinct from payops.frozen_hash(p.id) or exists (
-            select from jsonb_each(p.heading) h
-            where not exists (select from payops.period_line l where l.period = p.id and l.part is null
-                and l.line = format('  "%s": %s,', h.key, h.value))
-        ) or exists (
-            select from payops.period_line l
-            where l.period = p.id and (l.aids - '{screen,filter,link,what}'::text[] <> '{}'
-                or case when l.aids ? 'what'
-                    then pay_base.render(l.aids -> 'what') <> rtrim(l.line, ',')::jsonb ->> 'what' end)),
+        (not payops.report_is_intact(p.id),
             pay_base.message('report_edited', 'the report is not the one that was hashed')),
         (not exists (select from payops.audit_entry e where e.ref = p.ticket and e.outcome = 'done'
             and e.after ->> 'hash' = encode(p.hash, 'hex')),
@@ -106,11 +123,11 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     ) f (broken, detail)
     where f.broken
     union all
-    select 'period_report', t.ref,
-        pay_base.message('report_gone', 'the ticket %s closed it, but its report is gone', t.id)
-    from payops.ticket t
-    where t.type = 'closing' and t.state = 'adjusted'
-        and not exists (select from payops.closed_period p where p.ticket = t.id)
+    select 'period_report', e.after ->> 'period',
+        pay_base.message('report_gone', 'the ticket %s closed it, but its report is gone', e.ref)
+    from payops.audit_entry e
+    where e.outcome = 'done' and e.after ?& '{period,hash}'
+        and not exists (select from payops.closed_period p where p.ticket = e.ref)
     union all
     select 'closed_period', p.id, pay_base.message('period_backdated',
         'flows of %s were dated into it or changed after it closed: opening %s, debits %s, credits %s', d.account,

@@ -70,27 +70,22 @@ do $$
 declare
     posted constant text := 'table (kind text, ref text, posted_at timestamptz)';
     reader record;
-    body text;
 begin
     for reader in
         select * from (values
-            ('records_paid', 'timestamptz, timestamptz, text[]', '$1, $2, $3', 'setof payops.paid_record',
+            ('records_paid', 'timestamptz, timestamptz, text[]', 'setof payops.paid_record',
                 payops.paid_records_query(false)),
-            ('records_paid_of', 'text[]', '$1', 'setof payops.paid_record', payops.paid_records_query(true)),
-            ('records_posted', 'timestamptz, timestamptz', '$1, $2', posted, payops.posted_records_query(false)),
-            ('records_posted_of', 'text[]', '$1', posted, payops.posted_records_query(true)),
-            ('fees_charged_again', 'timestamptz, timestamptz', '$1, $2', 'table (currency text, amount numeric)',
+            ('records_paid_of', 'text[]', 'setof payops.paid_record', payops.paid_records_query(true)),
+            ('records_posted', 'timestamptz, timestamptz', posted, payops.posted_records_query(false)),
+            ('records_posted_of', 'text[]', posted, payops.posted_records_query(true)),
+            ('fees_charged_again', 'timestamptz, timestamptz', 'table (currency text, amount numeric)',
                 payops.fees_again_query())
-        ) r (name, arguments, parameters, result, query)
+        ) r (name, arguments, result, query)
     loop
-        body := case when reader.query is null then format('begin perform %s; end', reader.parameters)
-            else format('begin return query execute %L using %s; end', reader.query, reader.parameters) end;
         -- What was read from other views is counted anew.
-        delete from payops.business_day
-        where body <> (select p.prosrc from pg_catalog.pg_proc p where p.oid = to_regproc('payops.' || reader.name));
-        execute format('create or replace function payops.%I(%s) returns %s language plpgsql stable rows 10000
-                        set search_path = pg_catalog, pg_temp set jit = off as %L',
-            reader.name, reader.arguments, reader.result, body);
+        if payops.write_reader(reader.name, reader.arguments, reader.result, reader.query, 10000) then
+            delete from payops.business_day;
+        end if;
     end loop;
 end
 $$;
@@ -109,11 +104,13 @@ begin atomic
     where i.amount <> 0;
 end;
 
--- Records are indexed by channel and time, so they are asked for by channel.
+-- Records are indexed by channel and time, so they are asked for by channel. One may be posted long after it was paid.
 create or replace function payops.business_channels(day date) returns text[]
 language sql stable set search_path = pg_catalog, pg_temp as $$
     select array(
         select c.name from payops.channel c
+        union
+        select s.channel from payops.ledger_sum s where s.channel <> ''
         union
         select t.channel from payops.ledger_totals(day - 1, day + 1) t where t.channel <> '')
 $$;
@@ -181,7 +178,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- Summarises the days of a range that are not yet, the newest first. It starts no further day after `budget`, and
--- returns whether it got to the end. The caller has locked payops.ledger_progress.
+-- returns whether it got to the end.
 create or replace function payops.summarise_business(first_day date, last_day date, budget interval default null)
 returns boolean language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -189,6 +186,7 @@ declare
     day date;
     counted payops.business_sum[];
 begin
+    perform payops.lock_summaries();
     delete from payops.business_day d where d.zones <> payops.ledger_zones();
     loop
         day := (select max(u) from payops.uncounted_days(first_day, last_day) u);
@@ -201,17 +199,23 @@ begin
     return day is null;
 end $$;
 
+create or replace function payops.forget_business(month payops.month) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+    select payops.lock_summaries();
+    delete from payops.business_day d where d.date between month.first_day and month.last_day;
+$$;
+
 -- Brings a month's summaries up to this moment. Without a seal, any of its records may have changed unseen.
 create or replace function payops.settle_business(month payops.month, sealed boolean) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-    perform from payops.ledger_progress for update;
+    perform payops.lock_summaries();
     if sealed then
         perform payops.forget_days_behind(array(
             select s from payops.uncounted_days(month.last_day + 1, payops.accounting_today()) day,
                 payops.counted_business(day) s));
     else
-        delete from payops.business_day d where d.date between month.first_day and month.last_day;
+        perform payops.forget_business(month);
     end if;
     perform payops.summarise_business(month.first_day, month.last_day);
 end $$;

@@ -32,22 +32,47 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         and payops.books_first_day() < month.first_day
 $$;
 
+-- Whether a channel has gone out of use: its last statement is of a week or more before the month's end, and nothing
+-- in the month was paid through it since. The summaries' days are not the channel's, so the first are read exactly.
+create or replace function payops.is_idle(
+    channel payops.channel, last_statement date, month payops.month, business payops.business_sum[])
+returns boolean language sql stable set search_path = pg_catalog, pg_temp as $$
+    select case
+        when last_statement > least(month.last_day, payops.accounting_today()) - 7 or exists (
+            select from unnest(business) s
+            where s.ref is null and s.channel = ($1).name and s.date > last_statement + 1) then false
+        else not exists (
+            select from payops.records_paid(
+                greatest(payops.day_start(last_statement + 1, ($1).zone), payops.books_start(month.first_day)),
+                payops.books_start(last_statement + 2), array[($1).name]) r
+            where r.channel = ($1).name)
+    end
+$$;
+
 -- A channel's days count from its first statement on, and must have ended where the channel is.
 create or replace function payops.statement_obstacles(month payops.month, business payops.business_sum[])
 returns setof payops.obstacle language sql stable set search_path = pg_catalog, pg_temp as $$
-    with began as (select b.channel, min(b.date) as date from payops.batch b group by b.channel)
-    select payops.obstacle('missing_days', true, case count(*)
-            when 1 then pay_base.message('missing_day', '%s: no statement of %s', c.name, to_char(min(d.date), 'MM-DD'))
-            else pay_base.message('missing_days', '%s: days without a statement, from %s', c.name,
-                to_char(min(d.date), 'MM-DD')) end,
-        count(*), screen => 'channels', link => c.name)
-    from payops.channel c
-    join began f on f.channel = c.name
-    cross join lateral (select month.first_day + n from generate_series(0, month.last_day - month.first_day) n) d (date)
-    where d.date >= f.date
-        and (month.last_day < payops.accounting_today() or d.date < payops.day_of(pay_base.now(), c.zone))
-        and not exists (select from payops.batch b where (b.channel, b.date) = (c.name, d.date))
-    group by c.name
+    with began as (select b.channel, min(b.date) as date, max(b.date) as last from payops.batch b group by b.channel),
+    missing as (
+        select c.name, d.date, d.date > f.last and i.idle as idle
+        from payops.channel c
+        join began f on f.channel = c.name
+        cross join payops.is_idle(c, f.last, month, business) i (idle)
+        cross join lateral (select month.first_day + n from generate_series(0, month.last_day - month.first_day) n)
+            d (date)
+        where d.date >= f.date
+            and (month.last_day < payops.accounting_today() or d.date < payops.day_of(pay_base.now(), c.zone))
+            and not exists (select from payops.batch b where (b.channel, b.date) = (c.name, d.date))
+    )
+    select payops.obstacle(case when m.idle then 'idle_days' else 'missing_days' end, not m.idle, case
+            when m.idle then pay_base.message('idle_days', '%s: neither statements nor business, from %s', m.name,
+                to_char(min(m.date), 'MM-DD'))
+            when count(*) = 1
+                then pay_base.message('missing_day', '%s: no statement of %s', m.name, to_char(min(m.date), 'MM-DD'))
+            else pay_base.message('missing_days', '%s: days without a statement, from %s', m.name,
+                to_char(min(m.date), 'MM-DD')) end,
+        count(*), screen => 'channels', link => m.name)
+    from missing m group by m.name, m.idle
     union all
     select payops.obstacle('unreconciled', false,
         pay_base.message('unreconciled', '%s: paid before its first statement', s.channel), sum(s.records)::bigint,
@@ -90,8 +115,16 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     select payops.obstacle('fee_rechecks', true,
         pay_base.message('fees_unchecked', '%s: days to recheck under a new fee schedule', r.channel), count(*),
         screen => 'batches', filter => payops.value_term('channel', r.channel) || ' '
-            || payops.days_term('date', min(r.date), max(r.date)))
+            || payops.dates_term('date', array_agg(r.date)))
     from payops.fee_rechecks r where r.date between month.first_day and month.last_day group by r.channel
+    union all
+    select payops.obstacle('changed_since', false,
+        pay_base.message('days_changed', '%s: days to recheck, changed since their run', b.channel), count(*),
+        sum(abs(s.amount)), s.currency, 'batches',
+        payops.value_term('channel', b.channel) || ' ' || payops.dates_term('date', array_agg(b.date)))
+    from payops.batch b, payops.batch_bridge(b.id) s
+    where b.date between month.first_day and month.last_day and s.step = 'changed_since'
+    group by b.channel, s.currency
 $$;
 
 -- A source that does not tell a flow's side may keep only its users' half of each journal, and never balance.

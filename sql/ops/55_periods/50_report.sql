@@ -61,7 +61,8 @@ $$;
 create or replace function payops.report_digest(lines payops.report_line[]) returns text
 language sql stable
 return (
-    select encode(sha256(convert_to(string_agg(l.line, E'\n' order by l.ordinality), 'UTF8')), 'hex')
+    select encode(sha256(convert_to(
+        payops.accounting_zone() || string_agg(E'\n' || l.line, '' order by l.ordinality), 'UTF8')), 'hex')
     from unnest(lines) with ordinality l);
 
 create or replace function payops.rows_among(lines payops.report_line[], part text) returns setof jsonb

@@ -6,7 +6,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         pay_base.message('period_closed', 'The period %s is closed already.', month.id)
     else (
         select pay_base.message('period_blocked', '%s cannot close yet: %s. The period lists what stands in the way.',
-            month.id, string_agg(distinct o ->> 'obstacle', ', '))
+            month.id, string_agg(distinct pay_base.render(o -> 'what') collate "C", '; '))
         from unnest(obstacles) o where o ->> 'effect' = 'forbids' having count(*) > 0)
     end
 $$;
@@ -22,6 +22,11 @@ begin
     return jsonb_build_object('expected', digest, 'refusal', payops.closing_refusal(month, obstacles),
         'carried', to_jsonb(obstacles),
         'notes', to_jsonb(array(
+            select pay_base.message('zone_fixed',
+                'Its days are cut in %s. After this first closing, the accounting zone can never change.',
+                payops.accounting_zone())
+            where payops.closed_through() is null
+            union all
             select pay_base.message('month_totals', 'Debits %s and credits %s, in %s flows.',
                 pay_base.money((t ->> 'debits')::numeric, t ->> 'currency'),
                 pay_base.money((t ->> 'credits')::numeric, t ->> 'currency'), t ->> 'flows')
@@ -79,6 +84,8 @@ declare
     month constant payops.month := payops.closable_month(step.id);
     seen jsonb;
 begin
+    -- A seal vouches for flows alone, and a record that changed without one is what the business totals are to find.
+    perform payops.forget_business(month);
     perform payops.settle_month(month);
     seen := payops.preview_close(step);
     perform pay_base.refuse(seen -> 'refusal');
@@ -141,12 +148,13 @@ create or replace function payops.perform_closing(step payops.step) returns payo
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     month constant payops.month := payops.period_named(step.args ->> 'period');
-    sealed constant boolean := payops.settle_month(month);
+    sealed boolean;
     lines payops.report_line[];
     hash text;
 begin
-    -- Waits for whoever has called payops.hold_periods.
+    -- Waits for whoever has called payops.hold_periods: first of all, as that may be a change of the zone.
     perform pg_advisory_xact_lock(hashtext('payops periods'), 0);
+    sealed := payops.settle_month(month);
     lines := payops.report_lines(month);
     if payops.report_digest(lines) <> step.args ->> 'digest' then
         return payops.effect('stale', payops.closing_is_stale(month.id));
