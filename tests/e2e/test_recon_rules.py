@@ -114,17 +114,32 @@ def standing(lines, kind):
     return left[: max(len(left) - spare, 0)]
 
 
-def cash_errors(moves):
-    """`moves` are (type, cents, line). What repeats a payout line's reference and amount is the same movement."""
-    errors, listed = [], Counter()
-    for name, cents, x in sorted(moves, key=lambda move: move[2].fee is None or -move[2].fee):
-        movement = (x.kind, x.channel_ref, cents, x.currency) if x.channel_ref and name != "dispute" else id(x)
-        listed[movement] += 1
-        if listed[movement] == 1:
-            errors += [(name, cents)] * (cents != 0) + [("channel_fee", -fee) for fee in [x.fee] if fee]
-        elif listed[movement] == 2 and cents:
-            errors.append(("repeated_line", 0))
-    return errors
+def listings(lines):
+    """Each movement's first line, in order, and how many are listed again with the same reference and amount."""
+    listed = {}
+    for x in sorted(lines, key=lambda x: x.fee is None or -x.fee):
+        movement = (x.kind, x.channel_ref, x.cents, x.currency) if x.channel_ref and x.kind != "dispute" else id(x)
+        listed.setdefault(movement, []).append(x)
+    firsts = sorted((same[0] for same in listed.values()), key=lambda x: (x.day, x.minute))
+    return firsts, sum(len(same) > 1 for same in listed.values())
+
+
+def cash_errors(name, lines, amounts):
+    """`amounts` gives what is to be booked of each movement."""
+    firsts, repeats = listings(lines)
+    errors = [(name, cents) for cents in amounts(firsts) if cents]
+    return errors + [("channel_fee", -x.fee) for x in firsts if x.fee] + [("repeated_line", 0)] * repeats
+
+
+def return_gaps(story, moved, returns):
+    """What each return differs by from the line that it cancels, or the first from the record."""
+    cancelled, good = {}, standing(moved, "payout")
+    for x in moved:
+        if x.kind == "payout" and x not in good:
+            cancelled.setdefault(x.channel_ref or id(x), (x.cents, x.currency))
+    paid = list(cancelled.values()) or [(story.cents, "CNY" if story.status else None)]
+    gaps = [(-x.cents - cents) * (x.currency == currency) for x, (cents, currency) in zip(returns, paid)]
+    return gaps + [-x.cents for x in returns[len(paid) :]]
 
 
 def expect(story, reconciled):
@@ -134,14 +149,14 @@ def expect(story, reconciled):
     lines = sorted((x for x in story.lines if x.day in days), key=lambda x: (x.day, x.minute))
     moved = [x for x in lines if x.status == "success"]
     posted = sum(cents for _, cents in story.postings if story.channel == "bank")
-    moves = [("dispute", x.cents, x) for x in moved if x.kind == "dispute"]
+    errors = cash_errors("dispute", [x for x in moved if x.kind == "dispute"], lambda xs: [x.cents for x in xs])
     if story.kind == "payout" and not story.status and not any(x.quoted and x.kind == "payout" for x in lines):
+        errors, lines = cash_errors("settlement", moved, lambda xs: [-x.cents for x in xs]), []
         if posted and posted == sum(x.cents for x in moved):
-            return [], False
-        moves, lines = [("settlement", -x.cents, x) for x in moved], []
+            return [error for error in errors if error[0] == "channel_fee"], False
     elif story.kind == "payout":
-        compared = [(x, bool(story.status) and x.currency == "CNY") for x in moved if x.kind == "reversal"]
-        moves = [("other_movement", (-x.cents - story.cents) * same, x) for x, same in compared]
+        returns = [x for x in moved if x.kind == "reversal"]
+        errors = cash_errors("other_movement", returns, lambda xs: return_gaps(story, moved, xs))
     failed = [x for x in lines if x.kind == story.kind and x.status == "failed"]
     pending = [x for x in lines if x.status == "pending"]
     pending = [x for x in pending if not any(f.channel_ref == x.channel_ref and f.day > x.day for f in failed)]
@@ -150,7 +165,7 @@ def expect(story, reconciled):
     named = [x for x in candidates if story.status and x.channel_ref == f"c-{story.ref}"]
     own = next(iter(named or candidates), None)
     due = is_paid(story) and story.channel == "bank"
-    errors, pooled = cash_errors(moves), False
+    pooled = False
 
     seen, repeated = {own.channel_ref} if own else set(), set()
     for further in (x for x in good if x is not own):

@@ -37,7 +37,7 @@ begin
             select l.*, case when l.channel_ref is null then 1 else row_number() over (
                 partition by l.ref, l.kind, l.channel_ref, l.amount, l.currency,
                     case when l.kind not in ('payout', 'reversal') then l.occurred_at end
-                order by l.fee desc nulls last, l.date, l.number) end as listing
+                order by l.fee desc nulls last, l.date, l.occurred_at, l.number) end as listing
             from line l
         ), paid as (
             select l.ref, l.amount, l.currency,
@@ -50,7 +50,7 @@ begin
         ), moved as (
             -- A return cancels a payout's line whole, so what is left is what came back less, or more. The record
             -- stands in for a line that no statement has.
-            select c.*, case when c.kind <> 'reversal' or c.settles then c.amount
+            select c.*, case when c.kind <> 'reversal' or c.settles or c.listing > 1 then c.amount
                 when p.ref is not null then case when p.currency = c.currency then c.amount - p.amount else 0 end
                 when c.nth = 1 then coalesce(c.amount - c.recorded, 0)
                 else c.amount end as rest
