@@ -26,10 +26,6 @@ begin
     return channel;
 end $$;
 
-create or replace function payops.channel_is_fetched(channel text) returns boolean
-language sql stable
-return exists (select from payops.delivery d where d.fetched and d.channel = channel_is_fetched.channel);
-
 create or replace view payops.profiles as
 select p.name as id, p.about, p.added_by, p.added_at, p.definition
 from payops.profile p;

@@ -52,6 +52,11 @@ begin
     return payops.preview_proposed_acts(step);
 end $$;
 
+create or replace function payops.facts_changed() returns payops.effect
+language sql stable
+return payops.effect('stale',
+    pay_base.message('facts_changed', 'The facts have changed since this was proposed. It needs a new proposal.'));
+
 create or replace function payops.perform_resolution(step payops.step, proposal payops.proposal) returns payops.effect
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -64,9 +69,7 @@ begin
         draft := payops.draft_resolution(error, record, proposal.resolution, proposal.args);
     end if;
     if (draft.acts, draft.args) is distinct from (proposal.acts, proposal.args) then
-        return payops.effect('stale',
-            pay_base.message('facts_changed',
-                'The facts have changed since this was proposed. It needs a new proposal.'));
+        return payops.facts_changed();
     end if;
     -- The source compares this under the record's lock, which closes the gap since the record was read above.
     effect := payops.perform_acts(step, proposal.acts,

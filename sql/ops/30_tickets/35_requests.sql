@@ -3,7 +3,7 @@
 create or replace function payops.parse_amount(amount text, currency text) returns numeric
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    decimals integer := (select c.decimals from pay_base.currency c where c.code = parse_amount.currency);
+    decimals integer := payops.decimals_of(currency);
 begin
     if decimals is null then
         perform pay_base.refuse('bad_currency', 'Give the currency as an ISO 4217 code, such as CNY.');

@@ -157,8 +157,7 @@ declare
     day constant payops.unbooked_fees := payops.unbooked_day(step.args ->> 'day');
 begin
     if day.remaining is distinct from (step.args ->> 'amount')::numeric then
-        return payops.effect('stale', pay_base.message('facts_changed',
-            'The facts have changed since this was proposed. It needs a new proposal.'));
+        return payops.facts_changed();
     end if;
     insert into payops.fee_booking values (step.id, day.batch_id, day.remaining, day.currency);
     return payops.perform_proposed_acts(step);
