@@ -377,3 +377,14 @@ def test_an_attached_source_closes_what_it_can_and_shows_what_is_backdated(bare_
     assert ("closed_period", "2025-11") in {(v["invariant"], v["ref"]) for v in json.loads(done.stdout)["violations"]}
     assert db.json("periods", "show", "2025-11") == report
     assert obstacles(db, "2025-12")["backdated"] == "carried"
+
+
+def test_business_summaries_are_kept_by_an_upgrade_unless_their_query_has_changed(books):
+    summarise(books)
+    days = "select count(*) from payops.business_day"
+    books.payops("db", "init", user="installer")
+    assert books.value(days) > 0
+    (older,) = books.sql("select pg_get_functiondef('payops.fees_charged_again'::regproc)")[0]
+    books.sql(older.replace("begin return", "begin  return"))
+    books.payops("db", "init", user="installer")
+    assert books.value(days) == 0
