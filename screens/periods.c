@@ -12,7 +12,7 @@ static const Column columns[] = {
     {"proposed_at", N_("Proposed"), COLUMN_TIME, RANK_MORE},
     {"reason", N_("Reason"), COLUMN_TEXT, RANK_MORE},
     {"approved_by", N_("Approver"), COLUMN_WORD, 1},
-    {"closed_at", N_("Closed"), COLUMN_TIME, 1},
+    {"closed_at", NC_("period", "Closed"), COLUMN_TIME, 1},
     {"sealed", N_("Sealed"), COLUMN_FLAG, RANK_MORE},
     {"audit_rows", N_("Audit rows"), COLUMN_NUMBER, RANK_MORE},
     {"audit_head", N_("Audit head"), COLUMN_WORD, RANK_MORE},
@@ -27,7 +27,7 @@ const Column columns_obstacles[] = {
     {"amount", N_("Amount"), COLUMN_AMOUNT, 1},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"effect", NC_("period", "Closing"), COLUMN_STATE, 1},
-    {"obstacle", N_("Kind"), COLUMN_CODE},
+    {"obstacle", N_("Kind"), COLUMN_CODE, .vocabulary = "obstacle"},
     {0},
 };
 

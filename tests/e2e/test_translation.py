@@ -179,6 +179,24 @@ def test_names_and_reasons_are_never_translated(db):
     assert {"admin", "添加", "bank", "已完成", "failed"} <= set(row)
 
 
+def test_only_the_platforms_accounts_have_translated_names(demo):
+    wallet = demo.list("accounts", "kind:wallet")[0]["id"]
+    demo.value(f"update pay.account set name = 'Loss' where id = '{wallet}' returning id")
+    assert "Loss" in demo.payops("accounts", "show", wallet, *ZH)
+    assert "Loss" not in demo.payops("accounts", "list", "kind:loss", *ZH)
+    receivables = ["accounts", "list", "kind:receivable", "channel:wechat"]
+    assert "wechat 渠道应收" in demo.payops(*receivables, *ZH)
+    assert "wechat receivable" in demo.payops(*receivables)
+
+
+def test_a_report_has_words_for_its_totals_and_balances(shared_demo):
+    period = shared_demo.list("periods", "state:closed")[0]["id"]
+    report = shared_demo.payops("periods", "show", period, *ZH)
+    assert "结转下期" in report and "合计" in report and "total" not in report
+    receivable = shared_demo.payops("receivables", "show", f"wechat/CNY/{period}", *ZH)
+    assert len(re.findall("(?m)^期末余额", receivable)) == 2 and "关账" not in receivable
+
+
 def test_a_reconciliation_names_errors_as_the_trade_does(demo):
     arguments = ["reconcile", "--channel", "wechat", "--date", demo.date, demo.statement, *ZH]
     told = demo.payops(*arguments)
