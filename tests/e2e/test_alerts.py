@@ -281,19 +281,21 @@ def test_any_subset_of_the_source_will_do(bare_db):
     configure(db, alert_failure_orders=5)
     db.sql("delete from shop.sale where phase = 'PAID'")
     stuck = {("stuck_money", "order"), ("stuck_money", "reservation")}
-    alerts = check(db)
-    assert set(alerts) == {FAILURES, ("balance_swing", "1"), *stuck}
-    assert "?" not in alerts["stuck_money", "reservation"] and " for " not in alerts["stuck_money", "reservation"]
+    assert set(check(db)) == {FAILURES, ("balance_swing", "1"), *stuck}
     assert samples(db.payops("metrics"))["payments", "channel=bank", "result=failed", "window=1h"] == 20
 
     db.sql(
-        """drop view payops_source.orders, payops_source.accounts cascade;
+        """drop view payops_source.orders, payops_source.accounts, payops_source.reservations cascade;
+           create view payops_source.reservations as select no as id, made as created_at, grip as status from shop.hold;
+           alter view payops_source.reservations owner to installer;
            create view payops_source.orders as
            select no as id, made as created_at, phase as status, 1.0 as amount, 'cny' as currency from shop.sale""",
     )
     db.sql("alter view payops_source.orders owner to installer")
     db.payops("db", "init", "--no-core", user="installer")
-    assert check(db)["failure_rate", None] == "20 of 20 payments failed (100%)."
+    alerts = check(db)
+    assert alerts["failure_rate", None] == "20 of 20 payments failed (100%)."
+    assert re.fullmatch(r"Stuck reservations: \d+\.", alerts["stuck_money", "reservation"])
     assert len(behind(db, "failure_rate")) == 20
     assert samples(db.payops("metrics"))["payments", "channel=", "result=failed", "window=1h"] == 20
 
