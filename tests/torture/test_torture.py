@@ -6,7 +6,7 @@ from support.cluster import ON_CLUSTER, Cluster
 from support.postgres import Server
 from torture import run
 
-PLAN = run.Plan(operations=1500 if ON_CLUSTER else 5000, crashes=3, kills=12, seed=1, bustle=8, seconds_a_day=3)
+PLAN = run.Plan(operations=2500 if ON_CLUSTER else 5000, crashes=3, kills=12, seed=1, bustle=8, seconds_a_day=3)
 
 
 @pytest.fixture(scope="module")

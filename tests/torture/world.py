@@ -61,7 +61,8 @@ class World:
         database.sql("update pay.setting set message_attempts = 2")
         for channel in CHANNELS:
             database.sql("select payops.add_channel(%s, 'csv', 'UTC', buffer_days => 1)", channel, user="admin")
-        database.sql(CLOCK, f"{FIRST_DAY} 00:00Z", database.value("select now()"), 86400 / seconds_a_day)
+        # The clock stands while the accounts are made, so that however long that takes, no day is empty.
+        database.sql(CLOCK, f"{FIRST_DAY} 00:00Z", database.value("select now()"), 0)
         connection = database.connect("app")
 
         def call(function: str, *args: object) -> Any:
@@ -82,6 +83,7 @@ class World:
         wallets = {currency: [account("wallet", currency) for _ in range(n)] for currency, n in (("CNY", 60), ("USD", 6))}
         merchants = {currency: [account("merchant", currency) for _ in range(3)] for currency in wallets}
         connection.close()
+        database.sql(CLOCK, f"{FIRST_DAY} 00:00Z", database.value("select now()"), 86400 / seconds_a_day)
         return cls(seed, database, folder, wallets, merchants, banks)
 
     def fate(self, ref: str, charged: Decimal) -> Fate:
