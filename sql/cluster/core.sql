@@ -58,6 +58,26 @@ begin
         where p.shardid = (select get_shard_id_for_distribution_column('pay.request', pay.shard_of(id))));
 end $$;
 
+-- The commits that are between their two phases on a worker. A failed node leaves them so until Citus recovers them.
+create or replace function payops_source.prepared_commits() returns text[]
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+    node record;
+    prepared text[] := '{}'::text[];
+begin
+    for node in
+        select * from run_command_on_workers($sql$
+            select array(select gid from pg_prepared_xacts where database = current_database())$sql$)
+    loop
+        if not node.success then
+            perform pay_base.refuse('node_down', 'These nodes do not answer, or refuse this login: %s.',
+                                    node.nodename || ':' || node.nodeport);
+        end if;
+        prepared := prepared || node.result::text[];
+    end loop;
+    return prepared;
+end $$;
+
 -- A posting whose commit was cut in two has no process left for pay.seal to wait for.
 create or replace function payops_source.seal(until timestamptz) returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
@@ -65,9 +85,9 @@ declare
     awaited text[];
 begin
     perform pay.seal(until);
-    awaited := pay_base.prepared_commits();
+    awaited := payops_source.prepared_commits();
     for attempt in 1..20 loop
-        if awaited = '{}' or not awaited && pay_base.prepared_commits() then
+        if awaited = '{}' or not awaited && payops_source.prepared_commits() then
             return;
         end if;
         perform pg_sleep(0.1);
@@ -76,5 +96,6 @@ begin
         'A node failed in the middle of a commit, which Citus has yet to finish. Try again in a minute.');
 end $$;
 
-grant execute on function payops_source.find, payops_source.shard_columns to payops_owner;
+grant execute on function payops_source.find, payops_source.shard_columns, payops_source.prepared_commits
+    to payops_owner;
 grant execute on function payops_source.node_of to payops_viewer;

@@ -12,29 +12,6 @@ begin
 end
 $$;
 
--- The commits that are between their two phases on some worker. A failed node leaves them so until Citus recovers them.
-create or replace function pay_base.prepared_commits() returns text[]
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    node record;
-    prepared text[] := '{}'::text[];
-begin
-    for node in
-        select * from run_command_on_workers($sql$
-            select array(select gid from pg_prepared_xacts where database = current_database())$sql$)
-    loop
-        if not node.success then
-            perform pay_base.refuse('node_down', 'These nodes do not answer, or refuse this login: %s.',
-                                    node.nodename || ':' || node.nodeport);
-        end if;
-        prepared := prepared || node.result::text[];
-    end loop;
-    return prepared;
-end
-$$;
-
-grant execute on function pay_base.prepared_commits() to pay_owner;
-
 -- The one value of a query as it is now, whatever the caller's snapshot.
 create or replace function payops.read_afresh(query text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -61,11 +38,12 @@ begin
     end if;
     perform set_config('citus.max_adaptive_executor_pool_size', '1', true);
     -- Connecting is slow, so it is done before anyone waits for it.
-    perform citus_check_connection_to_node(nodename, nodeport) from pg_dist_node where isactive and noderole = 'primary';
+    perform citus_check_connection_to_node(nodename, nodeport)
+    from pg_dist_node where isactive and noderole = 'primary';
     begin
         perform payops.hold_commits();
         perform from payops_source.accounts a where a.id = '';
-        unfinished := pay_base.prepared_commits() <> '{}';
+        unfinished := payops_source.prepared_commits() <> '{}';
         -- Only a rollback gives a lock up early. The snapshots outlast it.
         raise sqlstate 'PY002';
     exception when sqlstate 'PY002' then
@@ -100,7 +78,8 @@ begin
         return query
         select t.id collate "default"
         from jsonb_each_text(payops.read_afresh(format(
-            'select coalesce(jsonb_object_agg(id, state), ''{}'') from payops.ticket where id = any (%L)', $1))::jsonb) n
+            'select coalesce(jsonb_object_agg(id, state), ''{}'') from payops.ticket where id = any (%L)',
+            $1))::jsonb) n
         join payops.ticket t on t.id = n.key and t.state <> n.value;
     end if;
 end

@@ -66,22 +66,31 @@ static Request *read_request(Cli *cli, const Screen *screen, const char *verb, c
     return g_steal_pointer(&request);
 }
 
+/* With `large`, that preview's amount must be typed. */
+static gboolean confirm(const char *verb, const Preview *large, GError **error)
+{
+    g_autofree char *question =
+        large ? g_strdup_printf(_("\nTo %s, type the amount, %s: "), i18n_word(verb), large->confirm_amount)
+              : g_strdup_printf(_("\nGo on, and %s? [y/N] "), i18n_word(verb));
+    g_autofree char *answer = prompt_line(question);
+    if (!answer)
+        return error_set(error, PAYOPS_ERROR_REFUSED,
+                         _("Nothing was done: there is no terminal to ask on. Add --yes to act."));
+    gboolean agreed = large ? preview_is_confirmed_by(large, answer) : g_strv_contains(WORDS("y", "Y", "yes"), answer);
+    return agreed || error_set(error, PAYOPS_ERROR_CANCELLED, _("Nothing was done."));
+}
+
 static gboolean ask(const Cli *cli, const Request *request, const Preview *preview, GError **error)
 {
     Look look = cli_look(cli, stderr);
     if (!write_document(stderr, FORMAT_TABLE, preview->document, &look, error))
         return FALSE;
-    g_autofree char *question =
-        preview->confirm_amount
-            ? g_strdup_printf(_("\nTo %s, type the amount, %s: "), i18n_word(request->verb), preview->confirm_amount)
-            : g_strdup_printf(_("\nGo on, and %s? [y/N] "), i18n_word(request->verb));
-    g_autofree char *answer = prompt_line(question);
-    if (!answer)
-        return error_set(error, PAYOPS_ERROR_REFUSED,
-                         _("Nothing was done: there is no terminal to ask on. Add --yes to act."));
-    gboolean agreed = preview->confirm_amount ? preview_is_confirmed_by(preview, answer)
-                                              : g_strv_contains(WORDS("y", "Y", "yes"), answer);
-    return agreed || error_set(error, PAYOPS_ERROR_CANCELLED, _("Nothing was done."));
+    return confirm(request->verb, preview->confirm_amount ? preview : NULL, error);
+}
+
+gboolean act_confirm(const char *verb, GError **error)
+{
+    return confirm(verb, NULL, error);
 }
 
 static gboolean print_preview(const Cli *cli, const Preview *preview, GError **error)

@@ -8,7 +8,7 @@
 
 static const Column columns[] = {
     {"name", N_("Table"), COLUMN_WORD, 1},
-    {"becomes", N_("Will be"), COLUMN_CODE, 1},
+    {"becomes", N_("Will be"), COLUMN_CODE, 1, .values = WORDS("sharded", "copied")},
     {"size", N_("Size"), COLUMN_WORD, 1},
     {0},
 };
@@ -27,16 +27,6 @@ static gboolean preview(Cli *cli, const Rows *nodes, const Rows *tables, int sha
     return TRUE;
 }
 
-static gboolean confirm(GError **error)
-{
-    g_autofree char *answer = prompt_line(_("\nGo on, and distribute? [y/N] "));
-    if (!answer)
-        return error_set(error, PAYOPS_ERROR_REFUSED,
-                         _("Nothing was done: there is no terminal to ask on. Add --yes to act."));
-    return g_strv_contains(WORDS("y", "Y", "yes"), answer) ||
-           error_set(error, PAYOPS_ERROR_CANCELLED, _("Nothing was done."));
-}
-
 static gboolean run(Cli *cli, const char *const *words, GError **error)
 {
     gint64 shards = DEFAULT_SHARDS;
@@ -53,7 +43,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
         return FALSE;
     if (cli_flag(cli, "dry-run"))
         return TRUE;
-    if ((rows_count(tables) && !cli_flag(cli, "yes") && !confirm(error)) || !install_distribute(db, (int)shards, error))
+    if ((rows_count(tables) && !cli_flag(cli, "yes") && !act_confirm(N_("distribute"), error)) ||
+        !install_distribute(db, (int)shards, error))
         return FALSE;
     cli_say("%s", _("The database is distributed, and every node has the roles and grants that it needs."));
     return TRUE;

@@ -59,6 +59,9 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
 gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, GError **error);
 gboolean act_run(Cli *cli, const Screen *screen, const char *verb, const char *const *words, GError **error);
 
+/* Asks whether to go on, and fails unless the answer is yes. */
+gboolean act_confirm(const char *verb, GError **error);
+
 /* Asks on the terminal. NULL if there is none, or the input ends. The caller frees the answer. */
 char *prompt_line(const char *question);
 char *prompt_password(const char *question);

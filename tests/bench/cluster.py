@@ -102,7 +102,8 @@ def traffic(options: argparse.Namespace) -> None:
             session.cursor().execute("set citus.log_remote_commands = on; set citus.log_local_commands = off")
             shop.take(1)
     sent = [notice for notice in notices if notice.startswith("NOTICE:  issuing")]
-    for name, pattern in ("commands to workers", ""), ("prepares", "PREPARE TRANSACTION"), ("plain commits", r"COMMIT\n"):
+    kinds = {"commands to workers": "", "prepares": "PREPARE TRANSACTION", "plain commits": r"COMMIT\n"}
+    for name, pattern in kinds.items():
         print(f"  {sum(bool(re.match(f'NOTICE:  issuing {pattern}', each)) for each in sent) / 100:6.1f} {name}")
 
 

@@ -167,7 +167,8 @@ def upgrade(db, folder, files, user):
         (folder / name).write_text(text)
     listed = "".join(f"<file>{name}</file>" for name in files)
     (folder / "next.xml").write_text(f'<gresources><gresource prefix="/payops/sql">{listed}</gresource></gresources>')
-    build = "glib-compile-resources --generate-source next.xml && cc -shared -fPIC next.c $(pkg-config --cflags --libs gio-2.0)"
+    build = """glib-compile-resources --generate-source next.xml &&
+        cc -shared -fPIC next.c $(pkg-config --cflags --libs gio-2.0)"""
     subprocess.run(build, shell=True, cwd=folder, check=True)
     env = db.env(user) | {"LD_PRELOAD": str(folder / "a.out")}
     return subprocess.run([program.PLAIN_PAYOPS, "db", "init"], env=env, capture_output=True, text=True)

@@ -73,5 +73,6 @@ def test_a_bill_sums_the_payments_of_every_shard(bank):
     assert len({bank.node(order) for order in orders}) == 2
     bill = db.json("bills", "show", f"{bank.shop}/{date.today() - timedelta(2)}..{date.today() + timedelta(2)}")
     paid = sum(range(10, 10 + len(orders)))
-    assert [abs(Decimal(bill[name])) for name in ("opening", "money_in", "money_out", "closing")] == [0, paid, 4, paid - 4]
+    figures = [abs(Decimal(bill[name])) for name in ("opening", "money_in", "money_out", "closing")]
+    assert figures == [0, paid, 4, paid - 4]
     assert sorted(flow["ref"] for flow in bill["entries"] if flow["kind"] == "payment") == sorted(orders)

@@ -137,9 +137,9 @@ def test_another_worker_finishes_what_a_killed_one_had_sent(source):
 def test_two_workers_send_each_stuck_record_once(source, scene):
     orders = [scene.order() for _ in range(6)]
     for order in orders:
-        source.sql(
-            "select payops.record_answer(gen_random_uuid(), 'order', id, channel, 'paid', charged, currency)"
-            " from payops_source.orders where id = %s", order, user="worker")  # fmt: skip
+        (paid,) = source.sql("select channel, charged, currency from payops_source.orders where id = %s", order)
+        source.sql("select payops.record_answer(gen_random_uuid(), 'order', %s, %s, 'paid', %s, %s)", order, *paid,
+                   user="worker")  # fmt: skip
     source.payops("stuck", "succeed", *orders, *YES, user="oncall")
     assert [row["evidence"] for row in source.list("stuck") if row["ref"] in orders] == ["succeed queued"] * 6
     with Endpoint(lambda call: carry_out(source, call)) as api:

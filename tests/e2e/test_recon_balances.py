@@ -64,7 +64,8 @@ class Ledger:
     def resolve(self, about, resolution):
         ticket = self.ticket(about)
         assert self.act("propose", ticket, "--resolution", resolution).returncode == 0
-        assert self.act("approve", ticket, user="finance").returncode == 0
+        approved = self.act("approve", ticket, user="finance")
+        assert approved.returncode == 0, approved.stdout + approved.stderr
         return ticket
 
 

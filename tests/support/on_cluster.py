@@ -1,5 +1,6 @@
 """Under `make test-cluster`, these replace the fixtures of their names, so that the usual tests run on Citus."""
 
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,18 +13,20 @@ from support.postgres import PROGRAMS
 
 DISTRIBUTED = {"core_template", "demo_template", "cluster", "tortured"}
 
-# The tests that use a distributed database and cannot apply to one, by the end of their file's path and their name.
+# The tests that use a distributed database and cannot apply to one, by file and name.
 CANNOT_APPLY = {
     "test_sql.py::test_pgtap[core_indexes]": "it reads the plans of one server",
     "test_sql.py::test_pgtap[ticket_scale]": "it counts the rows read from payops's own tables, which stay in place",
     "test_attach_check.py::test_the_bundled_core_is_clean_empty_or_full": "db check has nothing to do on a cluster",
-    "test_demo.py::test_it_is_private": "it is about the demo's own server",
-    "test_demo.py::test_it_starts_again_after_a_crash_and_forgets_the_earlier_start": "it is about the demo's own server",
+    "test_demo.py::test_it_is_private": "it is about the demo's server",
+    "test_demo.py::test_it_starts_again_after_a_crash_and_forgets_the_earlier_start": "it is about the demo's server",
     "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
 # The scripts in which one statement pays and then has payops read many payments.
-READ_BY_PAYOPS_TOO = {"rules_audit", "compensation_evidence", "repair_questions", "repair_replies", "repair_sweep", "verify"}
+READ_BY_PAYOPS_TOO = {
+    "rules_audit", "compensation_evidence", "repair_questions", "repair_replies", "repair_sweep", "verify",
+}  # fmt: skip
 
 
 @pytest.fixture(scope="session")
@@ -46,21 +49,26 @@ def demo_template(server: Cluster, bare_template: ClusterDatabase, seeded_folder
     return database
 
 
-def copy_demo(server: Cluster, template: ClusterDatabase) -> Iterator[ClusterDatabase]:
+def copy_demo(server: Cluster, template: ClusterDatabase, folder: Path) -> Iterator[ClusterDatabase]:
     database = server.create(template)
-    database.dir, database.statement, database.date = template.dir, template.statement, template.date
+    for files in "statements", "fetched":
+        shutil.copytree(template.dir / files, folder / files)
+    database.dir, database.date = folder, template.date
+    database.statement = folder / "statements" / template.statement.name
     yield database
     database.drop()
 
 
 @pytest.fixture
-def demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[ClusterDatabase]:
-    yield from copy_demo(server, demo_template)
+def demo(server: Cluster, demo_template: ClusterDatabase, tmp_path: Path) -> Iterator[ClusterDatabase]:
+    yield from copy_demo(server, demo_template, tmp_path / "demo")
 
 
 @pytest.fixture(scope="session")
-def shared_demo(server: Cluster, demo_template: ClusterDatabase) -> Iterator[ClusterDatabase]:
-    yield from copy_demo(server, demo_template)
+def shared_demo(
+    server: Cluster, demo_template: ClusterDatabase, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[ClusterDatabase]:
+    yield from copy_demo(server, demo_template, tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +89,7 @@ def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     for item in items:
         name = f"{item.path.name}::{item.name}"
         reason = CANNOT_APPLY.get(name) or CANNOT_APPLY.get(name.partition("[")[0])
-        on_core = DISTRIBUTED & set(item.fixturenames) or "scene" in item.fixturenames and "core" in name.partition("[")[2]
+        # The console's scenes ask for their database only once they run.
+        on_core = DISTRIBUTED & set(item.fixturenames) or "core" in name.partition("[")[2]
         if reason or not on_core:
             item.add_marker(pytest.mark.skip(f"{name}: {reason or 'it uses no distributed database'}"))

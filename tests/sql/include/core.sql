@@ -20,7 +20,13 @@ exception when sqlstate 'PY001' then
     return detail::jsonb ->> 'code';
 end $$;
 
--- These two read as the core's owner, as on Citus no other role can read a shard that the core has just written.
+-- On Citus no other role can read a shard that the core has just written, so some helpers read as its owner.
+create procedure t.give_to_core(helper regproc) language plpgsql as $$
+begin
+    execute format('alter function %s owner to %s', helper,
+        (select proowner::regrole from pg_proc where oid = 'pay.transfer'::regproc));
+end $$;
+
 create function t.currency(account text) returns text language plpgsql security definer as $$
 begin
     return (pay.find_account(account)).currency;
@@ -31,11 +37,8 @@ begin
     return (select min(l.id) from pay.linked_account l where l.account_id = account);
 end $$;
 
-do $$
-begin
-    execute format('alter function t.currency owner to %1$s; alter function t.linked owner to %1$s',
-        (select proowner::regrole from pg_proc where oid = 'pay.transfer'::regproc));
-end $$;
+call t.give_to_core('t.currency');
+call t.give_to_core('t.linked');
 
 -- An order that is at the channel.
 create function t.sent(payer text, payee text, amount numeric, wallet numeric default 0) returns text

@@ -73,7 +73,7 @@ return (select string_agg(e.type || ' ' || e.difference, ', ' order by e.type) f
     where e.ref = errors.ref and e.state = 'open');
 
 -- The flows that a ticket made, as in 'debit loss 10.00, credit receivable 10.00'.
-create function t.posted(ticket text) returns text language plpgsql as $$
+create function t.posted(ticket text) returns text language plpgsql security definer as $$
 begin
     return (
         select string_agg(concat_ws(' ', f.side, a.channel, case when a.owner like 'U%' then a.name else a.kind end,
@@ -81,6 +81,7 @@ begin
         from payops_source.flows f join payops_source.accounts a on a.id = f.account_id and a.shard = f.shard
         where f.ref = ticket);
 end $$;
+call t.give_to_core('t.posted');
 
 -- The first value of a query, run as a login.
 create function t.as(login text, query text, variadic args text[] default '{}') returns text language plpgsql as $$
