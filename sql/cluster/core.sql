@@ -48,6 +48,41 @@ begin
     end if;
 end $$;
 
+-- An account is judged again in the transaction that corrects it, so these two read as its writer too.
+create or replace function payops_source.flows_between(accounts text[], starts timestamptz, ends timestamptz)
+returns setof payops_source.flows
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    homes constant smallint[] := pay.homes('flows', 'account_id', accounts);
+begin
+    return query select * from payops_source.flows f
+    where f.account_id = any (accounts) and f.shard = any (homes) and f.created_at >= starts and f.created_at < ends;
+end $$;
+
+-- `latest` is what the last flow left. A balance before the first flow is the one that this flow began with.
+create or replace function payops_source.account_figures(accounts text[], starts timestamptz, ends timestamptz)
+returns table (account text, currency text, balance numeric, held numeric, latest numeric, opening numeric,
+    flows bigint, net numeric, closing numeric)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+declare
+    own constant text := 'from pay.flow f where f.account_id between a.id and a.id and f.shard = a.shard';
+    last constant text := '(select f.balance_after ' || own
+        || ' and %s order by f.account_id desc, f.created_at desc, f.id desc limit 1)';
+    first constant text := '(select f.balance_after - f.amount ' || own
+        || ' order by f.account_id, f.created_at, f.id limit 1), a.balance';
+begin
+    return query execute format($sql$
+        select a.id collate "default", a.currency collate "default", a.balance, a.held, %1$s, coalesce(%2$s, %4$s),
+            d.flows, d.net, coalesce(%3$s, %4$s)
+        from pay.account a, lateral (
+            select count(*) as flows, coalesce(sum(f.amount), 0) as net
+            %5$s and f.created_at >= $2 and f.created_at < $3
+        ) d
+        where a.id = any ($1)$sql$,
+        format(last, 'true'), format(last, 'f.created_at < $2'), format(last, 'f.created_at < $3'), first, own)
+    using accounts, starts, ends;
+end $$;
+
 -- The server that holds the record with this id.
 create or replace function payops_source.node_of(id text) returns text
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
@@ -96,6 +131,6 @@ begin
         'A node failed in the middle of a commit, which Citus has yet to finish. Try again in a minute.');
 end $$;
 
-grant execute on function payops_source.find, payops_source.shard_columns, payops_source.prepared_commits
-    to payops_owner;
+grant execute on function payops_source.find, payops_source.shard_columns, payops_source.prepared_commits,
+    payops_source.flows_between, payops_source.account_figures to payops_owner;
 grant execute on function payops_source.node_of to payops_viewer;

@@ -115,7 +115,8 @@ def test_a_journal_has_one_time_whichever_of_its_accounts_has_moved_on(db, core,
     db.sql(at(AFTER, transfer(core.c, ahead)))
     assert times(db, db.value(at(BEFORE, post(behind, ahead)))) == [AFTER]
     # The accounts that were carried along must not fall back behind their own last flow.
-    assert db.sql("select id from pay.account a where moved_at < (select max(created_at) from pay.flow where account_id = a.id)") == []
+    assert db.sql("""select id from pay.account a
+        where moved_at < (select max(created_at) from pay.flow where account_id = a.id and shard = a.shard)""") == []
 
 
 def test_what_the_core_dated_itself_follows_its_journal_and_what_a_channel_dated_does_not(db, core):

@@ -43,6 +43,7 @@ declare
     last constant text := '(select array[f.balance_after::numeric]' || own
         || ' and %s order by f.account_id desc, f.created_at desc, f.id desc limit 1)';
     figures text;
+    query text;
 begin
     if payops.source_has('flows', 'balance_after') then
         figures := format('%s[1], (coalesce(%s, %s))[1], d.flows, d.net, (coalesce(%s, %3$s))[1]',
@@ -54,28 +55,30 @@ begin
         figures := format('null::numeric, %1$s - d.net, d.flows, d.net, %1$s', format(
             's.balance::numeric - (select coalesce(sum(f.amount::numeric), 0) %s and f.created_at >= %s)', own, ends));
     end if;
-    return query execute format($sql$
-        select a.account, a.currency, a.balance, a.held, case when a.held is not null then coalesce(r.amount, 0) end,
-            a.latest, a.opening, a.flows, a.net, a.closing
-        from (
+    query := case when payops.is_cluster() then 'select * from payops_source.account_figures($1, $2, $3)' else
+        format($sql$
             select %s, %s, s.balance::numeric, %s, %s
             from payops_source.accounts s,
                 lateral (select count(*) as flows, coalesce(sum(f.amount::numeric), 0) as net %s and %s) d
-            where %s offset 0
-        ) a (account, currency, balance, held, latest, opening, flows, net, closing)
+            where %s offset 0$sql$,
+            's.id::text collate "default"', payops.source_expression('accounts', 'currency'),
+            case when payops.can_check_held() then 's.held::numeric' else 'null::numeric' end, figures, own,
+            payops.within_day('flows', 'f'), payops.source_key_test('accounts', 'id', '$1')) end;
+    return query execute format($sql$
+        select a.account, a.currency, a.balance, a.held, case when a.held is not null then coalesce(r.amount, 0) end,
+            a.latest, a.opening, a.flows, a.net, a.closing
+        from (%s) a (account, currency, balance, held, latest, opening, flows, net, closing)
         left join (
             select r.account_id, sum(r.amount) as amount from payops.reservations_by_state('{try}') r group by 1
-        ) r on r.account_id = a.account$sql$,
-        's.id::text collate "default"', payops.source_expression('accounts', 'currency'),
-        case when payops.can_check_held() then 's.held::numeric' else 'null::numeric' end, figures, own,
-        payops.within_day('flows', 'f'), payops.source_key_test('accounts', 'id', '$1'))
+        ) r on r.account_id = a.account$sql$, query)
     using accounts, payops.day_start(day, zone), payops.day_start(day + 1, zone);
 end $$;
 
 create or replace function payops.account_flows(accounts text[], day date, zone text) returns setof payops.source_flows
 language plpgsql stable set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
-    return query execute format('select %s from payops_source.flows s where %s and %s', payops.source_columns('flows'),
+    return query execute format('select %s from payops_source.%s s where %s and %s', payops.source_columns('flows'),
+        case when payops.is_cluster() then 'flows_between($1, $2, $3)' else 'flows' end,
         payops.source_key_test('flows', 'account_id', '$1'), payops.within_day('flows', 's'))
     using accounts, payops.day_start(day, zone), payops.day_start(day + 1, zone);
 end $$;
