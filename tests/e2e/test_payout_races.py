@@ -61,7 +61,7 @@ def test_a_repeated_number_does_not_wait_for_its_payout(db, core):
     payout = db.value(*create(db, core.ming, 10, "w-1"))
     again = create(db, core.ming, 10, "w-1")
     with closing(db.connect()) as other, ThreadPoolExecutor() as pool, closing(db.connect(autocommit=False)) as repeat:
-        attempt(repeat, "select pay.lock_record('accounts', %s)", core.ming)
+        attempt(repeat, "set local role pay_owner; select pay.lock_record('accounts', %s)", core.ming)
         closed = pool.submit(attempt, other, *call("close_payout", payout))
         while not db.has_waiter():
             assert not closed.done()
@@ -76,7 +76,7 @@ def test_an_old_snapshot_does_not_send_what_may_be_paid(db, core, told):
     db.sql(*call("close_payout", first))
     second = db.value(*settle(db, core.shop, "mon"))
     with closing(db.connect(autocommit=False)) as sender:
-        attempt(sender, "set transaction isolation level repeatable read; select 1")
+        attempt(sender, "set transaction isolation level repeatable read; set local role pay_owner; table pay.payout")
         if told == "callback":
             db.sql("select t.succeed(%s, 80)", first)
         else:

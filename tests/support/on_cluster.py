@@ -20,6 +20,9 @@ CANNOT_APPLY = {
     "test_attach_check.py::test_the_bundled_core_is_clean_empty_or_full": "db check has nothing to do on a cluster",
     "test_demo.py::test_it_is_private": "it is about the demo's server",
     "test_demo.py::test_it_starts_again_after_a_crash_and_forgets_the_earlier_start": "it is about the demo's server",
+    "test_repair_demo.py": "it is about the demo's server",
+    "test_restore.py": "it restores one server",
+    "test_plpgsql_check.py": "it reads the functions without running them, which `make test` does",
     "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
@@ -88,7 +91,7 @@ def one_role_for_pgtap(request: pytest.FixtureRequest) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     for item in items:
         name = f"{item.path.name}::{item.name}"
-        reason = CANNOT_APPLY.get(name) or CANNOT_APPLY.get(name.partition("[")[0])
+        reason = CANNOT_APPLY.get(name) or CANNOT_APPLY.get(name.partition("[")[0]) or CANNOT_APPLY.get(item.path.name)
         # The console's scenes ask for their database only once they run.
         on_core = DISTRIBUTED & set(item.fixturenames) or "core" in name.partition("[")[2]
         if reason or not on_core:

@@ -5,6 +5,7 @@
 set citus.enable_ddl_propagation = off;
 
 create schema t;
+grant usage on schema t to pay_owner;
 
 create function t.r() returns uuid language sql return gen_random_uuid();
 
@@ -130,7 +131,7 @@ end $$;
 -- The outcome of an action, with the code of its refusal. It fails unless the preview told the same: the same refusal,
 -- or the changes and flows that were then written.
 create function t.act(action text, entity text, id text, args jsonb default '{}', expected jsonb default null)
-returns text language plpgsql as $$
+returns text language plpgsql security definer as $$
 declare
     shown jsonb := payops_source.preview(action, entity, id, args);
     last_journal bigint := (select coalesce(max(journal_id), 0) from payops_source.flows);
@@ -140,7 +141,7 @@ declare
         select jsonb_build_object('account', f.account_id, 'name', a.name, 'side', f.side,
             'amount', abs(f.amount)::text, 'currency', f.currency, 'before', (f.balance_after - f.amount)::text,
             'after', f.balance_after::text)
-        from payops_source.flows f join payops_source.accounts a on a.id = f.account_id
+        from payops_source.flows f join payops_source.accounts a on a.id = f.account_id and a.shard = f.shard
         where f.journal_id > last_journal));
     changed jsonb := to_jsonb(array(
         select jsonb_build_object('entity', h.entity, 'id', h.ref,
@@ -157,6 +158,7 @@ begin
         format('shown %s, but answered %s', shown, done);
     return case done.outcome when 'refused' then 'refused ' || (done.message ->> 'code') else done.outcome end;
 end $$;
+call t.give_to_core('t.act');
 
 -- The arguments of `succeed`.
 create function t.said(amount numeric, ticket text default null) returns jsonb language sql
