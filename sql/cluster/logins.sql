@@ -4,8 +4,8 @@ do $$
 declare
     members constant oid[] := array(
         select r.oid from pg_roles r
-        where r.rolname in ('pay_owner', 'payops_owner', 'pay_app')
-            or not r.rolsuper and pg_has_role(r.oid, 'payops_viewer', 'member'));
+        where r.rolname in ('pay_owner', 'payops_owner') or not r.rolsuper
+            and (pg_has_role(r.oid, 'payops_viewer', 'member') or pg_has_role(r.oid, 'pay_app', 'member')));
     grantors constant oid[] := array(
         select r.oid from pg_roles r
         where r.oid in (select m.grantor from pg_auth_members m where m.member = any (members)));

@@ -9,7 +9,7 @@ declare
     taken text[];
 begin
     -- An idle pass writes nothing.
-    if exists (select from pay.message m where m.next_at <= at) then
+    if exists (select 1 from pay.message m where m.next_at <= at) then
         taken := array(select t.id from pay.take_messages(gen_random_uuid(), most) t);
         return query
         select m.id collate "default", m.topic, m.created_at, m.payload from pay.message m where m.id = any (taken);

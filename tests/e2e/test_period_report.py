@@ -30,7 +30,12 @@ def table(rows, keys, figures):
 
 
 def summed(demo, query, keys):
-    return {row[:keys]: row[keys:] for row in demo.sql(query)}
+    """The tables are fetched whole first, as a cluster could not run these queries in place."""
+    names = ("flow", "account", "order", "refund", "payout")
+    fetched = ", ".join(f"all_{name} as materialized (select * from pay.{name})" for name in names)
+    for name in names:
+        query = query.replace(f" pay.{name}", f" all_{name}")
+    return {row[:keys]: row[keys:] for row in demo.sql(f"with {fetched} select * from ({query}) q")}
 
 
 @pytest.fixture(scope="module", params=["closed", "next"])

@@ -23,12 +23,15 @@ CANNOT_APPLY = {
     "test_repair_demo.py": "it is about the demo's server",
     "test_restore.py": "it restores one server",
     "test_plpgsql_check.py": "it reads the functions without running them, which `make test` does",
+    "test_roles.py::test_who_reads_each_table_and_view": "readers have column grants: tests/cluster checks those",
+    "test_roles.py::test_who_calls_each_function": "a cluster has functions that docs/roles.md does not list",
     "test_torture.py::test_the_checks_notice": "there the checks read copies of the tables that it damages",
 }
 
 # The scripts in which one statement pays and then has payops read many payments.
 READ_BY_PAYOPS_TOO = {
     "rules_audit", "compensation_evidence", "repair_questions", "repair_replies", "repair_sweep", "verify",
+    "ticket_payouts",
 }  # fmt: skip
 
 
