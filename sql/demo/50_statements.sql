@@ -67,6 +67,13 @@ return (
     with kept as (select p.account from demo.party p where p.role = 'merchant' and p.currency = 'CNY'), moved as (
         select f.account_id as account, f.ref, f.amount, f.created_at::date as day
         from kept k join pay.flow f on f.account_id = k.account collate "C"
+        where f.created_at >= report_text.date and f.created_at < report_text.date + 1
+        union all
+        select f.account_id, null, f.balance_after, report_text.date - 1
+        from kept k, lateral (
+            select * from pay.flow b where b.account_id = k.account collate "C" and b.created_at < report_text.date
+            order by b.created_at desc, b.id desc limit 1
+        ) f
         union all
         select p.account, 'ANNUAL-FEE', -15.00, w.today - 1 from demo.party p, demo.week w where p.name = '云南茶业'
     )
