@@ -13,7 +13,8 @@ typedef struct Platform Platform;
  * Starts reading. `queries` are the rows of payops.run_queries(). It takes over the connections of `before`, a day that
  * has ended. That and `cancellable` may be NULL.
  */
-Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAllowance *allowance, GCancellable *cancellable);
+Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAllowance *allowance,
+                         GCancellable *cancellable);
 
 /* Drops what was read, after platform_wait(). */
 void platform_end_day(Platform *platform);
