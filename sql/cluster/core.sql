@@ -83,6 +83,11 @@ begin
     using accounts, starts, ends;
 end $$;
 
+-- Citus locks a reference table whole, and waits for it in spite of SKIP LOCKED. So payments ask here first.
+create or replace function pay.breakers_are_free() returns boolean
+language sql
+return pg_try_advisory_xact_lock(hashtext('pay breakers'));
+
 -- The server that holds the record with this id.
 create or replace function payops_source.node_of(id text) returns text
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$

@@ -1,6 +1,11 @@
 -- A breaker for each routed channel, judged by the calls to it. Each call has a row in its order's shard, so payments
 -- share no counter.
 
+-- Whether a breaker's row can be asked for without waiting. Only a cluster ever says no: see sql/cluster/core.sql.
+create or replace function pay.breakers_are_free() returns boolean
+language sql
+return true;
+
 -- `score` is the weight as the latest calls adjust it.
 create or replace view pay.route_health as
 select h.*,
@@ -32,6 +37,9 @@ begin
     select * into setting from pay.setting;
     lapsed := at - setting.breaker_pause;
     -- An order that waited for one breaker while it held another could deadlock.
+    if not pay.breakers_are_free() then
+        return false;
+    end if;
     perform from pay.breaker b
     where b.channel = channel and (not b.is_open
         or b.since <= lapsed and (b.trials < setting.breaker_trials or b.trials_since <= lapsed))
@@ -107,6 +115,8 @@ begin
     opens := seen.failures >= limit_of_failures and (breaker.is_open or seen.calls = size);
     closes := breaker.is_open and seen.calls - seen.failures > size - limit_of_failures;
     if not (opens or closes or outdated) then
+        return;
+    elsif not pay.breakers_are_free() then
         return;
     end if;
 

@@ -17,7 +17,7 @@ def tortured():
 
 def test_nothing_is_lost_or_doubled_by_kills_lost_replies_and_crashes(tortured):
     database, figures = tortured
-    assert run.faults(database) == []
+    assert not (found := run.faults(database)), "\n".join(found)
     assert (figures["crashes"], figures["kills"]) == (PLAN.crashes, PLAN.kills)
     for exercised in ("resent: crash", "resent: ignored", "pay.create_refund", "payops.act", "reconcile", "statement lines",
                       "pay.send_payout", "pay.settle_merchant", "payouts resent"):  # fmt: skip
