@@ -29,6 +29,7 @@ FILTERS = {
     "flows": "created:yesterday", "reservations": "state:try", "messages": "state:dead", "batches": "channel:wechat",
     "errors": "state:open", "pool": "channel:wechat", "tickets": "mine:yes", "stuck": "entity:order", "audit": "actor:ops",
     "findings": "created:today", "risk": "created:today", "alerts": "age<7d", "balances": "state:errors",
+    "payouts": "state:processing",
 }  # fmt: skip
 
 # The other screens, which hold settings or a summary. The benchmark of reconciliation times `lines`, and that of reports `bills`.
