@@ -112,7 +112,7 @@ static Document *explanation(const Exporting *exporting)
     Document *document = document_new();
     if (exporting->record)
         document_add_note(document, _("Every part of %s, with all its rows."), exporting->record);
-    else if (*exporting->filter)
+    else if (exporting->filter && *exporting->filter)
         document_add_note(document, _("Every column of all rows under %s."), exporting->filter);
     else
         document_add_note(document, "%s", _("Every column of all rows. To export fewer, filter the list first."));
