@@ -84,7 +84,7 @@ def test_a_proposal_that_changes_under_the_approver_is_not_approved(scene):
 
     as_ops("propose", "--resolution", "hold_for_refund")
     with scene.console(user="finance") as t:
-        t.go(ticket, "in_review").send("a").wait_for("Approve").send("a").wait_for("Reason  [", "Postings")
+        t.go(ticket, "in_review", "Effect").send("a").wait_for("Approve").send("a").wait_for("Reason  [", "Postings")
         as_ops("withdraw")
         as_ops("propose", "--resolution", "take_as_income")
         t.submit("fine").wait_for("changed", "take_as_income", "[fine ")
@@ -95,7 +95,7 @@ def test_a_proposal_that_changes_under_the_approver_is_not_approved(scene):
 def test_from_the_threshold_the_amount_must_be_typed(core):
     ticket = core.first("tickets", "state:in_review", "amount>=10000")["id"]
     with core.console(user="finance") as t:
-        t.go(ticket, "in_review").send("a").wait_for("Approve").send("a").wait_for("type the amount")
+        t.go(ticket, "in_review", "Effect").send("a").wait_for("Approve").send("a").wait_for("type the amount")
         t.send("saw the bank's slip", TAB).submit("1280").wait_for("not the amount")
         assert core.db.json("tickets", "show", ticket)["approvals"] == 0
         t.send(CTRL_U).submit("12,800").wait_for("done")
@@ -109,14 +109,14 @@ def test_a_step_added_to_the_workflow_as_rows_is_offered(scene):
     ticket = scene.first("tickets", "type:platform_amount_low", "state:pending")["id"]
     scene.db.payops("tickets", "propose", ticket, "--resolution", "dismiss", "--reason", "small", "--yes")
     with scene.console(user="oncall") as t:
-        t.go(ticket, "screening").send("a").wait_for("Actions", " screen").choose("screen")
+        t.go(ticket, "screening", "Effect").send("a").wait_for("Actions", " screen").choose("screen")
         t.send(ENTER).wait_for("Reason  [").wait_gone("Working").submit("looks right").wait_for("done", "in_review")
 
 
 def test_read_only_changes_nothing_whatever_is_pressed(core):
-    core.db.sql("grant payops_operator, payops_oncall, payops_approver, payops_admin to viewer")
+    login = core.db.login_with_every_role()
     before = core.db.value("select pg_snapshot_xmax(pg_current_snapshot())")
-    with core.console("--read-only", user="viewer") as t:
+    with core.console("--read-only", user=login) as t:
         t.wait_for("read-only").send("l").wait_for("Refused")
         for screen in "accounts", "messages", "errors", "tickets", "stuck", "workflow", "settings":
             t.go(screen, "▸")

@@ -180,8 +180,7 @@ def test_random_keys_break_nothing(scene, seed):
     screens = "home orders accounts flows batches errors lines tickets stuck workflow settings audit".split()
     keys = [*"jkgGaaaaprsyel*/?  xcf9中", *[ENTER] * 8, *["\t"] * 6, ESC + "[Z", CTRL_C, "\x7f", "\x17", b"\xff\xe4", "\x1b[99x",
             terminal.UP, DOWN, terminal.LEFT, terminal.RIGHT, terminal.PAGE_UP, terminal.PAGE_DOWN, terminal.pasted("1\n2")]  # fmt: skip
-    scene.db.sql("grant payops_operator, payops_oncall, payops_approver to viewer" if scene.channel == "wechat" else "select")
-    with scene.console(user="viewer" if scene.channel == "wechat" else "oncall") as t:
+    with scene.console(user=scene.db.login_with_every_role() if scene.channel == "wechat" else "oncall") as t:
         for _ in range(25):
             t.send(CTRL_C, CTRL_C, ":", rng.choice(screens), ENTER)
             for _ in range(30):

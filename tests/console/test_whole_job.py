@@ -30,7 +30,7 @@ def propose(t, error):
 
 
 def decide(t, ticket, key, reason, state):
-    t.go(ticket, "in_review").send("a").wait_for("Approve", "Reject")
+    t.go("workflow", " row").go(ticket, "in_review", "Effect").send("a").wait_for("Approve", "Reject")
     t.send(key).wait_for("Reason  [", "Postings" if key == "a" else "Reject")
     t.submit(reason).wait_for("done", state)
 
@@ -49,7 +49,7 @@ def test_the_whole_job(scene):
 
         for error in approved, rejected:
             propose(t, error)
-        t.go(approved["ticket"], "in_review").send("a").wait_for("Approve").send("a").wait_for("Refused", "approver")
+        t.go(approved["ticket"], "in_review", "Effect").send("a").wait_for("Approve").send("a").wait_for("Refused", "approver")
         t.go("login finance", "finance@")
         decide(t, approved["ticket"], "a", "同意", "adjusted")
         decide(t, rejected["ticket"], "r", "not our cost", "rejected")

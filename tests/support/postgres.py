@@ -116,6 +116,12 @@ class Database:
         """Whether any session waits for a lock."""
         return self.value("select exists (select from pg_locks where not granted)")
 
+    def login_with_every_role(self):
+        """A login of its own, as a grant to one of the usual ones would outlast the test on a shared server."""
+        if not self.value("select to_regrole('every_role')"):
+            self.sql("create role every_role login in role payops_operator, payops_oncall, payops_approver, payops_admin")
+        return "every_role"
+
     def run(self, *args, user="ops", **options):
         """Runs payops, whatever its exit status."""
         return program.run(*args, env=self.env(user), **options)
