@@ -110,7 +110,7 @@ def test_a_step_added_to_the_workflow_as_rows_is_offered(scene):
     scene.db.payops("tickets", "propose", ticket, "--resolution", "dismiss", "--reason", "small", "--yes")
     with scene.console(user="oncall") as t:
         t.go(ticket, "screening", "Effect").send("a").wait_for("Actions", " screen").choose("screen")
-        t.send(ENTER).wait_for("Reason  [").wait_gone("Working").submit("looks right").wait_for("done", "in_review")
+        t.send(ENTER).wait_for("Reason  [").submit("looks right").wait_for("done", "in_review")
 
 
 def test_read_only_changes_nothing_whatever_is_pressed(core):

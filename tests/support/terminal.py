@@ -209,7 +209,7 @@ class Terminal:
 
     def submit(self, reason):
         """In a dialog whose Reason has the focus: types it, passes Cancel, and presses the button."""
-        return self.send(reason, TAB, TAB, ENTER)
+        return self.wait_gone("Working").send(reason, TAB, TAB, ENTER)
 
 
 def console(database, *args, user="ops", size=(80, 24), **variables):
