@@ -84,9 +84,9 @@ class Pair(Database):
             self.primary.feed.go_down()
         else:
             self.primary.stop("immediate")
-        self.standby.promote()
         self.primary, self.standby = self.standby, self.primary
         self.server = self.primary
+        self.primary.promote()
 
 
 SETTINGS = ("wal_retrieve_retry_interval=100ms", "hot_standby_feedback=off", "autovacuum=off")
