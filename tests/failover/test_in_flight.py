@@ -175,8 +175,7 @@ def test_a_reconciliation_is_whole_or_absent_and_safe_to_repeat(pair, moment, sa
         after_commit(pair, pair.fail_over)
     done = pair.run(*command)
     assert done.returncode == 1 and said in done.stderr
-    wait_until(lambda: pair.primary.link.port == pair.hosts[1])
-    assert deliveries() == stored
+    assert pair.primary.link.port == pair.hosts[1] and deliveries() == stored
     pair.payops(*command)
     assert deliveries() == 1
     pair.payops("verify")

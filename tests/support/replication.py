@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import threading
 from contextlib import ExitStack
 
 import pytest
@@ -51,14 +52,24 @@ class Node(Server):
 
 
 class Pair(Database):
-    """As a database it is whichever server was promoted last; payops is given both hosts."""
+    """As a database it is whichever server was promoted last; payops is given both hosts.
+
+    A relay's or an endpoint's thread may be failing over, so whoever asks for a server waits until that has ended.
+    """
 
     def __init__(self, first, second):
-        super().__init__(first, "payops")
-        self.primary, self.standby = first, second
+        self.name, self.nodes, self.changing = "payops", [first, second], threading.RLock()
         self.hosts = [first.link.port, second.link.port]
 
+    def settled(self):
+        with self.changing:
+            return self.nodes
+
+    server = primary = property(lambda self: self.settled()[0])
+    standby = property(lambda self: self.settled()[1])
+
     def env(self, user="postgres"):
+        self.settled()
         hosts = {"PGHOST": ",".join("127.0.0.1" for _ in self.hosts), "PGPORT": ",".join(map(str, self.hosts))}
         return program.environment(PGDATABASE=self.name, PGUSER=user, **hosts)
 
@@ -79,14 +90,14 @@ class Pair(Database):
 
     def fail_over(self, silently=False):
         """The primary crashes, or only goes silent to everyone, and the standby takes its place."""
-        if silently:
-            self.primary.link.flowing.clear()
-            self.primary.feed.go_down()
-        else:
-            self.primary.stop("immediate")
-        self.primary, self.standby = self.standby, self.primary
-        self.server = self.primary
-        self.primary.promote()
+        with self.changing:
+            if silently:
+                self.primary.link.flowing.clear()
+                self.primary.feed.go_down()
+            else:
+                self.primary.stop("immediate")
+            self.nodes.reverse()
+            self.primary.promote()
 
 
 SETTINGS = ("wal_retrieve_retry_interval=100ms", "hot_standby_feedback=off", "autovacuum=off")
@@ -113,3 +124,4 @@ def pair(replicable_data, seeded_folder):
         (both.statement,) = (seeded_folder / "statements").glob("wechat-*.csv")
         both.date = both.statement.stem.removeprefix("wechat-")
         yield both
+        both.settled()
