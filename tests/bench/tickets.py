@@ -1,6 +1,8 @@
-"""A day on which every fee is wrong: times opening, proposing, approving and verifying its tickets."""
+"""Times opening, proposing, approving and verifying the tickets of a day on which every fee is wrong, and of one whose
+lines are all standalone fees without a reference."""
 
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -34,9 +36,7 @@ STATEMENT = """
     to stdout with (format csv, header)"""
 
 
-def prepare(db: Database, tickets: int, statement: Path) -> None:
-    db.sql(f"alter database {db.name} set payops_test.now = '{DAY} 12:00+00'")
-    db.payops("channels", "add", "bank", "--profile", "csv", "--zone", "UTC", user="admin")
+def wrong_fees(db: Database, tickets: int, statement: Path) -> None:
     with closing(db.connect()) as connection, connection.cursor() as cursor, statement.open("w") as file:
         cursor.execute("set synchronous_commit = off")
         cursor.execute(PAYMENTS, (tickets,))
@@ -44,14 +44,21 @@ def prepare(db: Database, tickets: int, statement: Path) -> None:
         cursor.execute("vacuum analyze")
 
 
+def bare_fees(_: Database, tickets: int, statement: Path) -> None:
+    lines = (f"fee,,-0.{n % 9 + 1:02},CNY\n" for n in range(tickets))
+    statement.write_text("kind,order_no,amount,currency\n" + "".join(lines))
+
+
 def timed(db: Database, user: str, *args: str | Path) -> Cost:
     return cost(db.server, lambda: payops(db, user, *args))
 
 
-def measure(server: Server, tickets: int) -> dict[str, Cost]:
+def measure(server: Server, prepare: Callable[[Database, int, Path], None], tickets: int) -> dict[str, Cost]:
     """Seconds for each step. The total stays under the threshold, so one approval posts every journal."""
     db = server.install()
     statement = server.folder / "day.csv"
+    db.sql(f"alter database {db.name} set payops_test.now = '{DAY} 12:00+00'")
+    db.payops("channels", "add", "bank", "--profile", "csv", "--zone", "UTC", user="admin")
     prepare(db, tickets, statement)
     decide = ("mine:yes", "--reason", "the rate changed", "--yes")
     seconds = {
@@ -67,15 +74,20 @@ def measure(server: Server, tickets: int) -> dict[str, Cost]:
     return seconds
 
 
-def main(sizes: list[int]) -> None:
-    with Server("fsync=on") as server:
-        results = [measure(server, size) for size in sizes]
+def report(sizes: list[int], results: list[dict[str, Cost]]) -> None:
     print("step         tickets   seconds         CPU  CPU ms each  against the smallest")
     for step, first in results[0].items():
         for size, costs in zip(sizes, results):
             seconds, cpu = costs[step].seconds, costs[step].cpu_seconds
             growth = cpu / size / (first.cpu_seconds / sizes[0])
             print(f"{step:<10}{size:>10,}{seconds:>10.2f}{cpu:>12.2f}{cpu / size * 1000:>13.3f}{growth:>22.2f}")
+
+
+def main(sizes: list[int]) -> None:
+    with Server("fsync=on") as server:
+        for prepare in wrong_fees, bare_fees:
+            print(prepare.__name__.replace("_", " "))
+            report(sizes, [measure(server, prepare, size) for size in sizes])
 
 
 if __name__ == "__main__":
