@@ -42,6 +42,32 @@ begin
     return query select * from payops.ticket t where t.id = any (ids);
 end $$;
 
+create or replace function payops.ticket_named(id text) returns payops.ticket
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    ticket payops.ticket;
+begin
+    select * into ticket from payops.ticket t where t.id = ticket_named.id;
+    if not found then
+        perform pay_base.refuse('no_ticket', 'There is no ticket %s.', id);
+    end if;
+    return ticket;
+end $$;
+
+create or replace function payops.proposal_of(ticket text) returns payops.proposal
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select p from payops.proposal p
+        where p.id = (select t.proposal_id from payops.ticket t where t.id = proposal_of.ticket));
+end $$;
+
+create or replace function payops.error_of(ticket text) returns payops.error
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select e from payops.error e
+        where e.id = (select t.error_id from payops.ticket t where t.id = error_of.ticket));
+end $$;
+
 -- With no error behind it, a ticket that loses its proposal has nothing to wait for.
 create or replace function payops.landing(state text, error_id bigint) returns text
 language sql immutable

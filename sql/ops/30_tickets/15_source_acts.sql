@@ -99,13 +99,6 @@ begin
     return effect;
 end $$;
 
-create or replace function payops.proposal_of(ticket text) returns payops.proposal
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-    return (select p from payops.proposal p
-        where p.id = (select t.proposal_id from payops.ticket t where t.id = proposal_of.ticket));
-end $$;
-
 -- The preview and perform of every ticket type that is no more than its acts.
 create or replace function payops.preview_proposed_acts(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

@@ -1,38 +1,5 @@
 -- What follows the last approval: the facts are checked again, the source acts, and the books take note.
 
-create or replace function payops.error_of(ticket text) returns payops.error
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-    return (select e from payops.error e
-        where e.id = (select t.error_id from payops.ticket t where t.id = error_of.ticket));
-end $$;
-
--- Notes what a resolution covers: nothing where it changes the facts instead, as a repost does. A queued one is noted
--- at once, so that nobody pays the same money meanwhile.
-create or replace function payops.note_adjustment(error payops.error, proposal payops.proposal) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-    insert into payops.adjustment (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency)
-    select error.id, proposal.ticket, error.channel, error.kind, error.ref, error.subject, r.name,
-        case when r.journal <> 'repost' then error.difference else 0 end, error.currency
-    from payops.resolution r where r.name = proposal.resolution and r.name <> 'reverse';
-end $$;
-
--- Cancels the standing adjustment of the ticket `undone` by its opposite, and returns the error that it was for.
-create or replace function payops.undo_adjustment(undone text, ticket payops.ticket) returns bigint
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    error_id bigint;
-begin
-    insert into payops.adjustment as opposite
-        (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency, reverses)
-    select coalesce(ticket.error_id, a.error_id), ticket.id, a.channel, a.kind, a.ref, a.subject, 'reverse', -a.covers,
-        a.currency, a.id
-    from payops.adjustment a where a.ticket = undone and payops.stands(a)
-    returning opposite.error_id into error_id;
-    return error_id;
-end $$;
-
 -- What approving an error's proposal would do. Where the facts have changed, approving is how the ticket learns it.
 create or replace function payops.preview_resolution(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -107,20 +74,6 @@ begin
         perform payops.settle_errors(array[error.id]);
     elsif undone_error is not null and error.id is null then
         perform payops.recheck_errors(array[undone_error]);
-    end if;
-end $$;
-
--- Closes the errors of a chunk's adjusted tickets together, since judging a hundred costs little more than one.
-create or replace function payops.settle_books(step payops.step) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    errors bigint[] := array(
-        select t.error_id from payops.tickets_named(step.ids) t
-        where t.state = 'adjusted'
-            and (select not e.adjusted from payops.error e where e.id = t.error_id));
-begin
-    if cardinality(errors) > 0 then
-        perform payops.settle_errors(errors);
     end if;
 end $$;
 

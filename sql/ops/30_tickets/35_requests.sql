@@ -71,18 +71,6 @@ begin
     return payops.opened(payops.open_proposed('adjustment', draft.args ->> 'account', draft));
 end $$;
 
-create or replace function payops.ticket_named(id text) returns payops.ticket
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    ticket payops.ticket;
-begin
-    select * into ticket from payops.ticket t where t.id = ticket_named.id;
-    if not found then
-        perform pay_base.refuse('no_ticket', 'There is no ticket %s.', id);
-    end if;
-    return ticket;
-end $$;
-
 -- A reversal holds the same record as any other proposal about it, so it cannot run beside a recovery's.
 create or replace function payops.reversal_key(ticket text) returns text
 language sql stable
