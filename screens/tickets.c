@@ -12,7 +12,7 @@ static const Column columns[] = {
     {"channel", N_("Channel"), COLUMN_WORD, 5},
     {"ref", NC_("record", "About"), COLUMN_WORD, 4, .link = "@screen"},
     {"error_id", N_("Error"), COLUMN_NUMBER, .link = "errors"},
-    {"recommended", N_("Recommended"), COLUMN_CODE, 3},
+    {"recommended", N_("Recommended"), COLUMN_CODE, 3, .is_slow = TRUE},
     {"resolution", N_("Resolution"), COLUMN_CODE, 2},
     {"summary", N_("Effect"), COLUMN_MESSAGE},
     {"proposed_by", N_("Proposer"), COLUMN_WORD, 6},

@@ -11,6 +11,7 @@ typedef struct {
     gboolean backward;         /* against the filter's order, in which case the rows arrive last first */
     guint limit;
     const char *const *among; /* only rows with these ids; may be NULL */
+    gboolean hasty;           /* leave out the columns that are slow */
 } Page;
 
 /* The rows have every column of the listing, and every other of the relation. Fails on a bad filter. */

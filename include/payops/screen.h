@@ -49,6 +49,7 @@ typedef struct {
     const char *sorts_by;   /* offers a sort: by this column, which is never null and is indexed together with `id` */
     const char *vocabulary; /* for codes that have another meaning elsewhere; it directly follows `values` */
     const char *name_of;    /* for an account's name, the column with its id: the platform's own are translated */
+    gboolean is_slow;       /* costly to work out: a list opens without it, and then fills it in */
 } Column;
 
 /* What any view of the source may carry. */

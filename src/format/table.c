@@ -10,6 +10,9 @@
 #define TEXT_COMFORTABLE 30
 #define TEXT_NARROWEST 8
 
+/* Kept free for a slow column that has yet to come, so that its neighbours hardly move when it does. */
+#define AWAITED_WIDTH 15
+
 typedef struct {
     const Column *column;
     gboolean hidden;
@@ -58,7 +61,8 @@ void table_measure(Table *table, const Rows *rows, guint row)
     table->has_rows = TRUE;
     FOR_SLOTS (slot, table) {
         g_autofree char *text = cell_shown(slot->column, rows, row, &table->look, TRUE);
-        slot->needed = MAX(slot->needed, text_width(text));
+        gboolean is_awaited = slot->column->is_slow && rows_column(rows, slot->column->name) < 0;
+        slot->needed = MAX(slot->needed, is_awaited ? AWAITED_WIDTH : text_width(text));
         gboolean is_money = slot->column->type == COLUMN_AMOUNT || slot->column->type == COLUMN_FIGURE;
         slot->has_money |= is_money && strpbrk(text, "123456789");
     }

@@ -19,7 +19,8 @@ static gboolean may_hold_card(const char *column, const Native *native)
     return named && (native->kind == NATIVE_TEXT || native->kind == NATIVE_INTEGER) && !g_str_has_suffix(name, "id");
 }
 
-static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing, const char *const *keys)
+static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *listing, const char *const *keys,
+                            gboolean hasty)
 {
     sql_add(sql, "select ");
     for (guint i = 0; keys[i]; i++) {
@@ -38,6 +39,9 @@ static void add_select_list(Sql *sql, const Catalog *catalog, const Listing *lis
     void *native = NULL;
     g_hash_table_iter_init(&natives, listing->natives);
     while (g_hash_table_iter_next(&natives, &name, &native)) {
+        const Column *column = hasty ? column_find(listing->columns, name) : NULL;
+        if (column && column->is_slow)
+            continue;
         gboolean masked = may_hold_card(name, native);
         sql_add(sql, masked ? ", regexp_replace(s." : ", s.");
         sql_add_name(sql, name);
@@ -122,7 +126,7 @@ static gboolean add_branch(Sql *sql, const Catalog *catalog, const Page *page, c
         finding = column && column->finder ? terms->pdata[i] : NULL;
     }
     Sort sort = sort_of(page, terms);
-    add_select_list(sql, catalog, page->listing, sort.keys);
+    add_select_list(sql, catalog, page->listing, sort.keys, page->hasty);
     add_source(sql, page->listing, finding ? picking_column(page->listing, finding) : NULL,
                finding ? (const char *const *)finding->values : NULL);
     sql_add(sql, " where true");
@@ -190,7 +194,7 @@ Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char 
 {
     const Column *described = column_find(listing->columns, column);
     Sql *sql = sql_new("");
-    add_select_list(sql, catalog, listing, listing->keys);
+    add_select_list(sql, catalog, listing, listing->keys, FALSE);
     add_source(sql, listing, described, WORDS(value));
     if (!described || !described->finder) {
         sql_add(sql, " where ");
@@ -269,5 +273,7 @@ static gboolean gather_ids(Rows *rows, void *ids, GError **error G_GNUC_UNUSED)
 GStrv page_ids(Db *db, const Catalog *catalog, const Page *all, GError **error)
 {
     g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-    return page_each(db, catalog, all, gather_ids, ids, error) ? g_strv_builder_end(ids) : NULL;
+    Page hasty = *all;
+    hasty.hasty = TRUE;
+    return page_each(db, catalog, &hasty, gather_ids, ids, error) ? g_strv_builder_end(ids) : NULL;
 }

@@ -13,6 +13,7 @@
 typedef struct {
     Fetch fetch;
     gboolean anchored;
+    gboolean hasty;
     Sql *sql;
 } Fetching;
 
@@ -45,8 +46,8 @@ static gboolean load_pane(void *data)
 
 static void keep_up(List *list)
 {
-    Fetch wanted = FETCH_FIRST;
-    if (!list->view.job && !list->view.failure && window_wants(&list->window, &wanted))
+    Fetch wanted = FETCH_AGAIN;
+    if (!list->view.job && !list->view.failure && (list->is_rough || window_wants(&list->window, &wanted)))
         fetch(list, wanted);
     g_clear_handle_id(&list->pane_timer, g_source_remove);
     if (list->has_pane)
@@ -66,6 +67,7 @@ static void fetched(void *owner, void *input, void *result, const GError *error)
     if (!view_loaded(&list->view, error))
         return;
     window_receive(&list->window, fetching->fetch, fetching->anchored, page);
+    list->is_rough = fetching->hasty && rows_count(page) > 0;
     g_clear_pointer(&list->table, table_free);
     keep_up(list);
 }
@@ -76,6 +78,14 @@ static void fetching_free(void *fetching)
     g_free(fetching);
 }
 
+static gboolean has_slow_column(const Listing *listing)
+{
+    for (const Column *column = listing->columns; column->name; column++)
+        if (column->is_slow)
+            return TRUE;
+    return FALSE;
+}
+
 static void fetch(List *list, Fetch what)
 {
     static const JobKind kind = {run_fetch, fetched, fetching_free, (GDestroyNotify)rows_unref};
@@ -83,8 +93,10 @@ static void fetch(List *list, Fetch what)
     g_auto(GStrv) cursor = anchor ? page_cursor(anchor->rows, anchor->row) : NULL;
     gboolean upward = what == FETCH_LAST || what == FETCH_PREVIOUS;
     Page page = {list->listing, list->filter, (const char *const *)cursor, what == FETCH_AGAIN, upward, WINDOW_PAGE};
+    page.hasty = !list->view.loaded_at && has_slow_column(list->listing);
     g_autoptr(GError) error = NULL;
-    Fetching fetching = {what, anchor != NULL, page_sql(console_catalog(list->view.console), &page, &error)};
+    Fetching fetching = {what, anchor != NULL, page.hasty,
+                         page_sql(console_catalog(list->view.console), &page, &error)};
     list->fetching = what;
     if (fetching.sql)
         view_load(&list->view, &kind, g_memdup2(&fetching, sizeof fetching));

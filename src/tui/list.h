@@ -11,6 +11,7 @@ typedef struct {
     char *filter;
     Window window;
     Fetch fetching;
+    gboolean is_rough; /* its rows lack their slow columns */
     int height; /* in rows, as last drawn */
     int shift;
     Table *table; /* NULL when the columns must be fitted anew */

@@ -1,6 +1,7 @@
 """Tickets in the console."""
 
 import re
+from contextlib import closing
 
 import pytest
 
@@ -23,6 +24,18 @@ def test_the_console_offers_a_review_step_that_was_added_as_rows(db):
         terminal.submit("looks right")
         terminal.wait_until(lambda: db.value("select t.state(%s)", ticket) == "in_review", "the step was not taken")
     assert db.sql("select actor, reason from payops.audit where action = 'vouch'") == [("oncall", "looks right")]
+
+
+def test_the_list_does_not_wait_for_its_recommendations(db):
+    load_shorthand(db)
+    ticket = db.value("select t.short(10)")
+    with closing(db.connect(autocommit=False)) as holder, holder.cursor() as cursor:
+        cursor.execute("lock table payops.error_resolution")
+        with console(db, "tickets", size=(160, 40)) as terminal:
+            terminal.wait_for(ticket, "Recommended")
+            assert "claw_back" not in terminal.text()
+            holder.rollback()
+            terminal.wait_for("claw_back")
 
 
 def test_a_row_of_ageing_opens_its_tickets(db):
