@@ -11,6 +11,7 @@
 #define RELOAD_SECONDS 5
 #define ANSWER_MILLISECONDS 800
 #define SLOW_LOAD (1000 * G_TIME_SPAN_MILLISECOND)
+#define SLOW_LOAD_SPACING 10 /* a slow screen keeps the database busy for a tenth of the time at most */
 #define SAY_LOADING_AFTER_MS 150
 
 const Catalog *console_catalog(const Console *console)
@@ -98,10 +99,19 @@ gboolean view_loaded(View *view, const GError *error)
     view->failure = error ? g_error_copy(error) : NULL;
     /* A lost server, or a standby that was busy, is worth asking again and again; a heavy or cancelled query is not. */
     gboolean may_pass = error_is(error, PAYOPS_ERROR_CONNECTION) || error_is(error, PAYOPS_ERROR_RETRY);
-    view->is_slow = error ? !may_pass : g_get_monotonic_time() - view->asked_at > SLOW_LOAD;
-    if (!error)
-        view->loaded_at = catalog_now(console_catalog(view->console));
-    return !error;
+    gint64 took = g_get_monotonic_time() - view->asked_at;
+    if (error) {
+        view->rests_to = may_pass ? 0 : G_MAXINT64;
+        return FALSE;
+    }
+    view->rests_to = took > SLOW_LOAD ? view->asked_at + took * SLOW_LOAD_SPACING : 0;
+    view->loaded_at = catalog_now(console_catalog(view->console));
+    return TRUE;
+}
+
+static gboolean is_resting(const View *view)
+{
+    return g_get_monotonic_time() < view->rests_to;
 }
 
 gboolean view_draw_absence(const View *view, Area area)
@@ -184,7 +194,7 @@ static gboolean on_reload_time(void *data)
 {
     Console *console = data;
     View *screen = console_screen(console);
-    if (!screen->job && !screen->is_slow)
+    if (!screen->job && !is_resting(screen))
         screen->kind->reload(screen);
     if (!console->counting)
         start_counting(console);
@@ -211,7 +221,7 @@ static void go_back(View *view)
         return;
     }
     view_close(view);
-    if (!console_screen(console)->is_slow)
+    if (!is_resting(console_screen(console)))
         console_screen(console)->kind->reload(console_screen(console));
 }
 

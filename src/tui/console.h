@@ -40,7 +40,7 @@ struct View {
     char *title;
     Job *job;         /* what it waits for; Ctrl-C cancels it */
     gint64 loaded_at; /* by the database's clock; 0 until there is something to show */
-    gboolean is_slow; /* too slow to reload unasked */
+    gint64 rests_to;  /* monotonic; it is not reloaded unasked before */
     GError *failure;  /* why the last load failed */
     gint64 asked_at;  /* monotonic */
 };
