@@ -23,11 +23,14 @@ create or replace function pay_base.message(code text, template text, variadic a
 language sql stable parallel safe
 return jsonb_build_object('code', code, 'template', template, 'args', args);
 
+-- An argument may itself be a message, or an array of them.
 create or replace function pay_base.render(message jsonb) returns text
 language sql stable parallel safe set search_path = pg_catalog, pg_temp as $$
     select case jsonb_typeof(message)
-        when 'object' then format(message ->> 'template',
-                                  variadic array(select jsonb_array_elements_text(message -> 'args')))
+        when 'object' then format(message ->> 'template', variadic array(
+            select case when jsonb_typeof(a) in ('object', 'array') then pay_base.render(a) else a #>> '{}' end
+            from jsonb_array_elements(message -> 'args') a))
+        when 'array' then array_to_string(array(select pay_base.render(m) from jsonb_array_elements(message) m), '; ')
         else message #>> '{}'
     end
 $$;

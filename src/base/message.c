@@ -3,6 +3,16 @@
 #include "payops/i18n.h"
 #include "payops/rows.h"
 
+static char *render(json_t *message, gboolean translated);
+
+static char *render_list(json_t *messages, gboolean translated)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (gsize i = 0; i < json_array_size(messages); i++)
+        g_ptr_array_add(parts, render(json_array_get(messages, i), translated));
+    return g_strjoinv(translated ? _("; ") : "; ", (GStrv)parts->pdata);
+}
+
 static char *render(json_t *message, gboolean translated)
 {
     const char *template = json_string_value(json_object_get(message, "template"));
@@ -18,7 +28,8 @@ static char *render(json_t *message, gboolean translated)
         gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && at[2] == '$';
         const char *letter = at + (numbered ? 3 : 1);
         if (*at == '%' && (*letter == 's' || *letter == 'w')) {
-            const char *arg = json_string_value(json_array_get(args, numbered ? (gsize)(at[1] - '1') : next++));
+            json_t *given = json_array_get(args, numbered ? (gsize)(at[1] - '1') : next++);
+            g_autofree char *arg = json_is_array(given) ? render_list(given, translated) : render(given, translated);
             g_autofree char *words = arg && *letter == 'w' ? i18n_words(arg) : NULL;
             g_string_append(text, words ? words : arg ? arg : "");
             at = letter;

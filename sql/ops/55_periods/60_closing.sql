@@ -5,9 +5,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     select case when payops.day_is_closed(month.last_day) then
         pay_base.message('period_closed', 'The period %s is closed already.', month.id)
     else (
-        select pay_base.message('period_blocked', '%s cannot close yet: %s. The period lists what stands in the way.',
-            month.id, string_agg(distinct pay_base.render(o -> 'what') collate "C", '; '))
-        from unnest(obstacles) o where o ->> 'effect' = 'forbids' having count(*) > 0)
+        select jsonb_set(
+            pay_base.message('period_blocked', '%s cannot close yet: %s. The period lists what stands in the way.',
+                month.id, ''),
+            '{args,1}', jsonb_agg(what order by pay_base.render(what) collate "C"))
+        from (select distinct o -> 'what' from unnest(obstacles) o where o ->> 'effect' = 'forbids') found (what)
+        having count(*) > 0)
     end
 $$;
 
