@@ -25,6 +25,7 @@ typedef struct {
     char *screen;
     char *id;
     char *filter;
+    gboolean continues_link; /* it is the wrapped rest of the link above: it looks like one, but is never chosen */
 } Piece;
 
 /* An array of Piece. */

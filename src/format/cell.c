@@ -176,7 +176,7 @@ Style cell_style(const Column *column, const Rows *rows, guint row)
     return STYLE_PLAIN;
 }
 
-void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
+void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row, gboolean is_first_line)
 {
     if (!column->link)
         return;
@@ -187,6 +187,9 @@ void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row)
     gboolean is_screen = screen && (screen_find(screen) || g_str_has_prefix(screen, CUSTOM_PREFIX) ||
                                     g_str_equal(screen, LINK_ANYWHERE));
     if (!is_screen || !(filter || (id && *id)))
+        return;
+    piece->continues_link = !is_first_line;
+    if (!is_first_line)
         return;
     piece->screen = g_strdup(screen);
     piece->filter = g_strdup(filter);

@@ -17,8 +17,8 @@ char *cell_worded(const Column *column, const Rows *rows, guint row, const Look 
 
 Style cell_style(const Column *column, const Rows *rows, guint row);
 
-/* Makes `piece` a link, if the cell is one. */
-void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row);
+/* Makes `piece` a link, if the cell is one; or on the cell's further lines, the rest of that link. */
+void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row, gboolean is_first_line);
 
 gboolean cell_is_numeric(const Column *column);
 

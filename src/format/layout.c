@@ -65,8 +65,8 @@ static void add_pair(Line *line, const Block *block, const Pair *pair, int label
     add_spaces(line, label_width - (first ? text_width(pair->label) : 0));
     Piece *piece = line_add(line, text, cell_style(pair->column, block->rows, 0));
     /* The record's own id would lead to where we are. */
-    if (first && !g_str_equal(pair->column->name, "id"))
-        cell_link(piece, pair->column, block->rows, 0);
+    if (!g_str_equal(pair->column->name, "id"))
+        cell_link(piece, pair->column, block->rows, 0, first);
 }
 
 /* Short values stand side by side, in reading order; a long one takes a line, or several, below them. */

@@ -210,8 +210,8 @@ void table_add_row(const Table *table, const Rows *rows, guint row, gboolean wra
             /* Rows that come after the measuring may be wider, and only free text can spare its end. */
             gboolean may_cut = table->look.width && (is_free_text(slot) || slot->width < slot->needed);
             guint piece = add_cell(line, slot, text, cell_style(slot->column, rows, row), may_cut);
-            if (part == 0 && *text)
-                cell_link(&g_array_index(line, Piece, piece), slot->column, rows, row);
+            if (*text)
+                cell_link(&g_array_index(line, Piece, piece), slot->column, rows, row, part == 0);
         }
     }
 }

@@ -204,9 +204,10 @@ void canvas_line(Area area, int y, const Line *line, int chosen)
     int x = 0;
     for (guint i = 0; i < line->len; i++) {
         const Piece *piece = &g_array_index(line, Piece, i);
-        int pen = piece->screen && piece->style == STYLE_PLAIN ? STYLE_ACCENT : (int)piece->style;
+        gboolean is_link = piece->screen || piece->continues_link;
+        int pen = is_link && piece->style == STYLE_PLAIN ? STYLE_ACCENT : (int)piece->style;
         /* Without colour, a link still has to look like one. */
-        pen |= piece->screen && !styles[STYLE_ACCENT] ? PEN_UNDERLINE : 0;
+        pen |= is_link && !styles[STYLE_ACCENT] ? PEN_UNDERLINE : 0;
         x = canvas_text(area, y, x, piece->text, (int)i == chosen ? PEN_INVERSE : pen);
     }
 }
