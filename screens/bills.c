@@ -52,4 +52,5 @@ const Screen screen_bills = {
             {0},
         },
     .is_report = TRUE,
+    .zone_from = "zone",
 };

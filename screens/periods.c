@@ -168,14 +168,14 @@ static const Column loaded_by_hand[] = {
 
 #define PART(name, title, columns)                                                                                     \
     {                                                                                                                  \
-        name, title, "select * from payops.period_part($1, '" name "')", columns                                       \
+        name, title, "select * from payops.period_part($1, '" name "')", columns, .gives_objects = TRUE                \
     }
 
 /* The screen has its first rows, and an export all. */
 #define LONG_PART(name, title, columns)                                                                                \
     {                                                                                                                  \
         name, title, "select * from payops.period_part($1, '" name "', 20)", columns,                                  \
-            .whole = "select * from payops.period_part($1, '" name "')"                                                \
+            .whole = "select * from payops.period_part($1, '" name "')", .gives_objects = TRUE                         \
     }
 
 static const Section sections[] = {
@@ -214,4 +214,6 @@ const Screen screen_periods = {
         },
     .is_report = TRUE,
     .frozen = "select line from payops.period_text($1)",
+    .zone_from = "zone",
+    .dated_by = "closed_at",
 };

@@ -43,4 +43,5 @@ const Screen screen_receivables = {
             {0},
         },
     .is_report = TRUE,
+    .zone_from = "zone",
 };

@@ -63,8 +63,8 @@ typedef struct {
  * or under NAME_filter where the row has one for that column. */
 
 /*
- * A titled table under a record: either a query with its columns, or the first rows of another screen. A query may give
- * each row as one JSON value named `object`. In the record's export it is a sheet, where a row that `is_total` is bold.
+ * A titled table under a record: either a query with its columns, or the first rows of another screen. In the record's
+ * export it is a sheet, where a row that `is_total` is bold.
  */
 typedef struct {
     const char *name; /* its key in JSON */
@@ -75,6 +75,7 @@ typedef struct {
     const char *filter; /* for `screen`: the column that holds the record's id, or NULL for all rows */
     const char *whole;  /* the query for an export, where `query` gives only the first rows */
     gboolean unexported;
+    gboolean gives_objects; /* the query has one column, with each row as a JSON object */
 } Section;
 
 typedef struct {
@@ -128,11 +129,13 @@ typedef struct {
     const char *empty;           /* what an empty list says */
     const Section *sections;
     const Action *actions;
-    gboolean has_pane;    /* its list opens with the preview pane */
-    gboolean is_overview; /* it is its sections, whose queries take no id, rather than a list */
-    gboolean is_report;   /* a record in CSV or JSON is an export too: whole, and audited */
-    const char *frozen;   /* a query for the `line`s that are a record's JSON export, if it has such */
-    Loads loads;          /* the files that the console offers to load here */
+    gboolean has_pane;     /* its list opens with the preview pane */
+    gboolean is_overview;  /* it is its sections, whose queries take no id, rather than a list */
+    gboolean is_report;    /* a record in CSV or JSON is an export too: whole, and audited */
+    const char *frozen;    /* a query for the `line`s that are a record's JSON export, if it has such */
+    const char *zone_from; /* the column with the zone in which a record's export shows its times */
+    const char *dated_by;  /* the column with the time at which its workbook is said to be made, once that is set */
+    Loads loads;           /* the files that the console offers to load here */
 } Screen;
 
 /* Every screen that the program has, by group and place, and ending with NULL. The catalogue says which the database

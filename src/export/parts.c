@@ -62,13 +62,14 @@ static gboolean write_record(Db *db, const Catalog *catalog, Output *output, con
             return read;
     }
 
-    const char *zone_name = rows_get(record, 0, "zone");
-    const char *closed_at = rows_get(record, 0, "closed_at");
+    const Screen *screen = listing->screen;
+    const char *zone_name = screen->zone_from ? rows_get(record, 0, screen->zone_from) : NULL;
+    const char *dated_at = screen->dated_by ? rows_get(record, 0, screen->dated_by) : NULL;
     g_autoptr(GTimeZone) zone = zone_name ? g_time_zone_new_identifier(zone_name) : NULL;
     Look look = export->look;
     look.zone = zone ? zone : look.zone;
-    g_autoptr(GDateTime) closed = closed_at ? time_parse(closed_at, look.zone) : NULL;
-    look.now = closed ? g_date_time_to_unix(closed) : look.now;
+    g_autoptr(GDateTime) dated = dated_at ? time_parse(dated_at, look.zone) : NULL;
+    look.now = dated ? g_date_time_to_unix(dated) : look.now;
 
     g_autoptr(Writer) writer = writer_new_in_parts(output->stream, export->format, &look);
     writer_spool_in(writer, folder);

@@ -4,8 +4,8 @@
 #include "payops/export.h"
 
 /*
- * A record that has a `zone` shows its times there, and a workbook is dated at its `closed_at`, so that a closed one
- * gives the same bytes anywhere and at any time. `folder` is where a workbook waits, and may be NULL.
+ * By the screen's `zone_from` and `dated_by`, a closed period gives the same bytes anywhere and at any time. `folder`
+ * is where a workbook waits, and may be NULL.
  */
 gboolean parts_write(Db *db, const Catalog *catalog, Export *export, FILE *stream, const char *folder,
                      const Progress *progress, GError **error);

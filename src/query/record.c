@@ -36,11 +36,9 @@ static gboolean is_shown(const Catalog *catalog, const Section *section)
     return record_section_columns(catalog, section) != NULL;
 }
 
-/* Rows that came as JSON objects get a column for each key. Returns a new reference. */
-static Rows *unpacked(Rows *rows)
+/* Rows that came as JSON objects, with a column for each key. */
+static Rows *unpacked(const Rows *rows)
 {
-    if (g_strcmp0(rows_names(rows)[0], "object") != 0)
-        return rows_ref(rows);
     g_autoptr(json_t) objects = json_array();
     for (guint row = 0; row < rows_count(rows); row++)
         json_array_append_new(objects, json_loads(rows_cells(rows, row)[0], 0, NULL));
@@ -71,13 +69,15 @@ gboolean record_section_each(Db *db, const Catalog *catalog, const Section *sect
                              void *data, GError **error)
 {
     Sql *sql = section_sql(catalog, section, id, TRUE, error);
+    if (sql && !section->gives_objects)
+        return page_each_of(db, sql, receive, data, error);
     return sql && page_each_of(db, sql, pass_unpacked, &(Receiver){receive, data}, error);
 }
 
 static void add_section(Document *document, const Catalog *catalog, const Section *section, const char *id, Rows *rows)
 {
     if (section->query) {
-        g_autoptr(Rows) plain = unpacked(rows);
+        g_autoptr(Rows) plain = section->gives_objects ? unpacked(rows) : rows_ref(rows);
         document_add(document, BLOCK_TABLE, section->name, section->title, section->columns, plain);
         return;
     }

@@ -165,3 +165,10 @@ def test_a_read_only_console_does_not_export(source, tmp_path):
     with console(db, "orders", "--read-only", "--files", tmp_path) as t:
         t.wait_for("succeeded").send("e").wait_for("Refused")
     assert not list(tmp_path.iterdir()) and exports(db) == []
+
+
+def test_a_column_that_happens_to_be_named_zone_does_not_move_a_records_times(db, tmp_path):
+    db.payops("channels", "add", "tokyo", "--profile", "csv", "--zone", "Asia/Tokyo", user="admin")
+    db.payops("channels", "show", "tokyo", "--output", tmp_path / "tokyo.json")
+    exported = json.loads((tmp_path / "tokyo.json").read_text())
+    assert exported["zone"] == "Asia/Tokyo" and exported["added_at"] == db.json("channels", "show", "tokyo")["added_at"]
