@@ -32,7 +32,7 @@ def test_the_list_does_not_wait_for_its_recommendations(db):
     with closing(db.connect(autocommit=False)) as holder, holder.cursor() as cursor:
         cursor.execute("lock table payops.error_resolution")
         with console(db, "tickets", size=(160, 40)) as terminal:
-            terminal.wait_for(ticket, "Recommended")
+            terminal.wait_for(ticket, "RECOMMENDED")
             assert "claw_back" not in terminal.text()
             holder.rollback()
             terminal.wait_for("claw_back")
