@@ -8,6 +8,17 @@ enum { PACK_FORMAT = 1, PACK_MAX_LINE = 3 * LINE_MAX_ID + 200 };
 /* How many of the hash's bits number the packs of a delivery with this many lines. */
 guint pack_partition_bits(guint64 lines);
 
+static inline guint pack_of(const LineEntry *line, guint bits)
+{
+    return line->entry.hash >> (32 - bits);
+}
+
+/* How many packs share one of a run's own partitions. */
+static inline guint pack_count_in_partition(guint bits)
+{
+    return 1U << (bits - PARTITION_BITS);
+}
+
 /* Writes one line, with its newline, and returns where it ends. */
 char *pack_write_line(char *to, const LineEntry *line);
 

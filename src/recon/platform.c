@@ -5,8 +5,9 @@
 
 #include "export.h"
 
-typedef struct {
-    const Platform *platform;
+typedef struct Stream {
+    Platform *platform;
+    void (*read)(struct Stream *stream);
     Db *db;
     Spill *facts;
     GThread *thread;
@@ -17,6 +18,7 @@ struct Platform {
     Rows *queries;
     Stream records;
     Stream postings;
+    gint reading; /* how many of them */
     GCancellable *stop;
     GCancellable *outer;
     gulong outer_handler;
@@ -122,37 +124,37 @@ static gboolean read_kinds(const Platform *platform, Db *db, KindQuery what, Kin
     return TRUE;
 }
 
-/* The file takes longest and has one thread, so where cores are few it should not wait for these two. */
-static void yield_to_the_file(void)
+static void read_records(Stream *stream)
 {
-    id_t thread = (id_t)gettid();
-    (void)setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
-}
-
-static void *read_records(void *data)
-{
-    Stream *stream = data;
-    yield_to_the_file();
     read_kinds(stream->platform, stream->db, (KindQuery){"", 7, take_record}, G_MAXUINT, stream->facts, &stream->error);
-    return NULL;
 }
 
-static void *read_postings(void *data)
+static void read_postings(Stream *stream)
+{
+    export_rows(stream->db, query_named(stream->platform, "postings"), 3, take_posting, stream->facts, &stream->error);
+}
+
+static void *stream_run(void *data)
 {
     Stream *stream = data;
-    yield_to_the_file();
-    export_rows(stream->db, query_named(stream->platform, "postings"), 3, take_posting, stream->facts, &stream->error);
+    id_t thread = (id_t)gettid();
+    /* Nothing can be stored before the file is read, so where cores are few it should not wait for these two. */
+    (void)setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
+    stream->read(stream);
+    g_atomic_int_add(&stream->platform->reading, -1);
     return NULL;
 }
 
-static void stream_start(Stream *stream, const Platform *platform, const Db *db, SpillAllowance *allowance,
-                         GThreadFunc read)
+static void stream_start(Stream *stream, Platform *platform, const Db *db, SpillAllowance *allowance,
+                         void (*read)(Stream *))
 {
     stream->platform = platform;
+    stream->read = read;
     stream->db = stream->db ? stream->db : db_new_beside(db);
     db_set_cancellable(stream->db, platform->stop);
     stream->facts = spill_new(PARTITIONS, allowance);
-    stream->thread = g_thread_new("export", read, stream);
+    g_atomic_int_inc(&platform->reading);
+    stream->thread = g_thread_new("export", stream_run, stream);
 }
 
 static gboolean stream_wait(Stream *stream, GError **error)
@@ -210,6 +212,11 @@ void platform_free(Platform *platform)
     g_object_unref(platform->stop);
     rows_unref(platform->queries);
     g_free(platform);
+}
+
+gboolean platform_is_read(const Platform *platform)
+{
+    return g_atomic_int_get(&platform->reading) == 0;
 }
 
 gboolean platform_wait(Platform *platform, GError **error)

@@ -23,6 +23,9 @@ void platform_end_day(Platform *platform);
 void platform_free(Platform *platform);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Platform, platform_free)
 
+/* Whether platform_wait() would return at once. */
+gboolean platform_is_read(const Platform *platform);
+
 /* Waits for both streams. Only then may their spills be read. */
 gboolean platform_wait(Platform *platform, GError **error);
 

@@ -6,6 +6,7 @@
 #include "payops/i18n.h"
 #include "platform.h"
 #include "sift.h"
+#include "unquoted.h"
 
 /* Holds a day of a million lines, and leaves room under 512 MB for the largest partition and its instalments. */
 enum { SPILL_MEMORY = 224 << 20 };
@@ -94,7 +95,7 @@ static gboolean resolve_unquoted(Run *run, DayLines *lines, gboolean may_repeat,
         return TRUE;
     g_autoptr(Spill) refs = spill_new(PARTITIONS, &run->allowance);
     return platform_read_channel_refs(run->platform, run->db, lines->unquoted_kinds, refs, error) &&
-           sift_resolve(unquoted, refs, lines->quoted, may_repeat, error);
+           unquoted_resolve(unquoted, refs, lines->quoted, may_repeat, error);
 }
 
 static Rows *open_day(Run *run, Day day, guint64 lines, GError **error)
@@ -152,8 +153,7 @@ static gboolean run_day(Run *run, Day day, GError **error)
     }
     g_autoptr(Spill) watched = spill_new(PARTITIONS, &run->allowance);
     Sift sift = {.lines = lines.quoted,
-                 .records = platform_records(run->platform),
-                 .postings = platform_postings(run->platform),
+                 .platform = run->platform,
                  .watched = watched,
                  .covers = kinds_listed(rows_get(opened, 0, "kinds")),
                  .may_repeat = !is_recheck && (*stored || json_array_size(intake_files(run->intake)) > 1),
@@ -165,7 +165,7 @@ static gboolean run_day(Run *run, Day day, GError **error)
 
     gboolean ok = progress_step(run->progress, _("Reading the platform's records"), 0, error) &&
                   (!*stored || read_stored(run, stored, &lines, error)) && read_watched(run, day, watched, error) &&
-                  resolve_unquoted(run, &lines, sift.may_repeat, error) && platform_wait(run->platform, error) &&
+                  resolve_unquoted(run, &lines, sift.may_repeat, error) &&
                   compare_day(run, day, &sift, error);
     if (ok) {
         platform_end_day(run->platform);

@@ -1,6 +1,7 @@
 #include "sift.h"
 
 #include "keys.h"
+#include "pack.h"
 #include "payops/i18n.h"
 
 /* The memory that one partition after another uses. */
@@ -8,12 +9,11 @@ typedef struct {
     const Sift *sift;
     Upload *upload;
     Totals *totals;
+    guint partition; /* whose lines these are */
     GPtrArray *lines;
     GPtrArray *facts[3]; /* records, postings and watched keys */
     Keys keys;
     GPtrArray *key_of_line;
-    GArray *order;
-    GArray *starts;
     guint64 kept;
 } Work;
 
@@ -139,72 +139,61 @@ static gboolean agrees(const Key *key, gboolean three_way)
 
 static gboolean pass_on_keys(Work *work, GError **error)
 {
+    gboolean three_way = platform_postings(work->sift->platform) != NULL;
     for (guint i = 0; i < work->keys.count; i++) {
         Key *key = &work->keys.keys[i];
-        key->doubtful = !agrees(key, work->sift->postings != NULL);
+        key->doubtful = !agrees(key, three_way);
         if (!key->doubtful && key->line && key->line->fee_currency && !key->fact->has_fee)
             totals_at(work->totals, SIDE_CHANNEL, key->about, letters_of(key->line->fee_currency))->unbooked +=
                 widen(key->line->fee, key->line->fee_currency);
         gboolean of_this_day = key->line || ((key->fact || key->is_posted) && is_covered(work->sift, key->about));
-        if (key->doubtful && of_this_day) {
-            upload_key(work->upload, key->about, (Span){key->text, key->length});
-            if (!upload_flush(work->upload, error))
-                return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-/* Sorts the partition's new lines by pack, and returns where in `order` each pack ends. */
-static const guint *order_by_pack(Work *work, guint packs)
-{
-    guint shift = 32 - work->sift->partition_bits;
-    g_array_set_size(work->order, work->lines->len);
-    g_array_set_size(g_array_set_size(work->starts, 0), packs + 1);
-    guint *starts = &g_array_index(work->starts, guint, 0);
-    for (guint i = 0; i < work->lines->len; i++) {
-        const LineEntry *line = work->lines->pdata[i];
-        starts[((line->entry.hash >> shift) & (packs - 1)) + 1] += line->file > 0;
-    }
-    for (guint pack = 1; pack <= packs; pack++)
-        starts[pack] += starts[pack - 1];
-    for (guint i = 0; i < work->lines->len; i++) {
-        const LineEntry *line = work->lines->pdata[i];
-        if (line->file > 0)
-            g_array_index(work->order, guint, starts[(line->entry.hash >> shift) & (packs - 1)]++) = i;
-    }
-    return starts;
-}
-
-static gboolean pass_on_lines(Work *work, guint partition, GError **error)
-{
-    guint packs = 1U << (work->sift->partition_bits - PARTITION_BITS);
-    const guint *ends = order_by_pack(work, packs);
-    for (guint pack = 0, start = 0; pack < packs; start = ends[pack++]) {
-        for (guint at = start; at < ends[pack]; at++) {
-            guint i = g_array_index(work->order, guint, at);
-            const Key *key = work->key_of_line->pdata[i];
-            if (work->sift->keeps_packs)
-                upload_packed_line(work->upload, work->lines->pdata[i]);
-            if (!key || key->doubtful)
-                upload_loose_line(work->upload, work->lines->pdata[i], partition * packs + pack, at - start + 1);
-        }
-        if (work->sift->keeps_packs && ends[pack] > start)
-            upload_end_pack(work->upload, partition * packs + pack);
-        if (!upload_flush(work->upload, error))
+        if (key->doubtful && of_this_day && !upload_key(work->upload, key->about, (Span){key->text, key->length}, error))
             return FALSE;
     }
-    work->kept += ends[packs - 1];
     return TRUE;
 }
 
-static gboolean sift_partition(Work *work, guint partition, GError **error)
+static gboolean pass_on_lines(Work *work, GError **error)
 {
-    Spill *const sources[] = {work->sift->records, work->sift->postings, work->sift->watched};
+    guint bits = work->sift->partition_bits, packs = pack_count_in_partition(bits);
+    g_autofree guint *places = g_new0(guint, packs);
+    for (guint i = 0; i < work->lines->len; i++) {
+        const LineEntry *line = work->lines->pdata[i];
+        const Key *key = work->key_of_line->pdata[i];
+        if (line->file == 0)
+            continue;
+        work->kept++;
+        guint pack = pack_of(line, bits), place = ++places[pack & (packs - 1)];
+        if ((!key || key->doubtful) && !upload_loose_line(work->upload, line, pack, place, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_lines(Work *work, guint partition, GError **error)
+{
+    if (work->partition == partition)
+        return TRUE;
+    work->partition = partition;
     if (!spill_read(work->sift->lines, partition, work->lines, error))
         return FALSE;
     if (work->sift->may_repeat)
         entry_drop_repeats(work->lines);
+    return TRUE;
+}
+
+static gboolean pack_partition(Work *work, guint partition, GError **error)
+{
+    return read_lines(work, partition, error) &&
+           upload_packs(work->upload, work->lines, partition, work->sift->partition_bits, error);
+}
+
+static gboolean sift_partition(Work *work, guint partition, GError **error)
+{
+    Platform *platform = work->sift->platform;
+    if (!platform_wait(platform, error) || !read_lines(work, partition, error))
+        return FALSE;
+    Spill *const sources[] = {platform_records(platform), platform_postings(platform), work->sift->watched};
     guint most = work->lines->len;
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++) {
         if (sources[i] && !spill_read(sources[i], partition, work->facts[i], error))
@@ -215,7 +204,7 @@ static gboolean sift_partition(Work *work, guint partition, GError **error)
     meet_lines(work);
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
         meet_facts(work, work->facts[i]);
-    return pass_on_keys(work, error) && pass_on_lines(work, partition, error);
+    return pass_on_keys(work, error) && pass_on_lines(work, error);
 }
 
 gboolean sift_day(const Sift *sift, Upload *upload, Totals *totals, guint64 *kept, const Progress *progress,
@@ -226,51 +215,17 @@ gboolean sift_day(const Sift *sift, Upload *upload, Totals *totals, guint64 *kep
     g_autoptr(GPtrArray) postings = g_ptr_array_new();
     g_autoptr(GPtrArray) watched = g_ptr_array_new();
     g_autoptr(GPtrArray) key_of_line = g_ptr_array_new();
-    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_autoptr(GArray) starts = g_array_new(FALSE, TRUE, sizeof(guint));
-    Work work = {sift, upload, totals, lines, {records, postings, watched}, {0}, key_of_line, order, starts, 0};
+    Work work = {sift, upload, totals, PARTITIONS, lines, {records, postings, watched}, {0}, key_of_line, 0};
 
+    /* Packs need only the lines, so the server stores them while the platform's records are still arriving. */
     gboolean ok = TRUE;
-    for (guint partition = 0; ok && partition < PARTITIONS; partition++)
-        ok = progress_step(progress, _("Comparing"), (double)partition / PARTITIONS, error) &&
-             sift_partition(&work, partition, error);
+    for (guint packed = sift->keeps_packs ? 0 : PARTITIONS, sifted = 0; ok && sifted < PARTITIONS;) {
+        ok = progress_step(progress, _("Comparing"), (double)sifted / PARTITIONS, error) &&
+             (packed == PARTITIONS || pack_partition(&work, packed++, error));
+        if (ok && (packed == PARTITIONS || platform_is_read(sift->platform)))
+            ok = sift_partition(&work, sifted++, error);
+    }
     keys_clear(&work.keys);
     *kept = work.kept;
     return ok;
-}
-
-static gboolean resolve_line(const LineEntry *line, Keys *owners, Spill *lines, GError **error)
-{
-    const Key *key = keys_find(owners, line->about, entry_channel_ref(line), line->entry.hash);
-    gboolean found = key->fact && !key->doubtful;
-    Span owner =
-        found ? (Span){key->fact->text + key->fact->key_length, (gsize)key->fact->amount} : entry_channel_ref(line);
-    /* A stored line stays where it is packed. If it now belongs elsewhere, the rules move it. */
-    LineEntry *copy = entry_rekey(lines, line, line->file > 0 ? owner : entry_key(line), error);
-    if (copy)
-        copy->doubtful = !found || !span_equal(entry_key(copy), owner);
-    return copy != NULL;
-}
-
-gboolean sift_resolve(Spill *unquoted, Spill *refs, Spill *lines, gboolean may_repeat, GError **error)
-{
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    g_autoptr(GPtrArray) facts = g_ptr_array_new();
-    g_auto(Keys) owners = {0};
-    for (guint partition = 0; partition < PARTITIONS; partition++) {
-        if (!spill_read(unquoted, partition, waiting, error) || !spill_read(refs, partition, facts, error))
-            return FALSE;
-        if (may_repeat)
-            entry_drop_repeats(waiting);
-        keys_reset(&owners, waiting->len + facts->len);
-        for (guint i = 0; i < facts->len; i++) {
-            Key *key = keys_find_fact(&owners, facts->pdata[i]);
-            key->doubtful = key->fact != NULL;
-            key->fact = facts->pdata[i];
-        }
-        for (guint i = 0; i < waiting->len; i++)
-            if (!resolve_line(waiting->pdata[i], &owners, lines, error))
-                return FALSE;
-    }
-    return TRUE;
 }

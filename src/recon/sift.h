@@ -5,13 +5,13 @@
 #pragma once
 
 #include "payops/progress.h"
+#include "platform.h"
 #include "totals.h"
 #include "upload.h"
 
 typedef struct {
     Spill *lines;
-    Spill *records;
-    Spill *postings; /* NULL if the source has no ledger */
+    Platform *platform; /* which may still be reading */
     Spill *watched;
     Kinds covers;
     gboolean may_repeat; /* the lines come from several files */
@@ -23,6 +23,3 @@ typedef struct {
 /* Adds to `totals`, and sets `kept` to the number of new lines that no other file held. */
 gboolean sift_day(const Sift *sift, Upload *upload, Totals *totals, guint64 *kept, const Progress *progress,
                   GError **error);
-
-/* Moves each line of `unquoted` to `lines`, under the id of the one record in `refs` that has its channel reference. */
-gboolean sift_resolve(Spill *unquoted, Spill *refs, Spill *lines, gboolean may_repeat, GError **error);

@@ -84,52 +84,6 @@ void upload_free(Upload *upload)
     g_free(upload);
 }
 
-/* Where to write one more line; the writer then sets the length. */
-static char *make_room(GString *text)
-{
-    gsize length = text->len;
-    if (length + PACK_MAX_LINE >= text->allocated_len)
-        g_string_set_size(text, length + PACK_MAX_LINE);
-    return text->str + length;
-}
-
-void upload_packed_line(Upload *upload, const LineEntry *line)
-{
-    char *end = pack_write_line(make_room(upload->packs), line);
-    upload->packs->len = (gsize)(end - upload->packs->str);
-}
-
-static void append_element(GString *list, guint64 number)
-{
-    char text[24] = ",";
-    const char *first = list->len ? text : text + 1;
-    g_string_append_len(list, first, pack_write_number(text + 1, number) - first);
-}
-
-void upload_end_pack(Upload *upload, guint partition)
-{
-    append_element(upload->ends, upload->packs->len);
-    append_element(upload->partitions, partition);
-}
-
-void upload_loose_line(Upload *upload, const LineEntry *line, guint partition, guint place)
-{
-    char *to = pack_write_number(make_room(upload->loose), partition);
-    *to++ = '\t';
-    to = pack_write_number(to, place);
-    *to++ = '\t';
-    upload->loose->len = (gsize)(pack_write_line(to, line) - upload->loose->str);
-}
-
-void upload_key(Upload *upload, About about, Span key)
-{
-    char *text = g_malloc0(key.length + 2);
-    text[0] = about_letter(about);
-    memcpy(text + 1, key.text, key.length);
-    g_ptr_array_add(upload->keys, text);
-    upload->key_bytes += key.length + 2;
-}
-
 static void bind_bytes(Sql *sql, GString **text)
 {
     gsize room = (*text)->allocated_len - 1;
@@ -162,9 +116,72 @@ static gboolean hand_over(Upload *upload, GError **error)
                               error);
 }
 
-gboolean upload_flush(Upload *upload, GError **error)
+static gboolean hand_over_if_full(Upload *upload, GError **error)
 {
     return upload->packs->len + upload->loose->len + upload->key_bytes < INSTALMENT_SIZE || hand_over(upload, error);
+}
+
+/* Where to write one more line; the writer then sets the length. */
+static char *make_room(GString *text)
+{
+    gsize length = text->len;
+    if (length + PACK_MAX_LINE >= text->allocated_len)
+        g_string_set_size(text, length + PACK_MAX_LINE);
+    return text->str + length;
+}
+
+static void append_element(GString *list, guint64 number)
+{
+    char text[24] = ",";
+    const char *first = list->len ? text : text + 1;
+    g_string_append_len(list, first, pack_write_number(text + 1, number) - first);
+}
+
+gboolean upload_packs(Upload *upload, const GPtrArray *lines, guint partition, guint bits, GError **error)
+{
+    guint packs = pack_count_in_partition(bits);
+    /* Each pack's lines as a chain of their places in `lines`, from 1. */
+    g_autofree guint *first = g_new0(guint, packs);
+    g_autofree guint *next = g_new(guint, lines->len);
+    for (guint i = lines->len; i > 0; i--) {
+        const LineEntry *line = lines->pdata[i - 1];
+        guint *chain = &first[pack_of(line, bits) & (packs - 1)];
+        next[i - 1] = *chain;
+        *chain = line->file > 0 ? i : *chain;
+    }
+    for (guint pack = 0; pack < packs; pack++) {
+        if (!first[pack])
+            continue;
+        for (guint i = first[pack]; i > 0; i = next[i - 1]) {
+            char *end = pack_write_line(make_room(upload->packs), lines->pdata[i - 1]);
+            upload->packs->len = (gsize)(end - upload->packs->str);
+        }
+        append_element(upload->ends, upload->packs->len);
+        append_element(upload->partitions, partition * packs + pack);
+        if (!hand_over_if_full(upload, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean upload_loose_line(Upload *upload, const LineEntry *line, guint pack, guint place, GError **error)
+{
+    char *to = pack_write_number(make_room(upload->loose), pack);
+    *to++ = '\t';
+    to = pack_write_number(to, place);
+    *to++ = '\t';
+    upload->loose->len = (gsize)(pack_write_line(to, line) - upload->loose->str);
+    return hand_over_if_full(upload, error);
+}
+
+gboolean upload_key(Upload *upload, About about, Span key, GError **error)
+{
+    char *text = g_malloc0(key.length + 2);
+    text[0] = about_letter(about);
+    memcpy(text + 1, key.text, key.length);
+    g_ptr_array_add(upload->keys, text);
+    upload->key_bytes += key.length + 2;
+    return hand_over_if_full(upload, error);
 }
 
 gboolean upload_finish(Upload *upload, GError **error)

@@ -13,17 +13,12 @@ Upload *upload_new(Db *db, const char *run_id, Day day);
 void upload_free(Upload *upload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upload, upload_free)
 
-void upload_packed_line(Upload *upload, const LineEntry *line);
-
-/* Ends the pack that the lines since the last one make up. */
-void upload_end_pack(Upload *upload, guint partition);
+/* The new ones among a partition's lines, in their order, as packs of `bits` bits. */
+gboolean upload_packs(Upload *upload, const GPtrArray *lines, guint partition, guint bits, GError **error);
 
 /* A line to index, with its place in its pack, from 1. */
-void upload_loose_line(Upload *upload, const LineEntry *line, guint partition, guint place);
+gboolean upload_loose_line(Upload *upload, const LineEntry *line, guint pack, guint place, GError **error);
 
-void upload_key(Upload *upload, About about, Span key);
-
-/* Sends what there is, if that is enough for an instalment. Not within a pack. */
-gboolean upload_flush(Upload *upload, GError **error);
+gboolean upload_key(Upload *upload, About about, Span key, GError **error);
 
 gboolean upload_finish(Upload *upload, GError **error);
