@@ -165,8 +165,7 @@ static gboolean run_day(Run *run, Day day, GError **error)
 
     gboolean ok = progress_step(run->progress, _("Reading the platform's records"), 0, error) &&
                   (!*stored || read_stored(run, stored, &lines, error)) && read_watched(run, day, watched, error) &&
-                  resolve_unquoted(run, &lines, sift.may_repeat, error) &&
-                  compare_day(run, day, &sift, error);
+                  resolve_unquoted(run, &lines, sift.may_repeat, error) && compare_day(run, day, &sift, error);
     if (ok) {
         platform_end_day(run->platform);
         run->before = g_steal_pointer(&run->platform);

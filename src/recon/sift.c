@@ -147,7 +147,8 @@ static gboolean pass_on_keys(Work *work, GError **error)
             totals_at(work->totals, SIDE_CHANNEL, key->about, letters_of(key->line->fee_currency))->unbooked +=
                 widen(key->line->fee, key->line->fee_currency);
         gboolean of_this_day = key->line || ((key->fact || key->is_posted) && is_covered(work->sift, key->about));
-        if (key->doubtful && of_this_day && !upload_key(work->upload, key->about, (Span){key->text, key->length}, error))
+        if (key->doubtful && of_this_day &&
+            !upload_key(work->upload, key->about, (Span){key->text, key->length}, error))
             return FALSE;
     }
     return TRUE;

@@ -1,12 +1,12 @@
 #include "upload.h"
 
 #include "pack.h"
+#include "payops/conveyor.h"
 
 /* Small enough to stay in the cache from here to the server's heap. */
 enum { INSTALMENT_SIZE = 1 << 20, MOST_UNDER_WAY = 4 };
 
 struct Upload {
-    Db *db;
     const char *run_id;
     char day[DAY_TEXT_SIZE];
     GString *packs;
@@ -15,38 +15,27 @@ struct Upload {
     GString *loose;
     GPtrArray *keys; /* each after the letter of its kind */
     gsize key_bytes;
-    GThreadPool *sender;
-    GAsyncQueue *sent; /* of Instalment */
-    guint under_way;
-    gboolean has_failed; /* the sender's own */
+    Conveyor *sender; /* of Instalment */
 };
 
 typedef struct {
-    Sql *sql;
-    GError *error;
+    Sql *sql; /* until it is sent */
 } Instalment;
 
-static void send_instalment(void *item, void *data)
+static gboolean send_instalment(void *instalment, void *db, GError **error)
 {
-    Instalment *instalment = item;
-    Upload *upload = data;
-    if (upload->has_failed)
-        sql_free(instalment->sql);
-    else
-        upload->has_failed = !db_call(upload->db, instalment->sql, &instalment->error);
-    g_async_queue_push(upload->sent, instalment);
+    return db_call(db, g_steal_pointer(&((Instalment *)instalment)->sql), error);
 }
 
 static void instalment_free(void *instalment)
 {
-    g_clear_error(&((Instalment *)instalment)->error);
+    g_clear_pointer(&((Instalment *)instalment)->sql, sql_free);
     g_free(instalment);
 }
 
 Upload *upload_new(Db *db, const char *run_id, Day day)
 {
     Upload *upload = g_new0(Upload, 1);
-    upload->db = db;
     upload->run_id = run_id;
     day_format(day, upload->day);
     upload->packs = g_string_new(NULL);
@@ -54,28 +43,24 @@ Upload *upload_new(Db *db, const char *run_id, Day day)
     upload->partitions = g_string_new(NULL);
     upload->loose = g_string_new(NULL);
     upload->keys = g_ptr_array_new_with_free_func(g_free);
-    upload->sent = g_async_queue_new_full(instalment_free);
-    upload->sender = g_thread_pool_new(send_instalment, upload, 1, TRUE, NULL);
+    upload->sender = conveyor_new(send_instalment, db);
     return upload;
 }
 
 static gboolean wait_until_at_most(Upload *upload, guint under_way, GError **error)
 {
-    while (upload->under_way > under_way) {
-        g_autofree Instalment *instalment = g_async_queue_pop(upload->sent);
-        upload->under_way--;
-        if (instalment->error) {
-            g_propagate_error(error, instalment->error);
+    while (conveyor_length(upload->sender) > under_way) {
+        Instalment *sent = conveyor_pop(upload->sender, error);
+        if (!sent)
             return FALSE;
-        }
+        instalment_free(sent);
     }
     return TRUE;
 }
 
 void upload_free(Upload *upload)
 {
-    g_thread_pool_free(upload->sender, FALSE, TRUE);
-    g_async_queue_unref(upload->sent);
+    conveyor_free(upload->sender, instalment_free);
     g_string_free(upload->packs, TRUE);
     g_string_free(upload->ends, TRUE);
     g_string_free(upload->partitions, TRUE);
@@ -111,9 +96,8 @@ static gboolean hand_over(Upload *upload, GError **error)
     upload->key_bytes = 0;
     if (!wait_until_at_most(upload, MOST_UNDER_WAY - 1, error))
         return FALSE;
-    upload->under_way++;
-    return g_thread_pool_push(upload->sender, g_memdup2(&(Instalment){g_steal_pointer(&sql)}, sizeof(Instalment)),
-                              error);
+    conveyor_push(upload->sender, g_memdup2(&(Instalment){g_steal_pointer(&sql)}, sizeof(Instalment)));
+    return TRUE;
 }
 
 static gboolean hand_over_if_full(Upload *upload, GError **error)

@@ -1,5 +1,6 @@
 #include "decoder.h"
 
+#include "payops/conveyor.h"
 #include "payops/error.h"
 #include "payops/i18n.h"
 #include "span.h"
@@ -15,7 +16,6 @@ typedef struct {
     Span text;
     gsize left_over; /* bytes after it that made no whole character */
     double fraction;
-    GError *error;
     char bytes[CHUNK_SIZE];
     char converted[CHUNK_SIZE * 2];
 } Chunk;
@@ -29,13 +29,11 @@ struct Decoder {
     GPtrArray *pieces;
     Chunk *chunks;
     Chunk *current;
-    GThreadPool *filler;
-    GAsyncQueue *filled; /* of Chunk */
+    Conveyor *filler; /* of Chunk */
 
     /* The filler's own. */
     Unpacker *input;
     Span rest;
-    gboolean has_failed;
 };
 
 gboolean decoder_check(const char *encoding, GError **error)
@@ -109,12 +107,14 @@ static Span take_text(Decoder *decoder, Chunk *chunk, gboolean is_last)
     return (Span){chunk->converted, (gsize)(to - chunk->converted)};
 }
 
-static gboolean read_chunk(Decoder *decoder, Chunk *chunk)
+static gboolean fill_chunk(void *item, void *data, GError **error)
 {
+    Decoder *decoder = data;
+    Chunk *chunk = item;
     gsize kept = decoder->rest.length;
 
     memcpy(chunk->bytes, decoder->rest.text, kept);
-    gssize count = unpacker_read(decoder->input, chunk->bytes + kept, CHUNK_SIZE - kept, &chunk->error);
+    gssize count = unpacker_read(decoder->input, chunk->bytes + kept, CHUNK_SIZE - kept, error);
     if (count < 0)
         return FALSE;
     decoder->rest = (Span){chunk->bytes, kept + (gsize)count};
@@ -122,14 +122,6 @@ static gboolean read_chunk(Decoder *decoder, Chunk *chunk)
     chunk->left_over = decoder->rest.length;
     chunk->fraction = unpacker_fraction(decoder->input);
     return TRUE;
-}
-
-static void fill_chunk(void *chunk, void *data)
-{
-    Decoder *decoder = data;
-
-    decoder->has_failed = decoder->has_failed || !read_chunk(decoder, chunk);
-    g_async_queue_push(decoder->filled, chunk);
 }
 
 Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw, const Progress *progress)
@@ -144,19 +136,15 @@ Decoder *decoder_new(Unpacker *input, const char *encoding, gboolean raw, const 
     decoder->rest = SPAN_NONE;
     decoder->pieces = g_ptr_array_new_with_free_func(g_free);
     decoder->chunks = g_new0(Chunk, CHUNKS);
-    decoder->filled = g_async_queue_new();
-    decoder->filler = g_thread_pool_new(fill_chunk, decoder, 1, TRUE, NULL);
+    decoder->filler = conveyor_new(fill_chunk, decoder);
     for (int i = 0; i < CHUNKS; i++)
-        g_thread_pool_push(decoder->filler, &decoder->chunks[i], NULL);
+        conveyor_push(decoder->filler, &decoder->chunks[i]);
     return decoder;
 }
 
 void decoder_free(Decoder *decoder)
 {
-    g_thread_pool_free(decoder->filler, TRUE, TRUE);
-    g_async_queue_unref(decoder->filled);
-    for (int i = 0; i < CHUNKS; i++)
-        g_clear_error(&decoder->chunks[i].error);
+    conveyor_free(decoder->filler, NULL);
     g_free(decoder->chunks);
     g_iconv_close(decoder->converter);
     g_ptr_array_unref(decoder->pieces);
@@ -168,12 +156,10 @@ gboolean decoder_next(Decoder *decoder, Span *text, GError **error)
     gboolean is_first = !decoder->current;
 
     if (!is_first)
-        g_thread_pool_push(decoder->filler, decoder->current, NULL);
-    Chunk *chunk = decoder->current = g_async_queue_pop(decoder->filled);
-    if (chunk->error) {
-        g_propagate_error(error, g_steal_pointer(&chunk->error));
+        conveyor_push(decoder->filler, decoder->current);
+    Chunk *chunk = decoder->current = conveyor_pop(decoder->filler, error);
+    if (!chunk)
         return FALSE;
-    }
     *text = is_first && span_starts_with(chunk->text, "\xEF\xBB\xBF") ? span_after(chunk->text, 3) : chunk->text;
     return progress_step(decoder->progress, _("Reading the statement"), chunk->fraction, error) &&
            (text->length > 0 || chunk->left_over == 0 || refuse_bytes(decoder, error));

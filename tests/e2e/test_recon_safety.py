@@ -171,3 +171,27 @@ def test_a_person_cannot_add_to_what_the_worker_fetched(books):
 @pytest.mark.parametrize("user", ["viewer", "finance", "admin"])
 def test_only_operators_and_the_worker_reconcile(books, user):
     assert "payops_operator" in books.refusal(10, books.file(), user=user)
+
+
+@pytest.mark.parametrize("ends_well", [True, False], ids=["arrives", "fails"])
+def test_lines_are_stored_ahead_of_a_slow_platform(books, ends_well):
+    """There are enough for an instalment, and for several packs in each of the run's partitions."""
+    count, wrong = 40_000, range(1, 40_000, 1000)
+    books.paid_many(count)
+    path = books.file(*(line(f"P{n}", "11.00" if n in wrong else "10.00") for n in range(1, count + 1)))
+    with closing(books.db.connect(autocommit=False)) as holder:
+        holder.cursor().execute("lock table posting")
+        run = start(books, 10, path)
+        export = waiting(books.db)
+        until(books.db, "select 1 from pg_stat_activity where datname = current_database() and query ~ 'run_[s]tore'")
+        if not ends_well:
+            books.db.sql("select pg_cancel_backend(%s)", export)
+            run.communicate()
+            assert run.returncode == 1 and set(books.stored().values()) == {0}
+            return
+    run.communicate()
+    assert books.errors() == sorted(f"P{n} platform_amount_low 1.00" for n in wrong)
+    in_packs = """
+        select count(*) from payops.line l, payops.pack_lines(l.delivery_id, l.partition, 'p' || l.key || e'\\t') p
+        where (p.place, p.number) = (l.place, l.number)"""
+    assert books.db.value(in_packs) == len(wrong)

@@ -1,10 +1,12 @@
-/* Money, time and text. */
+/* Money, time, text and the conveyor. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 
 #include <cmocka.h>
 
+#include "payops/conveyor.h"
+#include "payops/error.h"
 #include "payops/message.h"
 #include "payops/money.h"
 #include "payops/text.h"
@@ -82,6 +84,28 @@ static void arguments_of_a_message_stay_text(void **state G_GNUC_UNUSED)
     assert_text(message_text("plain words"), "plain words");
 }
 
+static gboolean spell_until_x(void *letter, void *spelled, GError **error)
+{
+    g_string_append(spelled, letter);
+    return *(char *)letter != 'x' || error_set(error, PAYOPS_ERROR_INPUT, "x");
+}
+
+static void a_conveyor_keeps_the_order_and_stops_at_a_failure(void **state G_GNUC_UNUSED)
+{
+    GString *spelled = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    Conveyor *conveyor = conveyor_new(spell_until_x, spelled);
+    for (const char *letter = "abxc"; *letter; letter++)
+        conveyor_push(conveyor, g_strndup(letter, 1));
+    assert_text(conveyor_pop(conveyor, &error), "a");
+    assert_text(conveyor_pop(conveyor, &error), "b");
+    assert_null(conveyor_pop(conveyor, &error));
+    assert_string_equal(error->message, "x");
+    assert_int_equal(conveyor_length(conveyor), 2);
+    conveyor_free(conveyor, g_free);
+    assert_text(g_string_free(spelled, FALSE), "abx");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +116,7 @@ int main(void)
         cmocka_unit_test(what_could_steer_a_terminal_is_spelled_out),
         cmocka_unit_test(text_is_fitted_by_columns),
         cmocka_unit_test(arguments_of_a_message_stay_text),
+        cmocka_unit_test(a_conveyor_keeps_the_order_and_stops_at_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
