@@ -8,17 +8,17 @@ create or replace function pay.seal_key() returns integer
 language sql immutable parallel safe
 return 1885434220;
 
-create or replace function pay.utc_day(at timestamptz) returns integer
-language sql immutable parallel safe
-return (at at time zone 'UTC')::date - date '0001-01-01';
+-- A posting shows itself under its minute, so a seal does not wait for those that began after it.
+create or replace function pay.minute_of(at timestamptz) returns integer
+language sql stable parallel safe
+return floor(date_part('epoch', at) / 60);
 
--- The earliest time that this transaction's flows may have.
+-- The earliest time that this transaction's flows may have. It is one expression, which is inlined, and the CASE takes
+-- the lock before the seal is read. The sequence is named as text, or Citus would look for it on its workers.
 create or replace function pay.posting_time(at timestamptz) returns timestamptz
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-    perform pg_advisory_xact_lock_shared(pay.seal_key(), pay.utc_day(at));
-    return greatest(at, to_timestamp(pg_sequence_last_value('pay.sealed_until'::regclass)));
-end $$;
+language sql
+return case when pg_advisory_xact_lock_shared(pay.seal_key(), pay.minute_of(at)) is not null
+    then greatest(at, to_timestamp(pg_sequence_last_value('pay.sealed_until'::text::regclass))) end;
 
 -- The other transactions that may have dated a flow before `until`. A prepared one has lost its name, and is ''.
 create or replace function pay.posting_before(until timestamptz) returns text[]
@@ -26,7 +26,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
     select coalesce(array_agg(case when l.pid is null then '' else l.virtualtransaction end), '{}')
     from pg_locks l
     where l.locktype = 'advisory' and (l.classid, l.objsubid) = (pay.seal_key()::oid, 2)
-        and l.objid <= pay.utc_day(until - interval '1 microsecond')::oid
+        and l.objid <= pay.minute_of(until - interval '1 microsecond')::oid
         and l.database = (select d.oid from pg_database d where d.datname = current_database())
         and l.pid is distinct from pg_backend_pid()
 $$;
