@@ -20,14 +20,15 @@ static const Column columns[] = {
 };
 
 static const Column flows[] = {
-    {"id", N_("Flow"), COLUMN_WORD, 4, .link = "flows"},
+    {"id", N_("Flow"), COLUMN_WORD, 5, .link = "flows"},
     {"created_at", N_("When"), COLUMN_TIME, 1},
     {"kind", N_("Kind"), COLUMN_CODE, 3},
     {"ref", N_("For"), COLUMN_WORD, 1, .link = LINK_ANYWHERE},
+    {"merchant_order_no", N_("Shop's no."), COLUMN_WORD, 4},
     {"amount", N_("Amount"), COLUMN_FIGURE, 1},
     {"balance_after", N_("Balance"), COLUMN_FIGURE, 2},
     {"currency", N_("Currency"), COLUMN_WORD},
-    {"memo", N_("Memo"), COLUMN_TEXT, 5},
+    {"memo", N_("Memo"), COLUMN_TEXT, 6},
     {0},
 };
 

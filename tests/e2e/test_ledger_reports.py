@@ -102,6 +102,76 @@ def test_reports_are_the_same_with_no_some_and_all_summaries(db, zone, start):
     assert db.sql("select * from payops.verify_summaries()") == []
 
 
+def follow(db, moment):
+    """The worker's passes at this moment."""
+    while db.value("set payops_test.now = %s; select behind from payops.worker_summarise()", str(moment), user="worker"):
+        pass
+
+
+def rush(db, account, moment, count=300):
+    db.sql("""set payops_test.now = %s;
+        select pay.post_journal(nextval('pay.journal_number'),
+            pay.entry(pay.receivable_id('Y' || n, 'CNY', 'wechat'), %s, n * 0.01, 'CNY', 'payment', 'Y' || n))
+        from generate_series(1, %s) n""", str(moment), account, count)  # fmt: skip
+
+
+def test_the_summaries_follow_today_and_every_report_stays_exact(db):
+    zone, today = "Asia/Kathmandu", date(2025, 3, 6)
+    busy, quiet = accounts = play(db, zone, date(2025, 3, 1))
+    summed = "select sum(flows) from payops.ledger_sum where day = %s"
+    kept = "select account, sum(flows) from payops.account_sum where day = %s group by 1"
+
+    def at(time, days=0):
+        return datetime.fromisoformat(f"{today + timedelta(days)} {time}").replace(tzinfo=ZoneInfo(zone))
+
+    def check():
+        for first, last in ((-9, 9), (-1, -1), (-1, 0), (0, 0), (1, 1)):
+            compare(db, zone, today + timedelta(first), today + timedelta(last), accounts)
+        assert db.sql("select * from payops.verify_summaries()") == []
+
+    rush(db, busy, at("00:00"), 3)
+    rush(db, quiet, at("03:00"), 2)
+    rush(db, busy, at("08:55"), 1)
+    follow(db, at("09:00:30"))
+    assert (db.value(summed, today), db.sql(kept, today)) == (10, [])
+    check()
+
+    # The first comes late, and is dated at the seal.
+    rush(db, busy, at("02:00"), 1)
+    rush(db, busy, at("09:01"))
+    rush(db, busy, at("09:08"), 2)
+    follow(db, at("09:10"))
+    assert (db.value(summed, today), db.sql(kept, today)) == (614, [(busy, 305)])
+    check()
+
+    rush(db, busy, at("23:59:59"), 1)
+    rush(db, busy, at("00:01", 1), 1)
+    for moment, flows in ((at("00:03", 1), 307), (at("09:00"), 307), (at("00:07", 1), 308)):
+        follow(db, moment)
+        assert db.sql(kept, today) == [(busy, flows)]
+        check()
+    assert db.value(summed, today + timedelta(1)) == 2
+
+    set_zone(db, zone := "Europe/Paris")
+    check()
+    follow(db, at("12:00", 1))
+    check()
+
+
+@pytest.mark.parametrize("table", ["ledger_sum", "account_sum"])
+def test_verify_names_today_if_its_summary_is_wrong_and_it_can_be_mended(db, table):
+    busy, _ = play(db, "UTC", date(2025, 3, 1))
+    rush(db, busy, "2025-03-06 00:00Z")
+    rush(db, busy, "2025-03-06 00:58Z", 1)
+    follow(db, "2025-03-06 01:00Z")
+    db.sql(f"update payops.{table} set net = net + 0.01 where day = '2025-03-06'")
+    assert db.sql("select ref from payops.verify_summaries()") == [("2025-03-06",)]
+    assert db.value("select payops.mend_summaries('2025-03-01', '2025-03-31')") == 1
+    follow(db, "2025-03-06 10:00Z")
+    assert db.sql("select * from payops.verify_summaries()") == []
+    compare(db, "UTC", date(2025, 3, 6), date(2025, 3, 6), [busy])
+
+
 def test_the_display_zone_moves_no_day_and_the_accounting_zone_makes_the_summaries_anew(db):
     day = date(2025, 3, 2)
     accounts = play(db, "Asia/Tokyo", date(2025, 3, 1))
@@ -186,7 +256,35 @@ def test_a_bill_is_one_file_with_its_summary_and_every_flow(db, tmp_path):
     assert [(month["period"], month["state"]) for month in months[:2]] == [("2025-02", "final"), ("2025-03", "provisional")]
     assert all(earlier["closing"] == later["opening"] for earlier, later in zip(months, months[1:]))
     assert db.json("bills", "show", busy)["id"] == months[-1]["id"]
-    assert db.payops("bills", "show", f"{busy}/2024", "--format", "csv").endswith("\n\nid,created_at,kind,ref,amount,balance_after,currency,memo\n")
+    assert db.payops("bills", "show", f"{busy}/2024", "--format", "csv").endswith("\n\nid,created_at,kind,ref,merchant_order_no,amount,balance_after,currency,memo\n")
+
+
+def test_a_page_of_bills_works_out_only_the_months_that_it_shows(db):
+    busy, _ = play(db, "UTC", date(2021, 3, 1))
+    page = """set track_functions = 'all';
+        select * from payops.bills_by_account(%s) order by first_day desc, id desc limit 9;
+        select pg_stat_get_xact_function_calls('payops.bill_of'::regproc)"""
+    assert db.value(page, [busy]) == 9
+    months = db.list("bills", f"account:{busy}")
+    assert months[-1]["period"] == "2021-03" and db.json("accounts", "show", busy)["bills"] == months[:8]
+
+
+def test_a_flow_with_a_wrong_year_does_not_fill_the_receivables(db):
+    play(db, "UTC", date(2025, 3, 1))
+    db.sql("update pay.flow set created_at = '1970-01-02' where journal_id = (select min(journal_id) from pay.flow)")
+    rows = db.sql("set payops_test.now = '2025-04-10'; select period, opening > 9000 from payops.receivables where id like 'wechat/CNY/%' order by 1")
+    assert rows == [("2025-03", True), ("2025-04", True)]
+
+
+def test_a_merchants_flows_tell_its_number_of_each_order(shared_demo):
+    db = shared_demo
+    numbers = dict(db.sql("""select id, merchant_order_no from pay.order
+        union all select r.id, o.merchant_order_no from pay.refund r join pay.order o on (o.id, o.shard) = (r.order_id, r.shard)"""))
+    ((merchant, payer),) = db.sql("select payee, payer from pay.refund order by id limit 1")
+    flows = db.json("bills", "show", f"{merchant}/2000-01-01..2999-01-01")["entries"]
+    assert [flow["merchant_order_no"] for flow in flows] == [numbers.get(flow["ref"]) for flow in flows]
+    assert {"payment", "refund", "merchant_fee"} <= {flow["kind"] for flow in flows if flow["merchant_order_no"]}
+    assert db.value("select count(merchant_order_no) from payops.bill_flows(%s)", f"{payer}/2000-01-01..2999-01-01") == 0
 
 
 def test_bad_periods_and_unknown_accounts_are_refused_in_words(shared_demo):
@@ -238,6 +336,19 @@ def test_a_source_with_the_fewest_columns_has_bills_and_says_what_it_lacks(bare_
     assert attached.findings(bare_db, "broken")
     attached.fit(bare_db)
     assert figures(bare_db.json("receivables", "show", "bank/USD/2025-03"), "payments", "adjustments", "closing") == [None, 43, 43]
+
+
+def test_a_ref_that_is_both_an_order_and_a_refund_gets_no_wrong_number(bare_db):
+    bare_db.sql("""
+        create view payops_source.orders as select n as id, now() as created_at, 'succeeded' as status, 1.0 as amount,
+            'usd' as currency, case n when 3 then 2 else 1 end as payee, 'SO' || n as merchant_order_no from generate_series(1, 3) n;
+        create view payops_source.refunds as select 1 as id, 2 as order_id, now() as created_at, 'succeeded' as status,
+            1.0 as amount, 'usd' as currency""", user="installer")  # fmt: skip
+    team(bare_db, "", ", sort as kind, (no / 1000) as ref")
+    flows = {1000: ("payment", "SO1"), 1001: ("refund", "SO2"), 1002: ("fee", None), 2000: ("fee", "SO2"), 2001: ("payout", None), 3000: ("payment", None)}
+    for number, (kind, _) in flows.items():
+        bare_db.sql("insert into entry values (%s, 1, '2025-05-10', 1, %s)", number, kind)
+    assert bare_db.sql("select kind, merchant_order_no from payops.bill_flows('1/2025-05')") == list(flows.values())
 
 
 def test_a_source_without_a_seal_has_its_backdated_flows_noticed_and_mended(bare_db):

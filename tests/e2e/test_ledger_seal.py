@@ -156,11 +156,14 @@ def test_days_that_are_sealed_amid_postings_with_lagging_clocks_stay_as_they_wer
                 wait_until(lambda: db.value(latest) > had + 6 or any(poster.done() for poster in posters))
                 clock[0] += timedelta(days=1)
                 db.sql("set lock_timeout = '5min'; select payops.summarise_ledger(%s)", clock[0].date() - timedelta(days=1))
+                db.sql(at(clock[0] + timedelta(hours=10), "select payops.worker_summarise()"), user="worker")
+                assert db.sql("select * from payops.verify_summaries()") == []
         finally:
             stop.set()
         assert sum(poster.result() for poster in posters) > days
+    until = db.value("select payops.summarised_until()")
     flowed = "select (created_at at time zone 'UTC')::date, count(*) from pay.flow where created_at < %s group by 1 order by 1"
-    assert db.sql("select day, sum(flows) from payops.ledger_sum group by 1 order by 1") == db.sql(flowed, clock[0])
+    assert db.sql("select day, sum(flows) from payops.ledger_sum group by 1 order by 1") == db.sql(flowed, until)
     assert db.sql("select day from payops.ledger_sum group by 1 having sum(debits) <> sum(credits)") == []
 
 
@@ -178,7 +181,21 @@ def test_a_zone_cannot_change_under_the_days_that_are_being_summarised(db, core,
         assert sealing.result() is True
 
 
-def test_the_worker_seals_a_day_five_minutes_after_its_end(db, core):
-    for now, dated in (("2025-03-01T00:04:00Z", BEFORE), ("2025-03-01T00:06:00Z", MIDNIGHT)):
+def test_the_worker_seals_five_minutes_behind_the_clock(db, core):
+    for now, dated in (("2025-03-01T00:04:00Z", BEFORE), ("2025-03-01T00:05:30Z", MIDNIGHT), ("2025-03-01T01:05:00Z", AFTER)):
         assert once(db, "", "--job", "ledger", now=now).returncode == 0
         assert times(db, db.value(at(BEFORE, transfer(core.a, core.b)))) == [dated]
+
+
+@either
+def test_today_is_not_summarised_past_a_posting_that_stays_open(db, core, post):
+    a_pass = at(AFTER + timedelta(minutes=10), "select * from payops.worker_summarise()")
+    today = "select sum(flows) from payops.ledger_sum where day = '2025-03-01'"
+    with closing(db.connect(autocommit=False)) as slow, closing(db.connect(autocommit=False)) as later:
+        attempt(slow, at(AFTER, post(core.a, core.b)))
+        attempt(later, at(AFTER + timedelta(minutes=5), transfer(core.c, core.d)))
+        assert db.sql(a_pass, user="worker") == [(False, 0)]
+        assert db.value("select payops.summarised_until()") == MIDNIGHT
+        slow.commit()
+        db.sql(a_pass, user="worker")
+        assert db.value(today) == 2

@@ -1,24 +1,26 @@
--- The reports on the whole ledger. Each takes its summarised days from the summaries and the rest from the flows, so it
+-- The reports on the whole ledger. Each takes what the summaries hold from them and the rest from the flows, so it
 -- is right however far the summaries have come. Both days of a range belong to it.
 
 create or replace function payops.ledger_totals(first_day date, last_day date) returns setof payops.flow_total
 language plpgsql stable rows 50 set search_path = pg_catalog, pg_temp as $$
 declare
-    live_from constant date := greatest(payops.summarised_before(), first_day);
+    summed_day constant date := payops.summarised_before();
+    live_from constant timestamptz := greatest(payops.summarised_until(), payops.books_start(first_day));
+    live_until constant timestamptz := payops.books_start(last_day + 1);
     live payops.flow_total[];
 begin
-    if live_from <= last_day then
+    if live_from < live_until then
         live := array(
             select (f.account_kind, f.channel, f.currency, f.kind, f.flows, f.debits, f.credits,
                 f.net)::payops.flow_total
-            from payops.flows_by_kind(payops.books_start(live_from), payops.books_start(last_day + 1)) f);
+            from payops.flows_by_kind(live_from, live_until) f);
     end if;
     return query
     select t.account_kind, t.channel, t.currency, t.kind, sum(t.flows)::bigint, sum(t.debits), sum(t.credits),
         sum(t.net)
     from (
         select s.account_kind, s.channel, s.currency, s.kind, s.flows, s.debits, s.credits, s.net
-        from payops.ledger_sum s where s.day between first_day and last_day and s.day < live_from
+        from payops.ledger_sum s where s.day between first_day and least(last_day, summed_day)
         union all
         select * from unnest(live)
     ) t
@@ -28,8 +30,7 @@ end $$;
 -- With the currency's decimals, and 0 for null.
 create or replace function payops.figure(amount numeric, currency text) returns numeric
 language sql stable
-return payops.scaled(coalesce(amount, 0),
-    coalesce((select c.decimals from pay_base.currency c where c.code = currency), 2));
+return payops.scaled(coalesce(amount, 0), coalesce(payops.decimals_of(currency), 2));
 
 -- `opening` and `closing` are debits less credits, so each sums to zero in a currency.
 create or replace function payops.trial_balance(first_day date, last_day date)

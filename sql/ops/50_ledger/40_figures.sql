@@ -34,6 +34,11 @@ return case
     else to_char(first_day, 'YYYY-MM-DD') || '--' || to_char(last_day, 'YYYY-MM-DD')
 end;
 
+-- Lists of months go ten years back at most, so that one flow with a wrong year does not fill them.
+create or replace function payops.listed_since() returns date
+language sql stable
+return payops.accounting_today() - 3653;
+
 -- The first days of the months from that of `since` to the next one. It is the present month alone for null.
 create or replace function payops.month_bounds(since date) returns date[]
 language sql stable
@@ -51,22 +56,29 @@ return case
     else 'provisional'
 end;
 
+-- This and the next are PL/pgSQL, which keeps its plans: a bill has six filters.
 create or replace function payops.filter_values(variadic words text[]) returns text
-language sql immutable
-return (
-    select string_agg(case when w collate "C" ~ '^[A-Za-z0-9_-]+$' then w else '"' || replace(w, '"', '""') || '"' end,
-        ',' order by w collate "C")
-    from (select distinct w from unnest(words) w) d);
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select string_agg(
+            case when w collate "C" ~ '^[A-Za-z0-9_-]+$' then w else '"' || replace(w, '"', '""') || '"' end,
+            ',' order by w collate "C")
+        from (select distinct w from unnest(words) w) d);
+end $$;
 
 -- With its offset, so that it means the same in whatever zone the screen shows.
 create or replace function payops.filter_time(moment timestamptz) returns text
-language sql stable
-return (
-    select case when extract(second from t.ahead) = 0
-        then to_char(t.wall, 'YYYY-MM-DD"T"HH24:MI:SS') || case when t.ahead < interval '0' then '-' else '+' end
-            || to_char(greatest(t.ahead, -t.ahead), 'HH24:MI')
-        else to_char(moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end
-    from (select w, w - (moment at time zone 'UTC') from timezone(payops.accounting_zone(), moment) w) t (wall, ahead));
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    wall constant timestamp := moment at time zone payops.accounting_zone();
+    ahead constant interval := wall - (moment at time zone 'UTC');
+begin
+    return case when extract(second from ahead) = 0
+        then to_char(wall, 'YYYY-MM-DD"T"HH24:MI:SS') || case when ahead < interval '0' then '-' else '+' end
+            || to_char(greatest(ahead, -ahead), 'HH24:MI')
+        else to_char(moment at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') end;
+end $$;
 
 -- All days up to `last_day`, if `first_day` is null. A time in a filter covers its whole second.
 create or replace function payops.days_filter(first_day date, last_day date) returns text
@@ -78,18 +90,30 @@ return case when first_day is null then 'created<' || payops.filter_time(payops.
 -- Picks the `wanted` kinds among those `present`, or else `usual`, which then finds nothing. Kinds are named one by
 -- one, as an index serves each; only flows that have no kind must be found by leaving out the others.
 create or replace function payops.kinds_filter(wanted text[], present text[], usual text) returns text
-language sql stable
-return case
-    when not payops.source_has('flows', 'kind') then ''
-    when '' = any (wanted) then coalesce(' -kind:' || payops.filter_values(variadic array(
-        select unnest(present) except select unnest(wanted))), '')
-    else ' kind:' || coalesce(payops.filter_values(variadic wanted), usual)
-end;
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if not payops.source_has('flows', 'kind') then
+        return '';
+    elsif '' = any (wanted) then
+        return coalesce(' -kind:' || payops.filter_values(variadic array(
+            select unnest(present) except select unnest(wanted))), '');
+    end if;
+    return ' kind:' || coalesce(payops.filter_values(variadic wanted), usual);
+end $$;
 
 -- The flows that make up a balance at the end of `day`. `kinds` are all that they have, or null for any.
 create or replace function payops.balance_filter(scope text, kinds text[], day date) returns text
 language sql stable
 return scope || coalesce(payops.kinds_filter(kinds, kinds, null), '') || ' ' || payops.days_filter(null, day);
+
+-- What raised the balances, and what lowered them.
+create or replace function payops.rises(total payops.flow_total) returns numeric
+language sql immutable
+return ((total).debits + (total).credits + (total).net) / 2;
+
+create or replace function payops.falls(total payops.flow_total) returns numeric
+language sql immutable
+return payops.rises(total) - (total).net;
 
 -- From an opening balance through each kind of flow to the closing one. `scope` is the filter for these accounts.
 create or replace function payops.roll_forward(
@@ -97,8 +121,7 @@ create or replace function payops.roll_forward(
 returns setof payops.roll_step
 language sql stable set search_path = pg_catalog, pg_temp as $$
     with moved as (
-        select t.kind, t.flows, (t.debits + t.credits + t.net) / 2 as rises,
-            (t.debits + t.credits - t.net) / 2 as falls, t.net,
+        select t.kind, t.flows, payops.rises(t) as rises, payops.falls(t) as falls, t.net,
             scope || payops.kinds_filter(array[t.kind], array_agg(t.kind) over (), null) || ' '
                 || payops.days_filter(first_day, last_day) as filter
         from unnest(totals) t

@@ -33,7 +33,7 @@ $$;
 
 create or replace function payops.receivable_months() returns setof payops.receivable
 language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
-    select * from payops.receivable_rows(payops.month_bounds(payops.next_flow_day('-infinity')))
+    select * from payops.receivable_rows(payops.month_bounds(payops.next_flow_day(payops.listed_since())))
 $$;
 
 create or replace function payops.receivables_by_period(periods text[]) returns setof payops.receivable

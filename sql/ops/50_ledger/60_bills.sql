@@ -1,25 +1,34 @@
 -- The bills screen: an account's statement for a period. A bill's id is ACCOUNT/PERIOD.
 
+create or replace function payops.moments_of(first_day date, last_day date, zone text) returns tstzrange
+language sql stable
+return tstzrange(payops.day_start(first_day, zone), payops.day_start(last_day + 1, zone));
+
 -- Its busy days come from the summaries, and the stretches between them from the flows.
 create or replace function payops.account_totals(account text, first_day date, last_day date)
 returns payops.flow_total[]
-language sql stable set search_path = pg_catalog, pg_temp as $$
-    with kept as materialized (
-        select s.day, s.kind, s.flows, s.debits, s.credits, s.net from payops.account_sum s
-        where s.account = $1 collate "C" and s.day between $2 and $3 and s.day < (select payops.summarised_before())
-    )
-    select array(
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    zone constant text := payops.accounting_zone();
+    summed_day constant date := payops.summarised_before();
+    summed constant tstzrange := tstzrange(null, payops.summarised_until());
+begin
+    return array(
+        with kept as materialized (
+            select s.day, s.kind, s.flows, s.debits, s.credits, s.net from payops.account_sum s
+            where s.account = $1 collate "C" and s.day between first_day and least(last_day, summed_day)
+        )
         select (null, null, null, t.kind, sum(t.flows), sum(t.debits), sum(t.credits), sum(t.net))::payops.flow_total
         from (
             select k.kind, k.flows, k.debits, k.credits, k.net from kept k
             union all
             select f.kind, f.flows, f.debits, f.credits, f.net
-            from unnest(datemultirange(daterange($2, $3 + 1))
-                    - (select coalesce(range_agg(daterange(k.day, k.day + 1)), '{}') from kept k)) gap,
-                payops.flows_of_account(payops.books_start(lower(gap)), payops.books_start(upper(gap)), $1) f
+            from unnest(multirange(payops.moments_of(first_day, last_day, zone)) - (
+                    select coalesce(range_agg(payops.moments_of(k.day, k.day, zone) * summed), '{}') from kept k)) gap,
+                payops.flows_of_account(lower(gap), upper(gap), $1) f
         ) t
-        group by t.kind)
-$$;
+        group by t.kind);
+end $$;
 
 -- Without balance_after it is reckoned back from the balance now, which holds even if the oldest flows are gone.
 create or replace function payops.opening_balance(account payops.source_accounts, day date) returns numeric
@@ -41,11 +50,18 @@ return 'account:' || payops.filter_values((account).id) || case
 -- opening + money_in - money_out - fees = closing
 create or replace function payops.bill_of(account payops.source_accounts, first_day date, last_day date)
 returns payops.bill
-language sql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    period constant text := payops.name_of_days(first_day, last_day);
+    totals constant payops.flow_total[] := payops.account_totals(account.id, first_day, last_day);
+    opening constant numeric := payops.opening_balance(account, first_day);
+    scope constant text := payops.account_scope(account);
+    days constant text := payops.days_filter(first_day, last_day);
+    bill payops.bill;
+begin
     with total as (
-        select t.*, t.kind in ('fee', 'merchant_fee') as is_fee, (t.debits + t.credits + t.net) / 2 as rises,
-            (t.debits + t.credits - t.net) / 2 as falls
-        from unnest(payops.account_totals((account).id, first_day, last_day)) t
+        select t.*, t.kind in ('fee', 'merchant_fee') as is_fee, payops.rises(t) as rises, payops.falls(t) as falls
+        from unnest(totals) t
     ), whole as (
         select coalesce(sum(t.flows), 0)::bigint as flows, coalesce(sum(t.net), 0) as net, array_agg(t.kind) as kinds,
             sum(t.rises) filter (where not t.is_fee) as rises, sum(t.falls) filter (where not t.is_fee) as falls,
@@ -55,19 +71,19 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
             array_agg(t.kind) filter (where t.is_fee) as charged
         from total t
     )
-    select a.id || '/' || period, a.id, a.name, period, first_day, last_day, payops.accounting_zone(),
-        payops.finality(last_day), a.currency, payops.figure(opening, a.currency), payops.figure(w.rises, a.currency),
-        payops.figure(w.falls, a.currency),
-        case when payops.source_has('flows', 'kind') then payops.figure(w.fees, a.currency) end,
-        payops.figure(opening + w.net, a.currency), w.flows, 'flows', payops.balance_filter(scope, null, first_day - 1),
+    select account.id || '/' || period, account.id, account.name, period, first_day, last_day, payops.accounting_zone(),
+        payops.finality(last_day), account.currency, payops.figure(opening, account.currency),
+        payops.figure(w.rises, account.currency), payops.figure(w.falls, account.currency),
+        case when payops.source_has('flows', 'kind') then payops.figure(w.fees, account.currency) end,
+        payops.figure(opening + w.net, account.currency), w.flows, 'flows',
+        payops.balance_filter(scope, null, first_day - 1),
         scope || payops.kinds_filter(w.rising, w.kinds, 'payment') || ' amount>0 ' || days,
         scope || payops.kinds_filter(w.falling, w.kinds, 'refund') || ' amount<0 ' || days,
         scope || payops.kinds_filter(w.charged, w.kinds, 'fee') || ' ' || days,
         payops.balance_filter(scope, null, last_day), scope || ' ' || days
-    from whole w, (select (account).*) a, payops.opening_balance(account, first_day) opening,
-        payops.name_of_days(first_day, last_day) period, payops.account_scope(account) scope,
-        payops.days_filter(first_day, last_day) days
-$$;
+    into bill from whole w;
+    return bill;
+end $$;
 
 -- An account's id alone is its present month. There is no row for an unknown account.
 create or replace function payops.bill_named(id text)
@@ -91,15 +107,28 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
     from unnest(ids) id, payops.bill_named(id) n, payops.bill_of(n.account, n.first_day, n.last_day) b
 $$;
 
--- Every month since the account's first flow.
-create or replace function payops.bills_by_account(accounts text[]) returns setof payops.bill
-language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
-    select b.*
+-- Every month since each account's first flow.
+create or replace function payops.bill_months(accounts text[]) returns table (id text, first_day date)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+begin
+    return query
+    select a.id || '/' || payops.period_of(m.first_day), m.first_day
     from payops.accounts_by_id(accounts) a,
         payops.month_bounds((select payops.day_of(f.at, payops.accounting_zone())
             from payops.own_flow_from('-infinity', a.id) f)) bounds,
-        generate_series(2, cardinality(bounds)) n, payops.bill_of(a, bounds[n - 1], bounds[n] - 1) b
-$$;
+        unnest(trim_array(bounds, 1)) m (first_day);
+end $$;
+
+-- It is inlined, and the list's keys come from the months, so only the bills that a page shows are worked out.
+create or replace function payops.bills_by_account(accounts text[]) returns setof payops.bill
+language sql stable
+begin atomic
+    select m.id, b.account_id, b.name, b.period, m.first_day, b.last_day, b.zone, b.state, b.currency, b.opening,
+        b.money_in, b.money_out, b.fees, b.closing, b.flows, b.screen, b.opening_filter, b.money_in_filter,
+        b.money_out_filter, b.fees_filter, b.closing_filter, b.flows_filter
+    from (select * from payops.bill_months(accounts) order by first_day desc, id desc) m,
+        payops.bills_by_id(array[m.id]) b;
+end;
 
 create or replace function payops.bill_steps(id text) returns setof payops.roll_step
 language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
@@ -108,30 +137,6 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
         payops.opening_balance(n.account, n.first_day), (n.account).currency, payops.account_scope(n.account),
         n.first_day, n.last_day, null) s
 $$;
-
--- All of a bill's flows, oldest first; or its `latest` ones, newest first.
-create or replace function payops.bill_flows(bill text, latest integer default null)
-returns table (id text, created_at timestamptz, kind text, ref text, amount numeric, currency text,
-    balance_after numeric, memo text)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
-declare
-    named record;
-begin
-    for named in select * from payops.bill_named(bill) where payops.has_flows() loop
-        return query execute format(
-            'select %s from payops_source.flows s where %s and %s order by s.account_id %4$s, s.created_at %4$s,
-                s.id %4$s limit $4',
-            (select string_agg(payops.source_expression('flows', c.name)
-                    || case when c.name in ('id', 'kind', 'ref', 'memo') then ' collate "default"' else '' end,
-                    ', ' order by c.place)
-                from unnest('{id,created_at,kind,ref,amount,currency,balance_after,memo}'::text[])
-                    with ordinality c (name, place)),
-            payops.source_key_test('flows', 'account_id', '$1'), payops.within_day('flows', 's'),
-            case when latest is null then 'asc' else 'desc' end)
-        using array[(named.account).id], payops.books_start(named.first_day), payops.books_start(named.last_day + 1),
-            latest;
-    end loop;
-end $$;
 
 -- Bills are only ever found, by account or by id. The view gives the screen its columns.
 do $$
@@ -145,5 +150,5 @@ begin
 end
 $$;
 
-grant execute on function payops.bills_by_id(text[]), payops.bills_by_account(text[]), payops.bill_steps(text),
-    payops.bill_flows(text, integer) to payops_viewer;
+grant execute on function payops.bills_by_id(text[]), payops.bill_months(text[]), payops.bills_by_account(text[]),
+    payops.bill_steps(text) to payops_viewer;

@@ -1,12 +1,11 @@
 -- The periods: calendar months in the accounting zone, from the books' first to the present one.
 
--- Ten years back at most, so that one flow with a wrong year does not fill the list.
 create or replace function payops.books_first_day() returns date
 language sql stable set search_path = pg_catalog, pg_temp as $$
-    select payops.month_start(least(today, payops.next_flow_day(today - 3653),
-        (select min(b.date) from payops.batch b where b.date >= today - 3653),
+    select payops.month_start(least(today, payops.next_flow_day(since),
+        (select min(b.date) from payops.batch b where b.date >= since),
         (select min(p.first_day) from payops.closed_period p)))
-    from payops.accounting_today() today
+    from payops.accounting_today() today, payops.listed_since() since
 $$;
 
 -- Periods close one after the other, so one proposal at a time is enough.
