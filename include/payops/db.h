@@ -47,6 +47,9 @@ void db_seek_primary(Db *db);
 /* A new Db that takes over the connection, if there is one. `db` would connect anew. */
 Db *db_move(Db *db);
 
+/* Gives the connection back to the server, outside a transaction. The next call connects anew. */
+void db_disconnect(Db *db);
+
 /* Closes the connection, which rolls back an open transaction. */
 void db_free(Db *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_free)
@@ -80,6 +83,9 @@ gboolean db_begin(Db *db, const char *mode, GError **error);
 /* Fails if the transaction had failed. After PAYOPS_ERROR_CONNECTION the outcome is unknown. */
 gboolean db_commit(Db *db, GError **error);
 void db_rollback(Db *db);
+
+/* Commits work that `succeeded`, and rolls back any other. Returns whether it was committed. */
+gboolean db_finish(Db *db, gboolean succeeded, GError **error);
 gboolean db_in_transaction(const Db *db);
 
 /* If `error` is that the last transaction lost its connection, adds that nothing was stored, or that nobody knows. */

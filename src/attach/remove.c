@@ -84,8 +84,5 @@ static gboolean drop(Db *db, const char *const *agreed, GError **error)
 
 gboolean attach_remove(Db *db, const char *const *agreed, GError **error)
 {
-    if (db_begin(db, "", error) && drop(db, agreed, error))
-        return db_commit(db, error);
-    db_rollback(db);
-    return FALSE;
+    return db_finish(db, db_begin(db, "", error) && drop(db, agreed, error), error);
 }

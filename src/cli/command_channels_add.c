@@ -19,12 +19,8 @@ static gboolean add_channel(const Cli *cli, Db *db, Sql *call, const char *name,
     gboolean is_known = g_str_equal(profile_name(profile), given) ||
                         recon_store_profile(db, profile, cli_option(cli, "reason"), &profile_ticket, error);
     g_autoptr(Rows) added = is_known ? db_run(db, call, error) : NULL;
-    if (!added) {
-        db_rollback(db);
+    if (!db_finish(db, added != NULL, error))
         return recon_explain_denial("payops_admin", error);
-    }
-    if (!db_commit(db, error))
-        return FALSE;
 
     const char *tickets[] = {profile_ticket, rows_get(added, 0, "ticket")};
     for (gsize i = 0; i < G_N_ELEMENTS(tickets); i++)

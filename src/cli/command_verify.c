@@ -28,7 +28,6 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     if (!db || !db_begin(db, "isolation level repeatable read, read only", error))
         return FALSE;
 
-    db_set_timeout(db, 0);
     g_autoptr(Rows) violations = db_query(
         db, SQL("select * from payops.first_violations($1, $2)", cli_option(cli, "head"), SHOWN_PER_INVARIANT), error);
     g_autoptr(Rows) scope = violations ? db_query(db, sql_new("select * from payops.verified()"), error) : NULL;

@@ -76,7 +76,7 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     Db *db = cli_open(cli, error);
     if (!db)
         return FALSE;
-    db_free(db_move(db));
+    db_disconnect(db);
     return run_until_signal(worker, db_target(db), error);
 }
 

@@ -99,7 +99,7 @@ static gboolean try_host(Db *db, guint host, gboolean *is_standby, Search *searc
     gboolean was_answered = PQstatus(db->connection) != CONNECTION_OK && explain_failure(db->connection, &failure);
     if (!failure && (!is_choosy(db) || ask_if_standby(db, is_standby, &failure)))
         return TRUE;
-    connection_drop(db);
+    db_disconnect(db);
     if (!search->failure || (was_answered && !search->was_answered) || error_is(failure, PAYOPS_ERROR_PASSWORD)) {
         g_clear_error(&search->failure);
         search->failure = g_steal_pointer(&failure);
@@ -153,7 +153,7 @@ static gboolean search_hosts(Db *db, GError **error)
             search.spare = g_steal_pointer(&db->connection);
             search.spare_host = host;
         }
-        connection_drop(db);
+        db_disconnect(db);
     }
     return settle_for_less(db, &search, error);
 }
@@ -175,7 +175,7 @@ gboolean db_connect(Db *db, GError **error)
     int found = hosts_found(&db->hosts).index;
     if (alive && !db->seeks_primary && (found < 0 || found == (int)db->host))
         return TRUE;
-    connection_drop(db);
+    db_disconnect(db);
     return search_hosts(db, error);
 }
 

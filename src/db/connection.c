@@ -18,7 +18,7 @@ const DbTarget *db_target(const Db *db)
     return &db->target;
 }
 
-void connection_drop(Db *db)
+void db_disconnect(Db *db)
 {
     g_clear_pointer(&db->connection, PQfinish);
 }
@@ -27,7 +27,7 @@ void db_free(Db *db)
 {
     if (!db)
         return;
-    connection_drop(db);
+    db_disconnect(db);
     g_clear_object(&db->cancellable);
     hosts_clear(&db->hosts);
     g_free((char *)db->target.conninfo);
@@ -70,13 +70,13 @@ Db *db_move(Db *db)
 
 gboolean connection_lost(Db *db, GError **error)
 {
-    connection_drop(db);
+    db_disconnect(db);
     return error_set(error, PAYOPS_ERROR_CONNECTION, _("The connection to the database was lost."));
 }
 
 gboolean connection_cancelled(Db *db, GError **error)
 {
-    connection_drop(db);
+    db_disconnect(db);
     return error_set(error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
 }
 

@@ -20,7 +20,6 @@ struct Db {
 };
 
 void connection_take(Db *db, PGconn *connection, guint host);
-void connection_drop(Db *db);
 
 /* Drops the connection, and says why. Each returns FALSE. */
 gboolean connection_lost(Db *db, GError **error);

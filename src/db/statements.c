@@ -139,7 +139,7 @@ static gboolean send_text(Db *db, const char *text, GError **error)
 }
 
 /* Reads the remaining results. `position` gets the character at which a failure lies, or stays as it is. */
-static gboolean finish(Db *db, long *position, GError **error)
+static gboolean drain(Db *db, long *position, GError **error)
 {
     gboolean succeeded = TRUE;
     for (;;) {
@@ -160,14 +160,14 @@ static gboolean finish(Db *db, long *position, GError **error)
 
 static gboolean run_text(Db *db, const char *text, GError **error)
 {
-    return send_text(db, text, error) && finish(db, NULL, error);
+    return send_text(db, text, error) && drain(db, NULL, error);
 }
 
 gboolean db_script(Db *db, const char *name, const char *script, GError **error)
 {
     long position = 0;
     g_autoptr(GError) failure = NULL;
-    if (send_text(db, script, &failure) && finish(db, &position, &failure))
+    if (send_text(db, script, &failure) && drain(db, &position, &failure))
         return TRUE;
     int line = 1;
     for (const char *at = script; *at && position > 1; position--) {
@@ -189,7 +189,7 @@ gboolean db_begin(Db *db, const char *mode, GError **error)
     db->is_in_doubt = FALSE;
     db->in_transaction = run_text(db, text, error);
     if (!db->in_transaction)
-        connection_drop(db);
+        db_disconnect(db);
     return db->in_transaction;
 }
 
@@ -224,8 +224,16 @@ void db_explain_loss(const Db *db, const char *how_to_tell, GError **error)
 void db_rollback(Db *db)
 {
     if (db->connection && PQtransactionStatus(db->connection) != PQTRANS_IDLE && !run_text(db, "rollback", NULL))
-        connection_drop(db);
+        db_disconnect(db);
     db->in_transaction = FALSE;
+}
+
+gboolean db_finish(Db *db, gboolean succeeded, GError **error)
+{
+    if (succeeded)
+        return db_commit(db, error);
+    db_rollback(db);
+    return FALSE;
 }
 
 gboolean db_in_transaction(const Db *db)
@@ -245,7 +253,7 @@ static gboolean receive_copy(Db *db, DbCopyFunc receive, void *user_data, GError
         gboolean going = size ? receive(data, size, user_data, error) : connection_read(db, error);
         PQfreemem(data);
         if (!going) {
-            connection_drop(db);
+            db_disconnect(db);
             return FALSE;
         }
     }
@@ -262,10 +270,10 @@ gboolean db_copy_out(Db *db, const char *statement, DbCopyFunc receive, void *us
         if (!connection_result(db, &result, error))
             return FALSE;
         if (PQresultStatus(result) == PGRES_COPY_OUT)
-            return receive_copy(db, receive, user_data, error) && finish(db, NULL, error);
+            return receive_copy(db, receive, user_data, error) && drain(db, NULL, error);
         if (PQresultStatus(result) == PGRES_FATAL_ERROR) {
             g_propagate_error(error, connection_error(db, result));
-            finish(db, NULL, NULL);
+            drain(db, NULL, NULL);
             return FALSE;
         }
     }

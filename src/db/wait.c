@@ -65,7 +65,7 @@ static gboolean consume(Db *db, GError **error)
 
 static gboolean fell_silent(Db *db, GError **error)
 {
-    connection_drop(db);
+    db_disconnect(db);
     return error_set(error, PAYOPS_ERROR_CONNECTION, _("The database stopped answering."));
 }
 
@@ -114,7 +114,7 @@ gboolean connection_result(Db *db, PGresult **result, GError **error)
         if (!connection_read(db, error))
             return FALSE;
     if (db->is_unconfirmed) {
-        connection_drop(db);
+        db_disconnect(db);
         return error_set(error, PAYOPS_ERROR_CONNECTION, _("The synchronous standby did not confirm the commit."));
     }
     if (PQstatus(db->connection) != CONNECTION_OK)

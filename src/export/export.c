@@ -90,11 +90,9 @@ static gboolean audit(Db *db, const Export *export, guint64 count, GError **erro
             ? SQL("select payops.record_export_of($1, $2, $3)", screen, export->record, format_name(export->format))
             : SQL("select payops.record_export($1, $2, $3)", screen, export->rows.filter, rows);
     /* In a transaction of our own, as under a stricter default two exports at once would conflict on the chain. */
-    gboolean recorded = db_begin(db, "", error) && db_call(db, g_steal_pointer(&sql), error) && db_commit(db, error);
-    if (!recorded) {
-        db_rollback(db);
+    gboolean recorded = db_finish(db, db_begin(db, "", error) && db_call(db, g_steal_pointer(&sql), error), error);
+    if (!recorded)
         g_prefix_error(error, "%s ", _("Nothing was exported, as the audit trail could not record it."));
-    }
     return recorded;
 }
 

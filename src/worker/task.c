@@ -128,7 +128,7 @@ static gint64 run_once(Task *task, GCancellable *cancellable)
     if (unstored && !task->worker->options.once)
         job_sleep(&run, CLAMP(run.next_in, SECOND, 5 * SECOND));
     if (run.next_in > LONG_WAIT)
-        db_free(db_move(task->db));
+        db_disconnect(task->db);
     return run.next_in;
 }
 
