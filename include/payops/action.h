@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Request, request_free)
 /* An empty or NULL value takes the argument away. */
 void request_set(Request *request, const char *name, const char *value);
 
+/* Adds its arguments as the next parameter. */
+void request_bind_args(const Request *request, Sql *sql);
+
 /* Whether a field is asked for, given the others' values. */
 gboolean request_needs(const Request *request, const Field *field);
 

@@ -17,6 +17,9 @@ typedef struct {
 /* The rows have every column of the listing, and every other of the relation. Fails on a bad filter. */
 Sql *page_sql(const Catalog *catalog, const Page *page, GError **error);
 
+/* Whether the list takes this filter. `error` may be NULL. */
+gboolean page_check(const Catalog *catalog, const Listing *listing, const char *filter, GError **error);
+
 /* At most two rows whose `column` is exactly `value`. */
 Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char *column, const char *value);
 

@@ -81,7 +81,7 @@ void condition_add_any(Sql *sql, const Listing *listing, const Column *column, c
 }
 
 /* In `text`, only * is special. */
-static void add_like(Sql *sql, const char *name, const char *operator, const char * text, const char *ending)
+static void add_like(Sql *sql, const char *name, const char *like, const char *text, const char *ending)
 {
     g_autoptr(GString) pattern = g_string_new(text);
     g_string_replace(pattern, "\\", "\\\\", 0);
@@ -90,7 +90,7 @@ static void add_like(Sql *sql, const char *name, const char *operator, const cha
     g_string_replace(pattern, "*", "%", 0);
     g_string_append(pattern, ending);
     add_column(sql, name);
-    sql_add(sql, "::text %s $%u", operator, sql_bind(sql, pattern->str));
+    sql_add(sql, "::text %s $%u", like, sql_bind(sql, pattern->str));
 }
 
 static void add_words(Sql *sql, const Listing *listing, const char *const *words)

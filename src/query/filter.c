@@ -1,7 +1,7 @@
-#include "payops/filter.h"
-
+/* From a filter's text to its terms. */
 #include <string.h>
 
+#include "filter_syntax.h"
 #include "payops/error.h"
 #include "payops/saved.h"
 #include "payops/sort.h"
@@ -10,7 +10,6 @@
 /* What the keys : and , give under a Chinese input method. */
 #define WIDE_COLON "："
 #define WIDE_COMMA "，"
-#define BLANKS " \t\n\v\f\r"
 
 static const Column *age_column(const Listing *listing)
 {
@@ -41,7 +40,7 @@ const Column *filter_field(const Listing *listing, const char *name)
     return !found && g_str_equal(name, "age") ? age_column(listing) : found;
 }
 
-static GStrv field_names(const Listing *listing)
+GStrv filter_field_names(const Listing *listing)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const Column *column = listing->columns; column->name; column++) {
@@ -60,8 +59,7 @@ static gboolean is_in_name(const char *byte)
     return g_ascii_isalnum(*byte) || *byte == '_' || ((guchar)*byte >= 0x80 && !g_str_has_prefix(byte, WIDE_COLON));
 }
 
-/* The field name that `word` begins with, if an operator follows it; `rest` is then that operator. */
-static char *leading_name(const char *word, const char **rest)
+char *filter_leading_name(const char *word, const char **rest)
 {
     word += *word == '-';
     gsize length = 0;
@@ -75,12 +73,11 @@ static char *leading_name(const char *word, const char **rest)
 gboolean filter_is_term(const Listing *listing, const char *word)
 {
     const char *rest = NULL;
-    g_autofree char *name = leading_name(word, &rest);
+    g_autofree char *name = filter_leading_name(word, &rest);
     return *word == SAVED_SIGN || (name && filter_field(listing, name));
 }
 
-/* Reads values up to the end of the word. Quotes protect spaces, commas and ".."; inside them, "" is a quote. */
-static GStrv read_values(const char **cursor, gboolean *is_range, GError **error)
+GStrv filter_read_values(const char **cursor, gboolean *is_range, GError **error)
 {
     g_autoptr(GStrvBuilder) values = g_strv_builder_new();
     g_autoptr(GString) value = g_string_new(NULL);
@@ -110,7 +107,7 @@ static GStrv read_values(const char **cursor, gboolean *is_range, GError **error
     return g_strv_builder_end(values);
 }
 
-static Test read_operator(const char **cursor)
+Test filter_read_operator(const char **cursor)
 {
     const char *at = *cursor + (g_str_has_prefix(*cursor, WIDE_COLON) ? strlen(WIDE_COLON) : **cursor == ':');
     int sign = *at == '<' || *at == '>' ? *at++ : '\0';
@@ -132,8 +129,7 @@ static gboolean refuse_unknown(const char *problem, const char *word, const char
     return error_set(error, PAYOPS_ERROR_USAGE, _("%s Use one of: %s."), problem, all);
 }
 
-/* The values as the screen shows them, and as their codes too where these differ. */
-static GStrv shown_values(const Column *column, const char *const *values)
+GStrv filter_shown_values(const Column *column, const char *const *values)
 {
     g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
     for (const char *const *value = values; *value && column_holds_codes(column); value++)
@@ -178,7 +174,7 @@ static gboolean check_values(const Listing *listing, const Term *term, const cha
         if (!term->column->values || g_strv_contains(term->column->values, *value))
             continue;
         g_autofree char *problem = g_strdup_printf(_("\"%s\" is no %s of %s."), *value, name, listing->screen->name);
-        g_auto(GStrv) known = shown_values(term->column, term->column->values);
+        g_auto(GStrv) known = filter_shown_values(term->column, term->column->values);
         return refuse_unknown(problem, *value, (const char *const *)known, error);
     }
     return TRUE;
@@ -193,9 +189,9 @@ static void term_free(void *data)
 static gboolean read_sort(const Listing *listing, const char **cursor, Term *term, GError **error)
 {
     gboolean is_range = FALSE;
-    gboolean is_plain = read_operator(cursor) == TEST_IS && !term->negated;
+    gboolean is_plain = filter_read_operator(cursor) == TEST_IS && !term->negated;
     term->test = TEST_SORT;
-    term->values = read_values(cursor, &is_range, error);
+    term->values = filter_read_values(cursor, &is_range, error);
     if (!term->values)
         return FALSE;
     g_auto(GStrv) choices = sort_choices(listing);
@@ -214,37 +210,21 @@ const char *filter_sort(const GPtrArray *terms)
     return choice;
 }
 
-char *filter_without(const char *text, const char *field)
-{
-    GString *kept = g_string_new(NULL);
-    for (const char *at = text; *at;) {
-        const char *start = at;
-        const char *rest = NULL;
-        gboolean is_range = FALSE;
-        g_autofree char *name = leading_name(at += strspn(at, BLANKS), &rest);
-        g_auto(GStrv) values = read_values(&at, &is_range, NULL);
-        at += values ? 0 : strlen(at);
-        if (g_strcmp0(name, field) != 0)
-            g_string_append_len(kept, start, at - start);
-    }
-    return g_strstrip(g_string_free(kept, FALSE));
-}
-
 static gboolean read_term(const Listing *listing, const char *name, const char **cursor, Term *term, GError **error)
 {
     if (g_str_equal(name, SORT_FIELD))
         return read_sort(listing, cursor, term, error);
     term->column = filter_field(listing, name);
     if (!term->column) {
-        g_auto(GStrv) names = field_names(listing);
+        g_auto(GStrv) names = filter_field_names(listing);
         g_autofree char *problem =
             g_strdup_printf(_("The screen %s has no field \"%s\"."), listing->screen->name, name);
         return refuse_unknown(problem, name, (const char *const *)names, error);
     }
     gboolean is_range = FALSE;
     term->by_age = g_str_equal(name, "age") && term->column == age_column(listing);
-    term->test = read_operator(cursor);
-    term->values = read_values(cursor, &is_range, error);
+    term->test = filter_read_operator(cursor);
+    term->values = filter_read_values(cursor, &is_range, error);
     if (is_range && term->test == TEST_IS)
         term->test = TEST_BETWEEN;
     if (term->values && column_holds_codes(term->column))
@@ -262,7 +242,7 @@ GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (const char *at = text; *(at += strspn(at, BLANKS));) {
         const char *rest = NULL;
-        g_autofree char *name = leading_name(at, &rest);
+        g_autofree char *name = filter_leading_name(at, &rest);
         if (name) {
             Term *term = g_new0(Term, 1);
             g_ptr_array_add(terms, term);
@@ -273,7 +253,7 @@ GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error
             continue;
         }
         gboolean is_range = FALSE;
-        g_auto(GStrv) values = read_values(&at, &is_range, error);
+        g_auto(GStrv) values = filter_read_values(&at, &is_range, error);
         if (!values)
             return NULL;
         for (GStrv value = values; *value; value++)
@@ -286,82 +266,4 @@ GPtrArray *filter_parse(const Listing *listing, const char *text, GError **error
     else
         g_strfreev(bare.values);
     return g_steal_pointer(&terms);
-}
-
-static void append_quoted(GString *text, const char *value)
-{
-    g_autoptr(GString) escaped = g_string_new(value);
-    g_string_replace(escaped, "\"", "\"\"", 0);
-    g_string_append_printf(text, "\"%s\"", escaped->str);
-}
-
-char *filter_term(const char *field, const char *value)
-{
-    GString *text = g_string_new(field);
-    g_string_append_c(text, ':');
-    if (strpbrk(value, " \t\n\v\f\r,\"<>=") || strstr(value, ".."))
-        append_quoted(text, value);
-    else
-        g_string_append(text, value);
-    return g_string_free(text, FALSE);
-}
-
-char *filter_join(const Listing *listing, const char *const *words)
-{
-    GString *text = g_string_new(NULL);
-    for (; *words; words++) {
-        const char *space = strchr(*words, ' ');
-        const char *value = NULL;
-        g_autofree char *name = leading_name(*words, &value);
-        if (text->len)
-            g_string_append_c(text, ' ');
-        /* One argument may hold a whole filter, or one term whose value has a space. */
-        const char *next = space ? space + strspn(space, " ") : NULL;
-        if (name && next && !strchr(*words, '"') && !filter_is_term(listing, next) &&
-            !g_str_has_prefix(next, SORT_FIELD ":")) {
-            read_operator(&value);
-            g_string_append_len(text, *words, value - *words);
-            append_quoted(text, value);
-        } else {
-            g_string_append(text, *words);
-        }
-    }
-    return g_string_free(text, FALSE);
-}
-
-GStrv filter_complete(const Listing *listing, const char *text)
-{
-    const char *word = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
-    const char *partial = NULL;
-    g_autofree char *name = leading_name(word, &partial);
-    g_auto(GStrv) fields = field_names(listing);
-    g_auto(GStrv) values = NULL;
-    const char *const *choices = (const char *const *)fields;
-    g_auto(GStrv) sorts = g_strcmp0(name, SORT_FIELD) == 0 ? sort_choices(listing) : NULL;
-    if (sorts) {
-        choices = (const char *const *)sorts;
-        read_operator(&partial);
-    } else if (name) {
-        const Column *column = filter_field(listing, name);
-        static const char *const days[] = {"today", "yesterday", NULL};
-        static const char *const flags[] = {"yes", "no", NULL};
-        ColumnType type = column ? column->type : COLUMN_TEXT;
-        choices = type == COLUMN_FLAG ? flags : type == COLUMN_TIME || type == COLUMN_DATE ? days : NULL;
-        values = column && column->values ? shown_values(column, column->values) : NULL;
-        choices = values ? (const char *const *)values : choices;
-        read_operator(&partial);
-        partial = strrchr(partial, ',') ? strrchr(partial, ',') + 1 : partial;
-    } else {
-        partial = word + (*word == '-');
-    }
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    for (; choices && *choices; choices++) {
-        g_autofree char *whole = g_strdup_printf("%.*s%s%s", (int)(partial - text), text, *choices, name ? "" : ":");
-        /* Until a letter is typed, each code is offered once, as it is shown. */
-        gboolean is_twin = values && !*partial && column_holds_codes(filter_field(listing, name)) &&
-                           i18n_word_in(filter_field(listing, name)->vocabulary, *choices) != *choices;
-        if (g_str_has_prefix(*choices, partial) && !is_twin)
-            g_strv_builder_add(found, whole);
-    }
-    return g_strv_builder_end(found);
 }

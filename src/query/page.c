@@ -190,6 +190,12 @@ Sql *page_sql(const Catalog *catalog, const Page *page, GError **error)
     return g_steal_pointer(&sql);
 }
 
+gboolean page_check(const Catalog *catalog, const Listing *listing, const char *filter, GError **error)
+{
+    g_autoptr(Sql) sql = page_sql(catalog, &(Page){listing, filter}, error);
+    return sql != NULL;
+}
+
 Sql *page_lookup_sql(const Catalog *catalog, const Listing *listing, const char *column, const char *value)
 {
     const Column *described = column_find(listing->columns, column);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "filter_syntax.h"
 #include "payops/error.h"
-#include "payops/filter.h"
 #include "payops/page.h"
 #include "payops/text.h"
 
@@ -51,7 +51,7 @@ char *saved_expand(const Rows *saved, const Listing *listing, const char *text, 
     for (const char *at = text; *at;) {
         gboolean begins_word = !quoted && (at == text || g_ascii_isspace(at[-1]));
         if (begins_word && at[*at == '-'] == SAVED_SIGN) {
-            g_autofree char *word = g_strndup(at, strcspn(at, " \t\n\v\f\r"));
+            g_autofree char *word = g_strndup(at, strcspn(at, BLANKS));
             if (!append_saved(whole, saved, listing, word, error))
                 return NULL;
             at += strlen(word);
@@ -91,9 +91,8 @@ char *saved_store(Db *db, const Catalog *catalog, const char *name, const Listin
         error_set(error, PAYOPS_ERROR_USAGE, _("The screen %s takes no filter."), listing->screen->name);
         return NULL;
     }
-    g_autoptr(Sql) checked = page_sql(catalog, &(Page){listing, filter}, error);
     g_autoptr(Sql) sql = SQL("select payops.save_filter($1, $2, $3) as former", name, listing->screen->name, filter);
-    g_autoptr(Rows) done = checked ? db_run(db, sql, error) : NULL;
+    g_autoptr(Rows) done = page_check(catalog, listing, filter, error) ? db_run(db, sql, error) : NULL;
     if (!done)
         return NULL;
     if (rows_get(done, 0, "former"))

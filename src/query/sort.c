@@ -45,9 +45,6 @@ char *sort_next(const Listing *listing, const char *filter)
     while (now && !g_str_equal(choices[place], now))
         place++;
     g_autofree char *rest = filter_without(filter, SORT_FIELD);
-    if (choices[place + 1])
-        return g_strchug(g_strconcat(rest, " " SORT_FIELD ":", choices[place + 1], NULL));
-    /* What is left may name a saved filter, whose own order must not come back in place of the screen's. */
-    g_autoptr(GPtrArray) left = filter_parse(listing, rest, NULL);
-    return left && filter_sort(left) ? g_strconcat(rest, " " SORT_FIELD ":", choices[0], NULL) : g_strdup(rest);
+    const char *next = choices[place + 1];
+    return next ? g_strchug(g_strconcat(rest, " " SORT_FIELD ":", next, NULL)) : g_steal_pointer(&rest);
 }

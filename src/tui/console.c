@@ -351,13 +351,8 @@ static gboolean open_first_screen(Console *console, GError **error)
         return FALSE;
     g_autofree char *filter =
         options->filter ? saved_expand_words(console_catalog(console), listing, options->filter, error) : g_strdup("");
-    if (!filter)
+    if (!filter || (*filter && !page_check(console_catalog(console), listing, filter, error)))
         return FALSE;
-    if (*filter) {
-        g_autoptr(Sql) sql = page_sql(console_catalog(console), &(Page){listing, filter}, error);
-        if (!sql)
-            return FALSE;
-    }
     console_go(console, listing->screen->name, NULL, filter);
     return TRUE;
 }

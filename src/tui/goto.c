@@ -132,9 +132,7 @@ static gboolean open_screen(Console *console, const char *name, const char *type
 {
     const Listing *listing = catalog_find(console_catalog(console), name, error);
     g_autofree char *filter = listing ? saved_expand(console->saved, listing, typed, error) : NULL;
-    g_autoptr(Sql) checked =
-        filter && *filter ? page_sql(console_catalog(console), &(Page){listing, filter}, error) : NULL;
-    if (!filter || (*filter && !checked))
+    if (!filter || (*filter && !page_check(console_catalog(console), listing, filter, error)))
         return FALSE;
     guint kept = listing->screen->is_overview ? 0 : 1;
     while (console->views->len > kept)

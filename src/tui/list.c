@@ -144,12 +144,10 @@ static GStrv complete_filter(View *view, const char *text)
 static gboolean accept_filter(View *view, const char *typed, GError **error)
 {
     g_autofree char *text = saved_expand(view->console->saved, ((List *)view)->listing, typed, error);
-    if (!text)
+    if (!text || !page_check(console_catalog(view->console), ((List *)view)->listing, text, error))
         return FALSE;
-    g_autoptr(Sql) checked = page_sql(console_catalog(view->console), &(Page){((List *)view)->listing, text}, error);
-    if (checked)
-        set_filter((List *)view, text);
-    return checked != NULL;
+    set_filter((List *)view, text);
+    return TRUE;
 }
 
 static void open_filter(View *view)
@@ -321,11 +319,10 @@ void list_open(Console *console, const Listing *listing, const char *filter)
     const char *const *picks_on = *filter ? NULL : listing->screen->picks_on;
     const Listing *other = picks_on ? catalog_find(console_catalog(console), *picks_on, NULL) : NULL;
     if (other) {
-        /* A source may lack the filter's column. */
-        g_autoptr(Sql) checked = page_sql(console_catalog(console), &(Page){other, picks_on[1]}, NULL);
         list->picks_for = listing;
         listing = other;
-        filter = checked ? picks_on[1] : "";
+        /* A source may lack the filter's column. */
+        filter = page_check(console_catalog(console), other, picks_on[1], NULL) ? picks_on[1] : "";
     }
     list->listing = listing;
     list->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
