@@ -62,21 +62,28 @@ struct Console {
     Rows *counts;   /* for the top line */
     guint awaiting; /* the timer of console_reload_soon() */
     Job *counting;
+    gboolean has_counted;
     Job *errand; /* a search or a login */
     Area body;   /* where screens were last drawn */
     GMainLoop *loop;
     guint drawing;
 };
 
+/* keys.c */
 extern const Binding console_bindings[];
+void keys_press(Key key, void *data); /* a Console */
 
-/* Allocates `size` zeroed bytes that begin with a View, and puts it on top. */
+/* view.c. Allocates `size` zeroed bytes that begin with a View, and puts it on top. */
 void *view_open(Console *console, const ViewKind *kind, gsize size, const char *title);
 void view_close(View *view);
+void view_free(void *data); /* for `closed` */
 
 /* A screen starts each load with the first, and tells how it ended with the second, which returns whether well. */
 void view_load(View *view, const JobKind *kind, void *input);
 gboolean view_loaded(View *view, const GError *error);
+
+/* Whether it is too soon to reload it unasked. */
+gboolean view_is_resting(const View *view);
 
 /* Draws what stands in for content that has not come, and returns whether it did. */
 gboolean view_draw_absence(const View *view, Area area);
@@ -96,6 +103,9 @@ void console_go(Console *console, const char *screen, const char *id, const char
 
 /* After something was changed. */
 void console_reload(Console *console);
+
+/* For a timer, with a Console: reloads whatever is neither loading nor resting. */
+gboolean console_refresh(void *data);
 
 /* Once more in a moment, by when the worker has most likely done what was queued. */
 void console_reload_soon(Console *console);
