@@ -38,11 +38,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Line, line_free)
 /* Copies `text`, which must be safe already. The result lasts until the next piece is added. */
 Piece *line_add(Line *line, const char *text, Style style);
 
+int line_width(const Line *line);
+
 /* The line without styles or trailing spaces. The caller frees it. */
 char *line_text(const Line *line);
 
 /* An empty array of Line. */
 GPtrArray *lines_new(void);
+
+/* Appends an empty line, which `lines` owns. */
+Line *lines_add(GPtrArray *lines);
 
 /* Appends any text as a wrapped paragraph. */
 void lines_add_paragraph(GPtrArray *lines, const char *text, Style style, int width);

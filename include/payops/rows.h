@@ -6,6 +6,12 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* The string under `key`; NULL if it is anything else, or `object` is none. */
+static inline const char *member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
 typedef struct Rows Rows;
 
 /* `names` ends with NULL. */

@@ -153,6 +153,10 @@ char *screen_record_name(const Screen *screen, const char *id);
 const Column *column_find(const Column *columns, const char *name);
 const Action *action_find(const Screen *screen, const char *verb);
 
+guint columns_count(const Column *columns);
+gboolean column_holds_money(const Column *column);
+gboolean column_holds_times(const Column *column);
+
 /* Whether people see, and may type, its values as i18n_word() gives them. */
 gboolean column_holds_codes(const Column *column);
 gboolean field_holds_codes(const Field *field);

@@ -25,6 +25,9 @@ Day day_of(gint64 seconds, GTimeZone *zone);
 /* The zone with this IANA name; a usage error if there is none. */
 GTimeZone *zone_find(const char *name, GError **error);
 
+/* A Unix time on the clock of `zone`. NULL outside the years 1 to 9999. */
+GDateTime *time_at(gint64 seconds, GTimeZone *zone);
+
 /* Reads an ISO 8601 or PostgreSQL time with an offset, and moves it to `zone`. NULL for anything else. */
 GDateTime *time_parse(const char *text, GTimeZone *zone);
 

@@ -6,7 +6,7 @@
 
 static const char *text_of(json_t *node, const char *key)
 {
-    const char *text = json_string_value(json_object_get(node, key));
+    const char *text = member_text(node, key);
     return text ? text : "";
 }
 

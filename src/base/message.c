@@ -15,14 +15,14 @@ static char *render_list(json_t *messages, gboolean translated)
 
 static char *render(json_t *message, gboolean translated)
 {
-    const char *template = json_string_value(json_object_get(message, "template"));
+    const char *template = member_text(message, "template");
     if (!template)
         return g_strdup(json_string_value(message));
 
     json_t *args = json_object_get(message, "args");
     GString *text = g_string_new(NULL);
     gsize next = 0;
-    const char *code = json_string_value(json_object_get(message, "code"));
+    const char *code = member_text(message, "code");
     for (const char *at = translated ? i18n_translate_in(code, template) : template; *at; at++) {
         /* A translation may take the arguments in another order, as "%2$s", and show one as a code, with "%w". */
         gboolean numbered = *at == '%' && g_ascii_isdigit(at[1]) && at[2] == '$';

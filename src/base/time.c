@@ -58,6 +58,12 @@ GTimeZone *zone_find(const char *name, GError **error)
     return zone;
 }
 
+GDateTime *time_at(gint64 seconds, GTimeZone *zone)
+{
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(seconds);
+    return utc ? g_date_time_to_timezone(utc, zone) : NULL;
+}
+
 GDateTime *time_parse(const char *text, GTimeZone *zone)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);

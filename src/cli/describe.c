@@ -37,7 +37,7 @@ void describe_command(const Pen *pen, const Command *command)
     pen->usage(g_strchomp(usage));
     pen->text(_(command->help));
     if (command->options && command->options->name)
-        pen->heading(_("Options:"));
+        pen->text(_("Options:"));
     describe_options(pen, command->options);
 }
 
@@ -90,8 +90,7 @@ static char *column_meaning(const Column *column)
     const char *title = *column->title ? _(column->title) : column->name;
     if (column->type == COLUMN_FLAG)
         return g_strconcat(title, ": yes, no", NULL);
-    gboolean is_time = column->type == COLUMN_TIME || column->type == COLUMN_AGE;
-    return is_time ? g_strdup_printf(_("%s: a day or a time"), title) : g_strdup(title);
+    return column_holds_times(column) ? g_strdup_printf(_("%s: a day or a time"), title) : g_strdup(title);
 }
 
 static void describe_filters(const Pen *pen, const Screen *screen)
@@ -100,7 +99,7 @@ static void describe_filters(const Pen *pen, const Screen *screen)
     g_autofree char *note = needs ? g_strdup_printf(_("Its list needs a filter on one of: %s"), needs) : NULL;
     if (note)
         pen->text(note);
-    pen->heading(_("Fields, as in FIELD:a,b FIELD>=100 FIELD:FROM..TO -FIELD:a"));
+    pen->text(_("Fields, as in FIELD:a,b FIELD>=100 FIELD:FROM..TO -FIELD:a"));
     for (const Column *column = screen->columns; column->name; column++) {
         g_autofree char *meaning = column_meaning(column);
         pen->entry(column->name, meaning);
@@ -129,7 +128,7 @@ void describe_screen(const Pen *pen, const Screen *screen)
     if (!screen->is_overview)
         describe_filters(pen, screen);
     if (screen->actions)
-        pen->heading(_("Actions, on ids or on all that a filter finds:"));
+        pen->text(_("Actions, on ids or on all that a filter finds:"));
     for (const Action *action = screen->actions; action && action->verb; action++) {
         g_autofree char *term = action_usage(action);
         g_autoptr(GString) meaning = g_string_new(_(action->help));

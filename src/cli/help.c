@@ -56,7 +56,7 @@ static void print_entry(const char *term, const char *meaning)
     print_wrapped(lead, TERM_WIDTH + 4, meaning);
 }
 
-static const Pen pen = {print_usage, print_text, print_text, print_entry};
+static const Pen pen = {print_usage, print_text, print_entry};
 
 static void print_options(const char *heading, const Option *options)
 {

@@ -45,7 +45,7 @@ static void print_entry(const char *term, const char *meaning)
     print_line(meaning, 'R');
 }
 
-static const Pen pen = {print_usage, print_text, print_text, print_entry};
+static const Pen pen = {print_usage, print_text, print_entry};
 
 static void print_commands(void)
 {

@@ -7,7 +7,6 @@
 typedef struct {
     void (*usage)(const char *line); /* begins a topic */
     void (*text)(const char *paragraph);
-    void (*heading)(const char *title);
     void (*entry)(const char *term, const char *meaning);
 } Pen;
 

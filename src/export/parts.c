@@ -25,10 +25,8 @@ static gboolean write_page(Rows *rows, void *output, GError **error)
 static gboolean copy_lines(Rows *rows, void *output, GError **error)
 {
     g_autoptr(GPtrArray) lines = lines_new();
-    for (guint row = 0; row < rows_count(rows); row++) {
-        g_ptr_array_add(lines, line_new());
-        line_add(lines->pdata[row], rows_get(rows, row, "line"), STYLE_PLAIN);
-    }
+    for (guint row = 0; row < rows_count(rows); row++)
+        line_add(lines_add(lines), rows_get(rows, row, "line"), STYLE_PLAIN);
     return count_page(output, rows, error) && write_lines(((Output *)output)->stream, lines, error);
 }
 

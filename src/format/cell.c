@@ -198,8 +198,8 @@ void cell_link(Piece *piece, const Column *column, const Rows *rows, guint row, 
 
 gboolean cell_is_numeric(const Column *column)
 {
-    return column->type == COLUMN_AMOUNT || column->type == COLUMN_FIGURE || column->type == COLUMN_NUMBER ||
-           column->type == COLUMN_DECIMAL || column->type == COLUMN_AGE;
+    return column_holds_money(column) || column->type == COLUMN_NUMBER || column->type == COLUMN_DECIMAL ||
+           column->type == COLUMN_AGE;
 }
 
 char *cell_title(const Column *column)

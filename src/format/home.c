@@ -57,11 +57,11 @@ static void add_alerts(GPtrArray *lines, const Rows *alerts, int width)
     Style style = is_firing ? STYLE_BAD : STYLE_WARNING;
     g_autofree char *title = g_strconcat(_("Alerts"), " ", rows_get(alerts, 0, "alerts"), NULL);
     g_autofree char *summary = message_text(rows_get(alerts, 0, "summary"));
-    Line *line = panel_line(lines);
+    Line *line = lines_add(lines);
     line_add(line, "● ", style);
     panel_link(line_add(line, title, style), "alerts", is_firing ? "active:yes state:firing" : "active:yes");
     line_add(line, "  ", STYLE_PLAIN);
-    g_autofree char *cut = panel_name(summary, width - panel_width(line));
+    g_autofree char *cut = panel_name(summary, width - line_width(line));
     line_add(line, cut, STYLE_PLAIN);
 }
 
@@ -74,7 +74,7 @@ static GPtrArray *banner(const Document *document, int width, LoadWay way)
         return lines;
     g_autofree char *news = statement_news(statements);
     g_autofree char *cut = panel_name(news, width - 2);
-    Line *line = panel_line(lines);
+    Line *line = lines_add(lines);
     line_add(line, "● ", STYLE_WARNING);
     Piece *piece = line_add(line, cut, STYLE_WARNING);
     if (missing_count(statements) > 1)
@@ -82,9 +82,9 @@ static GPtrArray *banner(const Document *document, int width, LoadWay way)
     if (way == LOAD_NOT || !rows_is_true(rows_named(document, "volume"), 0, "may_load"))
         return lines;
     const char *hint = way == LOAD_BY_KEY ? _("Press l to load it.") : _("Use payops reconcile.");
-    if (panel_width(line) + 1 + text_width(hint) > width)
-        line = panel_line(lines);
-    panel_pad(line, MAX(panel_width(line) + 1, 2));
+    if (line_width(line) + 1 + text_width(hint) > width)
+        line = lines_add(lines);
+    panel_pad(line, MAX(line_width(line) + 1, 2));
     line_add(line, hint, STYLE_STRONG);
     return lines;
 }
@@ -93,7 +93,7 @@ static GPtrArray *banner(const Document *document, int width, LoadWay way)
 static void stack(GPtrArray *lines, GPtrArray *panel)
 {
     if (lines->len && panel->len)
-        panel_line(lines);
+        lines_add(lines);
     g_ptr_array_extend_and_steal(lines, panel);
 }
 

@@ -9,13 +9,6 @@
 #define MOST_PAIRS_ACROSS 3
 #define NARROWEST_PAIR 38
 
-static Line *add_line(GPtrArray *lines)
-{
-    Line *line = line_new();
-    g_ptr_array_add(lines, line);
-    return line;
-}
-
 static void add_spaces(Line *line, int count)
 {
     g_autofree char *spaces = g_strnfill(MAX(count, 0), ' ');
@@ -26,7 +19,7 @@ static void add_spaces(Line *line, int count)
 static gboolean is_said_by_amount(const Block *block, const Column *column)
 {
     for (const Column *other = block->columns; other->name; other++)
-        if ((other->type == COLUMN_AMOUNT || other->type == COLUMN_FIGURE) && rows_get(block->rows, 0, other->name) &&
+        if (column_holds_money(other) && rows_get(block->rows, 0, other->name) &&
             g_str_equal(other->currency ? other->currency : "currency", column->name))
             return TRUE;
     return FALSE;
@@ -88,7 +81,7 @@ static void layout_fields(const Block *block, const GArray *pairs, const Look *l
         if (placed++ % across)
             add_spaces(line, left + PAIR_GAP);
         else
-            line = add_line(lines);
+            line = lines_add(lines);
         add_pair(line, block, pair, label_width, pair->value, TRUE);
         left = room - text_width(pair->value);
     }
@@ -98,7 +91,7 @@ static void layout_fields(const Block *block, const GArray *pairs, const Look *l
             continue;
         g_auto(GStrv) parts = text_wrap(pair->value, look->width ? look->width - label_width : G_MAXINT);
         for (GStrv part = parts; *part; part++)
-            add_pair(add_line(lines), block, pair, label_width, *part, part == parts);
+            add_pair(lines_add(lines), block, pair, label_width, *part, part == parts);
     }
 }
 
@@ -138,7 +131,7 @@ static void layout_table(const Block *block, const Table *table, GPtrArray *line
             link_to_record(last, block, row);
     }
     if (block->cut_short)
-        line_add(add_line(lines), "…", STYLE_FAINT);
+        line_add(lines_add(lines), "…", STYLE_FAINT);
 }
 
 static void layout_notes(const Block *block, const Look *look, GPtrArray *lines)
@@ -153,7 +146,7 @@ static void layout_notes(const Block *block, const Look *look, GPtrArray *lines)
 /* Figures that seem not to add up must say why. The rows of another screen lead to all their columns. */
 static void layout_title(const Block *block, const Table *table, const Look *look, GPtrArray *lines)
 {
-    Line *line = add_line(lines);
+    Line *line = lines_add(lines);
     Piece *title = line_add(line, _(block->title), STYLE_STRONG);
     title->screen = g_strdup(block->more_screen);
     title->filter = g_strdup(block->more_filter);
@@ -175,7 +168,7 @@ static void layout_block(const Block *block, const Look *look, gboolean more, GP
     if (!rows_count(block->rows) || (pairs && !pairs->len))
         return;
     if (lines->len && !look->dense)
-        add_line(lines);
+        lines_add(lines);
     g_autoptr(Table) table = block->kind == BLOCK_TABLE ? fitted_table(block, look) : NULL;
     if (block->title && !look->terse)
         layout_title(block, table, look, lines);

@@ -31,6 +31,14 @@ Piece *line_add(Line *line, const char *text, Style style)
     return &g_array_index(line, Piece, line->len - 1);
 }
 
+int line_width(const Line *line)
+{
+    int width = 0;
+    for (guint i = 0; i < line->len; i++)
+        width += text_width(g_array_index(line, Piece, i).text);
+    return width;
+}
+
 char *line_text(const Line *line)
 {
     GString *text = g_string_new(NULL);
@@ -44,13 +52,17 @@ GPtrArray *lines_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)line_free);
 }
 
+Line *lines_add(GPtrArray *lines)
+{
+    Line *line = line_new();
+    g_ptr_array_add(lines, line);
+    return line;
+}
+
 void lines_add_paragraph(GPtrArray *lines, const char *text, Style style, int width)
 {
     g_autofree char *visible = text_visible(text);
     g_auto(GStrv) parts = text_wrap(visible, width ? width : G_MAXINT);
-    for (GStrv part = parts; *part; part++) {
-        Line *line = line_new();
-        line_add(line, *part, style);
-        g_ptr_array_add(lines, line);
-    }
+    for (GStrv part = parts; *part; part++)
+        line_add(lines_add(lines), *part, style);
 }

@@ -3,30 +3,16 @@
 #include "payops/money.h"
 #include "payops/text.h"
 
-Line *panel_line(GPtrArray *lines)
-{
-    g_ptr_array_add(lines, line_new());
-    return lines->pdata[lines->len - 1];
-}
-
-int panel_width(const Line *line)
-{
-    int width = 0;
-    for (guint i = 0; i < line->len; i++)
-        width += text_width(g_array_index(line, Piece, i).text);
-    return width;
-}
-
 void panel_pad(Line *line, int column)
 {
-    g_autofree char *spaces = g_strnfill(MAX(column - panel_width(line), 0), ' ');
+    g_autofree char *spaces = g_strnfill(MAX(column - line_width(line), 0), ' ');
     line_add(line, spaces, STYLE_PLAIN);
 }
 
 void panel_rule(Line *line, int column)
 {
     g_autoptr(GString) rule = g_string_new(NULL);
-    int room = column - panel_width(line);
+    int room = column - line_width(line);
     for (int i = 0; i < room; i++)
         g_string_append(rule, i == 0 || i == room - 1 ? " " : "─");
     line_add(line, rule->str, STYLE_FAINT);
@@ -52,7 +38,7 @@ void panel_link(Piece *piece, const char *screen, const char *filter)
 
 Line *panel_title(GPtrArray *lines, const char *title, const char *screen, const char *filter)
 {
-    Line *line = panel_line(lines);
+    Line *line = lines_add(lines);
     panel_link(line_add(line, title, STYLE_STRONG), screen, filter);
     return line;
 }
@@ -60,7 +46,7 @@ Line *panel_title(GPtrArray *lines, const char *title, const char *screen, const
 void panel_beside(GPtrArray *left, int column, GPtrArray *right)
 {
     for (guint i = 0; i < right->len; i++) {
-        Line *line = i < left->len ? left->pdata[i] : panel_line(left);
+        Line *line = i < left->len ? left->pdata[i] : lines_add(left);
         gsize count = 0;
         g_autofree Piece *pieces = g_array_steal(right->pdata[i], &count);
         panel_pad(line, column);

@@ -3,11 +3,6 @@
 
 #include "payops/layout.h"
 
-/* Appends an empty line, which `lines` owns. */
-Line *panel_line(GPtrArray *lines);
-
-int panel_width(const Line *line);
-
 /* Fills the line up to `column`, with spaces or with a rule that leaves a space at either end. */
 void panel_pad(Line *line, int column);
 void panel_rule(Line *line, int column);

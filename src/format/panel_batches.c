@@ -27,7 +27,7 @@ static void add_day(Line *line, int end, const Rows *batches, guint row)
 static Line *add_channel(GPtrArray *lines, const char *channel)
 {
     g_autofree char *name = panel_name(channel, WIDEST_NAME);
-    Line *line = panel_line(lines);
+    Line *line = lines_add(lines);
     line_add(line, name, STYLE_PLAIN);
     return line;
 }
@@ -37,7 +37,7 @@ static void add_legend(GPtrArray *lines, int width)
 {
     const char *legend = _("✓ clean  ? missing  N open errors");
     Line *head = lines->pdata[0];
-    if (panel_width(head) + CELL + text_width(legend) <= width) {
+    if (line_width(head) + CELL + text_width(legend) <= width) {
         panel_rule(head, width - text_width(legend));
         line_add(head, legend, STYLE_FAINT);
     } else {
@@ -50,7 +50,7 @@ GPtrArray *panel_batches(const Rows *batches, const Rows *statements, int width)
 {
     GPtrArray *lines = lines_new();
     Line *head = panel_title(lines, _("Batches"), "batches", "");
-    int name_width = panel_width(head);
+    int name_width = line_width(head);
     Day first = G_MAXINT32;
     Day last = DAY_NONE;
     for (guint row = 0; row < rows_count(batches); row++) {
@@ -85,7 +85,7 @@ GPtrArray *panel_batches(const Rows *batches, const Rows *statements, int width)
         if (rows_get(statements, row, "date"))
             continue;
         line = add_channel(lines, rows_get(statements, row, "channel"));
-        panel_pad(line, MAX(name_width, panel_width(line)) + 2);
+        panel_pad(line, MAX(name_width, line_width(line)) + 2);
         line_add(line, _("none yet"), STYLE_FAINT);
     }
     if (days)

@@ -164,7 +164,7 @@ GPtrArray *panel_tally(const Tally *tally, const Rows *waiting, int width)
     }
     panel_rule_out(head, width);
     for (guint i = 0; i < groups->len; i++)
-        add_group(&sums, &g_array_index(groups, Group, i), count_end, width, panel_line(lines));
+        add_group(&sums, &g_array_index(groups, Group, i), count_end, width, lines_add(lines));
     if (!groups->len)
         lines_add_paragraph(lines, _(tally->empty), STYLE_FAINT, width);
     return lines;

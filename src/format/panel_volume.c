@@ -118,14 +118,14 @@ static void add_channel(GPtrArray *lines, const Chart *chart, guint row)
     Bar rate[BARS];
     measure_bars(chart, row, volume, rate);
     for (int level = chart->tall - 1; level > 0; level--) {
-        Line *line = panel_line(lines);
+        Line *line = lines_add(lines);
         add_bars(line, chart, chart->volume_start, volume, level);
         add_bars(line, chart, chart->rate_start, rate, level);
     }
     const Rows *rows = chart->channels;
     g_autofree char *name = channel_name(chart, row);
     g_autofree char *count = panel_count(rows_number(rows, row, "orders"), FALSE);
-    Line *line = panel_line(lines);
+    Line *line = lines_add(lines);
     line_add(line, name, STYLE_PLAIN);
     add_bars(line, chart, chart->volume_start, volume, 0);
     link_orders(panel_right(line, chart->count_end, count, STYLE_PLAIN), chart, row, NULL);
@@ -187,12 +187,12 @@ static void add_header(GPtrArray *lines, const Chart *chart, int end)
 {
     Line *line = lines->pdata[0];
     const char *rate = _("Success rate");
-    if (!chart->amount_end && panel_width(line) < chart->rate_start && chart->rate_start + text_width(rate) < end) {
+    if (!chart->amount_end && line_width(line) < chart->rate_start && chart->rate_start + text_width(rate) < end) {
         panel_rule(line, chart->rate_start);
         line_add(line, rate, STYLE_STRONG);
         return;
     }
-    line = panel_line(lines);
+    line = lines_add(lines);
     panel_pad(line, chart->volume_start);
     line_add(line, _("Volume"), STYLE_FAINT);
     panel_pad(line, chart->rate_start);

@@ -63,8 +63,7 @@ void table_measure(Table *table, const Rows *rows, guint row)
         g_autofree char *text = cell_shown(slot->column, rows, row, &table->look, TRUE);
         gboolean is_awaited = slot->column->is_slow && rows_column(rows, slot->column->name) < 0;
         slot->needed = MAX(slot->needed, is_awaited ? AWAITED_WIDTH : text_width(text));
-        gboolean is_money = slot->column->type == COLUMN_AMOUNT || slot->column->type == COLUMN_FIGURE;
-        slot->has_money |= is_money && strpbrk(text, "123456789");
+        slot->has_money |= column_holds_money(slot->column) && strpbrk(text, "123456789");
     }
 }
 
@@ -200,8 +199,7 @@ void table_add_row(const Table *table, const Rows *rows, guint row, gboolean wra
         height = MAX(height, g_strv_length(parts));
     }
     for (guint part = 0; part < height; part++) {
-        Line *line = line_new();
-        g_ptr_array_add(lines, line);
+        Line *line = lines_add(lines);
         FOR_SLOTS (slot, table) {
             GStrv parts = cells->pdata[slot - table->slots];
             const char *text = part < g_strv_length(parts) ? parts[part] : "";

@@ -26,9 +26,7 @@ struct Cells {
 
 Cells *cells_new(const Column *columns, const Rows *rows, const Look *look)
 {
-    guint count = 0;
-    while (columns[count].name)
-        count++;
+    guint count = columns_count(columns);
     Cells *cells = g_new(Cells, 1);
     *cells = (Cells){
         columns, rows, look, count, rows_column(rows, "currency"), g_new(Place, count), g_new(const char *, count)};

@@ -81,11 +81,6 @@ static void make_formats(Workbook *book, Formats *set)
     }
 }
 
-static gboolean is_time(const Column *column)
-{
-    return column->type == COLUMN_TIME || column->type == COLUMN_AGE;
-}
-
 /* Excel would read _x0041_ as "A", and XML has no U+FFFE or U+FFFF. The library escapes only control characters. */
 static char *escaped(const char *text)
 {
@@ -106,7 +101,7 @@ static lxw_error write_text(Workbook *book, lxw_col_t place, const char *text, l
 static void write_heading(Workbook *book, lxw_col_t place, const Column *column)
 {
     const char *name = book->kind != SHEET_LIST && *column->title ? _(column->title) : column->name;
-    g_autofree char *heading = is_time(column)
+    g_autofree char *heading = column_holds_times(column)
                                    ? g_strdup_printf("%s (%s)", name, g_time_zone_get_identifier(book->look->zone))
                                    : g_strdup(name);
     gboolean is_over_figures = book->kind == SHEET_PART && cell_is_numeric(column);
@@ -178,9 +173,7 @@ gboolean xlsx_begin_sheet(Workbook *book, SheetKind kind, const char *title, con
     book->kind = kind;
     book->columns = columns;
     book->rows = 0;
-    book->width = kind == SHEET_FIELDS ? 2 : 0;
-    while (kind != SHEET_FIELDS && columns[book->width].name)
-        book->width++;
+    book->width = kind == SHEET_FIELDS ? 2 : columns_count(columns);
     book->widths = g_new0(int, book->width);
     if (kind != SHEET_LIST) {
         worksheet_set_landscape(book->sheet);
@@ -216,7 +209,7 @@ static lxw_format *format_as_number(const Formats *set, const Column *column, co
 static gboolean read_moment(const Column *column, const char *text, lxw_datetime *moment)
 {
     struct tm parts = {0};
-    const char *rest = is_time(column)               ? strptime(text, "%Y-%m-%dT%T", &parts)
+    const char *rest = column_holds_times(column)    ? strptime(text, "%Y-%m-%dT%T", &parts)
                        : column->type == COLUMN_DATE ? strptime(text, "%Y-%m-%d", &parts)
                                                      : NULL;
     if (!rest || *rest == ' ' || parts.tm_year + 1900 < FIRST_YEAR)
@@ -233,13 +226,13 @@ static lxw_error write_value(Workbook *book, const Formats *set, lxw_col_t place
     lxw_format *numeric = format_as_number(set, column, text);
     lxw_datetime moment;
     if (book->rows <= MEASURED_ROWS || set == &book->totals)
-        book->widths[place] =
-            MAX(book->widths[place], is_time(column) ? TIME_WIDTH : text_width(text) * (numeric ? 4 : 3) / 3);
+        book->widths[place] = MAX(book->widths[place],
+                                  column_holds_times(column) ? TIME_WIDTH : text_width(text) * (numeric ? 4 : 3) / 3);
     if (numeric)
         return worksheet_write_number(book->sheet, book->rows, place, g_ascii_strtod(text, NULL), numeric);
     if (read_moment(column, text, &moment))
         return worksheet_write_datetime(book->sheet, book->rows, place, &moment,
-                                        is_time(column) ? set->time : set->date);
+                                        column_holds_times(column) ? set->time : set->date);
     if (column->type == COLUMN_FLAG)
         return worksheet_write_boolean(book->sheet, book->rows, place, *text == 't', NULL);
     return write_text(book, place, text, set->text);

@@ -53,7 +53,7 @@ void request_set(Request *request, const char *name, const char *value)
 
 gboolean request_needs(const Request *request, const Field *field)
 {
-    const char *other = field->needed ? json_string_value(json_object_get(request->args, field->needed[0])) : NULL;
+    const char *other = field->needed ? member_text(request->args, field->needed[0]) : NULL;
     return !field->needed || (other && g_strv_contains(field->needed + 1, other));
 }
 
@@ -127,7 +127,7 @@ Preview *action_preview(Db *db, const Request *request, GError **error)
     Preview *preview = g_new0(Preview, 1);
     preview->document = document_new();
     preview->records = rows_from_json(json_object_get(found, "records"));
-    preview->confirm_amount = g_strdup(json_string_value(json_object_get(found, "confirm_amount")));
+    preview->confirm_amount = g_strdup(member_text(found, "confirm_amount"));
     describe_effects(preview->document, found);
     describe_refusals(preview);
     return preview;

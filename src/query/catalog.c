@@ -1,18 +1,13 @@
 #include "payops/catalog.h"
 
 #include "custom.h"
+#include "native.h"
 #include "payops/error.h"
 #include "payops/install.h"
 #include "payops/saved.h"
 #include "payops/time.h"
 
 #define VERSION_QUERY "select version from payops.installation_state"
-
-static void native_free(void *data)
-{
-    g_strfreev(((Native *)data)->labels);
-    g_free(data);
-}
 
 static void listing_free(void *data)
 {
@@ -50,41 +45,8 @@ void catalog_unref(Catalog *catalog)
 
 static const char *keep(Catalog *catalog, json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = member_text(object, key);
     return text ? g_string_chunk_insert_const(catalog->strings, text) : NULL;
-}
-
-typedef struct {
-    const char *kind; /* as payops.describe() names it */
-    NativeKind native;
-    ColumnType shown_as; /* where no descriptor says */
-} Kind;
-
-static const Kind *kind_of(json_t *column)
-{
-    static const Kind kinds[] = {
-        {"text", NATIVE_TEXT, COLUMN_TEXT},  {"integer", NATIVE_INTEGER, COLUMN_NUMBER},
-        {"uuid", NATIVE_UUID, COLUMN_WORD},  {"enum", NATIVE_ENUM, COLUMN_WORD},
-        {"time", NATIVE_OTHER, COLUMN_TIME}, {"zoneless", NATIVE_ZONELESS, COLUMN_TIME},
-        {"date", NATIVE_OTHER, COLUMN_DATE}, {"flag", NATIVE_OTHER, COLUMN_FLAG},
-        {"json", NATIVE_OTHER, COLUMN_JSON}, {NULL, NATIVE_OTHER, COLUMN_TEXT},
-    };
-    const Kind *kind = kinds;
-    while (kind->kind && g_strcmp0(kind->kind, json_string_value(json_object_get(column, "kind"))) != 0)
-        kind++;
-    return kind;
-}
-
-static Native *native_new(json_t *column)
-{
-    json_t *labels = json_object_get(column, "labels");
-    Native *native = g_new(Native, 1);
-    gboolean is_numeric = g_strcmp0(json_string_value(json_object_get(column, "type")), "numeric") == 0;
-    native->kind = is_numeric ? NATIVE_NUMERIC : kind_of(column)->native;
-    native->labels = g_new0(char *, json_array_size(labels) + 1);
-    for (gsize i = 0; i < json_array_size(labels); i++)
-        native->labels[i] = g_strdup(json_string_value(json_array_get(labels, i)));
-    return native;
 }
 
 static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
@@ -119,7 +81,7 @@ static Listing *merge(Catalog *catalog, const Screen *screen, json_t *relation)
     /* The further columns of a team's view are there to be seen; those of our own serve links and keys. */
     for (gsize i = 0; of_source && i < json_array_size(found); i++) {
         const char *name = keep(catalog, json_array_get(found, i), "name");
-        Column further = {name, name, kind_of(json_array_get(found, i))->shown_as, RANK_MORE};
+        Column further = {name, name, native_shown_as(json_array_get(found, i)), RANK_MORE};
         gboolean said_already = g_str_equal(name, "status") && listing->maps_state && !listing->states;
         if (!column_find(screen->columns, name) && !said_already)
             g_array_append_val(columns, further);

@@ -4,15 +4,11 @@
 
 #include <string.h>
 
+#include "native.h"
 #include "payops/sort.h"
 
 /* Leaves room for a suffix within PostgreSQL's 63. */
 #define LONGEST_NAME 56
-
-static const char *text_of(json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 /* In lower case, with one _ for each run of anything but letters and digits, and numbered if it is taken. */
 static const char *plain_name(GStringChunk *strings, GHashTable *taken, const char *prefix, const char *given)
@@ -39,7 +35,7 @@ static const char *plain_name(GStringChunk *strings, GHashTable *taken, const ch
 
 const char *custom_name(GStringChunk *strings, GHashTable *taken, json_t *view)
 {
-    return plain_name(strings, taken, CUSTOM_PREFIX, text_of(view, "name"));
+    return plain_name(strings, taken, CUSTOM_PREFIX, member_text(view, "name"));
 }
 
 /* "payer_name" reads as "Payer name". */
@@ -53,7 +49,7 @@ static const char *title_of(GStringChunk *strings, const char *given)
 static json_t *column_named(json_t *columns, const char *name)
 {
     for (gsize i = 0; i < json_array_size(columns); i++)
-        if (g_str_equal(text_of(json_array_get(columns, i), "name"), name))
+        if (g_str_equal(member_text(json_array_get(columns, i), "name"), name))
             return json_array_get(columns, i);
     return NULL;
 }
@@ -65,28 +61,18 @@ static gboolean is_among(const char *word, const char *const *words)
 
 static gboolean is_decimal(json_t *column)
 {
-    return is_among(text_of(column, "type"), WORDS("numeric", "float4", "float8", "money"));
+    return is_among(member_text(column, "type"), WORDS("numeric", "float4", "float8", "money"));
 }
 
 static ColumnType type_of(json_t *column, const char *name)
 {
-    static const struct {
-        const char *kind;
-        ColumnType type;
-    } types[] = {
-        {"integer", COLUMN_NUMBER}, {"uuid", COLUMN_WORD}, {"enum", COLUMN_WORD}, {"time", COLUMN_TIME},
-        {"zoneless", COLUMN_TIME},  {"date", COLUMN_DATE}, {"flag", COLUMN_FLAG}, {"json", COLUMN_JSON},
-    };
-    const char *kind = text_of(column, "kind");
+    const char *kind = member_text(column, "kind");
     gboolean is_id = g_str_equal(name, "id") || g_str_has_suffix(name, "_id") || g_str_has_suffix(name, "_no");
     if (is_id && is_among(kind, WORDS("text", "integer")))
         return COLUMN_WORD;
     if (is_among(name, WORDS("state", "status")) && is_among(kind, WORDS("text", "enum")))
         return COLUMN_STATE;
-    for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
-        if (g_strcmp0(kind, types[i].kind) == 0)
-            return types[i].type;
-    return is_decimal(column) ? COLUMN_DECIMAL : COLUMN_TEXT;
+    return is_decimal(column) ? COLUMN_DECIMAL : native_shown_as(column);
 }
 
 /* A number is money only where the names say so, and the view has its currency. */
@@ -122,9 +108,9 @@ static const char *link_of(const char *name)
 /* A type that filters know nothing of, such as an array or an interval, is read as its text. */
 static void add_to_select(Sql *select, json_t *column, const char *name)
 {
-    gboolean is_known = text_of(column, "kind") != NULL;
+    gboolean is_known = member_text(column, "kind") != NULL;
     sql_add(select, "v.");
-    sql_add_name(select, text_of(column, "name"));
+    sql_add_name(select, member_text(column, "name"));
     sql_add(select, "%s as ", is_known ? "" : is_decimal(column) ? "::numeric" : "::text");
     sql_add_name(select, name);
     if (!is_known && !is_decimal(column))
@@ -137,8 +123,9 @@ Screen *custom_new(GStringChunk *strings, const char *name, json_t *view)
     static const char *const by_time[] = {"created_at", "id", NULL};
     json_t *found = json_object_get(view, "columns");
     json_t *id = column_named(found, "id");
-    gboolean has_id = is_among(text_of(id, "kind"), WORDS("text", "integer", "uuid"));
-    gboolean has_time = is_among(text_of(column_named(found, "created_at"), "kind"), WORDS("time", "zoneless", "date"));
+    gboolean has_id = is_among(member_text(id, "kind"), WORDS("text", "integer", "uuid"));
+    gboolean has_time =
+        is_among(member_text(column_named(found, "created_at"), "kind"), WORDS("time", "zoneless", "date"));
     json_t *time = has_id && has_time ? column_named(found, "created_at") : NULL;
 
     /* These mean something to every list. */
@@ -152,7 +139,7 @@ Screen *custom_new(GStringChunk *strings, const char *name, json_t *view)
         g_array_append_vals(columns, &(Column){"id", N_("Row"), COLUMN_NUMBER, 1}, 1);
     for (gsize i = 0; i < json_array_size(found); i++) {
         json_t *column = json_array_get(found, i);
-        const char *given = text_of(column, "name");
+        const char *given = member_text(column, "name");
         const char *plain = column == id && has_id ? "id"
                             : column == time       ? "created_at"
                                                    : plain_name(strings, taken, "", given);
@@ -161,15 +148,16 @@ Screen *custom_new(GStringChunk *strings, const char *name, json_t *view)
         sql_add(select, "%s", i ? ", " : "");
         add_to_select(select, column, plain);
     }
-    sql_add(select, " from %s v)", text_of(view, "relation"));
+    sql_add(select, " from %s v)", member_text(view, "relation"));
     if (!has_id)
         json_array_append_new(found, json_pack("{ss ss}", "name", "id", "kind", "integer"));
     find_amounts((Column *)(void *)columns->data);
 
     Screen screen = {
         .name = name,
-        .title = title_of(strings, text_of(view, "name")),
-        .help = g_string_chunk_insert_const(strings, text_of(view, text_of(view, "about") ? "about" : "relation")),
+        .title = title_of(strings, member_text(view, "name")),
+        .help =
+            g_string_chunk_insert_const(strings, member_text(view, member_text(view, "about") ? "about" : "relation")),
         .relation = g_string_chunk_insert(strings, select->text->str),
         .columns = (Column *)(void *)g_array_free(columns, FALSE),
         .keys = time ? by_time : by_time + 1,

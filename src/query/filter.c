@@ -160,11 +160,10 @@ static void read_codes(Term *term)
 static gboolean check_values(const Listing *listing, const Term *term, const char *name, GError **error)
 {
     guint count = g_strv_length(term->values);
-    gboolean is_amount = term->column->type == COLUMN_AMOUNT || term->column->type == COLUMN_FIGURE;
     if (term->test == TEST_BETWEEN)
         return (count == 2 && (*term->values[0] || *term->values[1])) ||
                error_set(error, PAYOPS_ERROR_USAGE, _("Write a range as %s:FROM..TO."), name);
-    if (count > 1 && is_amount)
+    if (count > 1 && column_holds_money(term->column))
         return error_set(error, PAYOPS_ERROR_USAGE, _("Write an amount without commas, as in %s:1280.50."), name);
     if (count > 1 && term->test != TEST_IS)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Compare %s with one value."), name);

@@ -71,6 +71,24 @@ const Action *action_find(const Screen *screen, const char *verb)
     return NULL;
 }
 
+guint columns_count(const Column *columns)
+{
+    guint count = 0;
+    while (columns[count].name)
+        count++;
+    return count;
+}
+
+gboolean column_holds_money(const Column *column)
+{
+    return column->type == COLUMN_AMOUNT || column->type == COLUMN_FIGURE;
+}
+
+gboolean column_holds_times(const Column *column)
+{
+    return column->type == COLUMN_TIME || column->type == COLUMN_AGE;
+}
+
 gboolean column_holds_codes(const Column *column)
 {
     return column->type == COLUMN_CODE || column->type == COLUMN_STATE;

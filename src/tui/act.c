@@ -196,7 +196,7 @@ static void add_field(Dialog *dialog, const Field *field, json_t *offered)
     Input *input = dialog_add(dialog, field->name, _(field->title));
     input->holds_codes = field_holds_codes(field);
     input->vocabulary = field->vocabulary;
-    const char *present = json_string_value(json_object_get(offered, field->name));
+    const char *present = member_text(offered, field->name);
     if (present)
         input_set(input, present);
     input->hint = field->hint;

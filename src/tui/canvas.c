@@ -212,6 +212,13 @@ void canvas_line(Area area, int y, const Line *line, int chosen)
     }
 }
 
+int canvas_lines(Area area, int y, const GPtrArray *text)
+{
+    for (guint i = 0; i < text->len; i++)
+        canvas_line(area, y++, text->pdata[i], -1);
+    return y;
+}
+
 Area canvas_box(Area within, int height, int width, const char *title)
 {
     height = MIN(height + 2, within.height);

@@ -32,6 +32,9 @@ void canvas_fill(Area area, int y, int x, const char *character, int pen);
 /* Draws a line's pieces in their styles, with links marked and piece `chosen`, unless it is -1, inverted. */
 void canvas_line(Area area, int y, const Line *line, int chosen);
 
+/* Draws an array of Line from row `y` on, and returns the row after it. */
+int canvas_lines(Area area, int y, const GPtrArray *text);
+
 /* Clears and frames a box of this inner size in the middle of `within`, and returns its inside. */
 Area canvas_box(Area within, int height, int width, const char *title);
 

@@ -145,8 +145,7 @@ void dialog_draw(View *view, Area area)
     if (below > dialog->scroll)
         canvas_text_right(inside, y, more, STYLE_WARNING);
     y = draw_inputs(dialog, inside, y + (shown > 0));
-    for (guint i = 0; i < status->len; i++)
-        canvas_line(inside, y++, status->pdata[i], -1);
+    y = canvas_lines(inside, y, status);
     if (dialog->working || dialog->finished)
         draw_bar(dialog, inside, y++);
     if (!dialog->working)

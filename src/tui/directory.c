@@ -30,10 +30,9 @@ static void add_names(GPtrArray *lines, const char *title, int indent, const cha
     g_auto(GStrv) parts = text_wrap(visible, width - indent);
     for (GStrv part = parts; *part; part++) {
         g_autofree char *label = text_fit(part == parts ? title : "", indent, FALSE);
-        Line *line = line_new();
+        Line *line = lines_add(lines);
         line_add(line, label, STYLE_STRONG);
         line_add(line, *part, STYLE_PLAIN);
-        g_ptr_array_add(lines, line);
     }
 }
 

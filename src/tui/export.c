@@ -7,6 +7,7 @@
 #include "files.h"
 #include "list.h"
 #include "payops/money.h"
+#include "payops/time.h"
 
 typedef struct {
     Dialog dialog;
@@ -98,8 +99,7 @@ static void submit(Dialog *dialog)
 static char *suggested_name(const Exporting *exporting)
 {
     const Catalog *catalog = console_catalog(exporting->dialog.view.console);
-    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(catalog_now(catalog));
-    g_autoptr(GDateTime) now = g_date_time_to_timezone(utc, catalog->zone);
+    g_autoptr(GDateTime) now = time_at(catalog_now(catalog), catalog->zone);
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
     const char *which = exporting->record ? exporting->record : stamp;
     return g_strdelimit(g_strdup_printf("%s-%s", exporting->listing->screen->name, which), "/.~", '_');

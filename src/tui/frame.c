@@ -1,6 +1,7 @@
 /* What surrounds every screen: who and where on top, then the breadcrumbs, and notices and the key bar below. */
 #include "console.h"
 #include "payops/text.h"
+#include "payops/time.h"
 
 #define STALLED_AFTER_MS 2000
 #define MOST_NOTICE_LINES 4
@@ -49,9 +50,7 @@ static gboolean is_stale(const View *screen)
 static char *freshness(const Console *console, const View *screen)
 {
     const Catalog *catalog = console_catalog(console);
-    g_autoptr(GDateTime) utc =
-        g_date_time_new_from_unix_utc(screen->loaded_at ? screen->loaded_at : catalog_now(catalog));
-    g_autoptr(GDateTime) local = g_date_time_to_timezone(utc, catalog->zone);
+    g_autoptr(GDateTime) local = time_at(screen->loaded_at ? screen->loaded_at : catalog_now(catalog), catalog->zone);
     g_autofree char *time = g_date_time_format(local, "%T %:::z");
     g_autofree char *summary = screen->kind->summary && screen->loaded_at ? screen->kind->summary(screen) : NULL;
     if (is_stale(screen))
@@ -134,10 +133,9 @@ void frame_draw(Console *console)
         screen->kind->draw(screen, console->body);
         draw_identity(console, whole);
         draw_breadcrumbs(console, whole);
-        for (guint i = 0; top == screen && i < notice->len; i++)
-            canvas_line((Area){2 + console->body.height, 1, (int)notice->len, whole.width - 2}, (int)i,
-                        notice->pdata[i], -1);
-        if (top != screen)
+        if (top == screen)
+            canvas_lines((Area){2 + console->body.height, 1, (int)notice->len, whole.width - 2}, 0, notice);
+        else
             top->kind->draw(top, (Area){1, 0, whole.height - 2, whole.width});
         /* Last, as a box knows whether a link is in sight only once it is drawn. */
         draw_key_bar(console, (Area){whole.height - 1, 0, 1, whole.width});

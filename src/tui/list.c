@@ -181,9 +181,7 @@ static void jump(List *list, gboolean to_end)
 
 static void scroll_sideways(List *list, int columns)
 {
-    int count = 0;
-    while (list->listing->columns[count].name)
-        count++;
+    int count = (int)columns_count(list->listing->columns);
     list->shift = CLAMP(list->shift + columns, 0, MAX(count - 2, 0));
     g_clear_pointer(&list->table, table_free);
 }

@@ -48,8 +48,7 @@ static void draw_empty(const List *list, Area area)
                                        : _("There is nothing here.");
     g_autoptr(GPtrArray) lines = lines_new();
     lines_add_paragraph(lines, text, STYLE_FAINT, area.width - 2 * GUTTER);
-    for (guint i = 0; i < lines->len; i++)
-        canvas_line((Area){area.top + 1, GUTTER, area.height - 1, area.width - GUTTER}, (int)i, lines->pdata[i], -1);
+    canvas_lines((Area){area.top, GUTTER, area.height, area.width - GUTTER}, 1, lines);
 }
 
 /* The row is in the list already, so its sections say more than its fields, where it has any. */

@@ -46,7 +46,7 @@ static void add_offer(Menu *menu, const Rows *rows, guint row)
                    rows_is_true(rows, row, "recommended"),       rows_is_true(rows, row, "rowless")};
     /* The offers are the first row's. A missing role holds for the others too; the preview sorts out the rest. */
     g_autoptr(json_t) refusal = offer.refusal ? json_loads(rows_get(rows, row, "refusal"), 0, NULL) : NULL;
-    gboolean lacks_role = g_strcmp0(json_string_value(json_object_get(refusal, "code")), "role_missing") == 0;
+    gboolean lacks_role = g_strcmp0(member_text(refusal, "code"), "role_missing") == 0;
     if (!offer.rowless && !lacks_role && g_strv_length(menu->ids) > 1)
         g_clear_pointer(&offer.refusal, g_free);
     if (console_is_read_only(menu->view.console)) {
@@ -130,8 +130,7 @@ static void draw(View *view, Area area)
     int top = MAX(menu->cursor - shown + 1, 0);
     for (int y = 0; y < shown; y++)
         draw_offer(&g_array_index(menu->offers, Offer, top + y), inside, y, title_width, top + y == menu->cursor);
-    for (guint i = 0; i < why->len; i++)
-        canvas_line(inside, shown + 1 + (int)i, why->pdata[i], -1);
+    canvas_lines(inside, shown + 1, why);
 }
 
 static void *record_refusal(const Worksite *site, void *request, GError **error)

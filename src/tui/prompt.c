@@ -50,8 +50,7 @@ static void draw(View *view, Area area)
     Area panel = {area.top + area.height - height, 0, height, area.width};
     for (int y = 0; y < height; y++)
         canvas_fill(panel, y, 0, y ? " " : "─", y ? STYLE_PLAIN : STYLE_FAINT);
-    for (int y = 1; y < height - 1; y++)
-        canvas_line((Area){panel.top, 1, height, area.width - 2}, y, lines->pdata[y - 1], -1);
+    canvas_lines((Area){panel.top, 1, height - 1, area.width - 2}, 1, lines);
     int x = canvas_text(panel, height - 1, 1, prompt->kind->sign, STYLE_ACCENT | PEN_BOLD);
     Area field = {panel.top + height - 1, x, 1, area.width - x - 1};
     editor_draw(&prompt->editor, field, TRUE, STYLE_PLAIN);

@@ -66,7 +66,6 @@ gboolean view_draw_absence(const View *view, Area area)
         lines_add_paragraph(lines, view->failure->message, STYLE_WARNING, area.width - 6);
     else if (job_age(view->job) > SAY_LOADING_AFTER_MS)
         lines_add_paragraph(lines, _("Loading… Ctrl-C cancels."), STYLE_FAINT, area.width - 6);
-    for (guint i = 0; i < lines->len; i++)
-        canvas_line((Area){area.top, area.left + 3, area.height, area.width - 6}, (int)i + 1, lines->pdata[i], -1);
+    canvas_lines((Area){area.top, area.left + 3, area.height, area.width - 6}, 1, lines);
     return TRUE;
 }

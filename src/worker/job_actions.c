@@ -44,7 +44,7 @@ static char *read_reply(const JobRun *run, const GString *answer)
         return NULL;
     g_autoptr(json_t) known = json_object();
     for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++) {
-        const char *text = json_string_value(json_object_get(reply, KEYS[i]));
+        const char *text = member_text(reply, KEYS[i]);
         gboolean is_free_text = i >= 2;
         g_autofree char *kept = text && is_free_text ? job_redact(run, text) : g_strdup(text);
         if (kept)

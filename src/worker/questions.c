@@ -60,7 +60,7 @@ static char *read_reply(const JobRun *run, const HttpCall *call, GError **fault)
     g_autoptr(json_t) known = json_object();
     for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++)
         json_object_set(known, KEYS[i], json_object_get(reply, KEYS[i]));
-    const char *detail = json_string_value(json_object_get(reply, "detail"));
+    const char *detail = member_text(reply, "detail");
     g_autofree char *without_secrets = detail ? job_redact(run, detail) : NULL;
     if (detail)
         json_object_set_new(known, "detail", json_string(without_secrets));
