@@ -55,6 +55,9 @@ gint64 config_number(ConfigGroup *group, const char *key, gint64 fallback, gint6
 /* In milliseconds, from 250ms, 30s, 5m, 2h or 1d. */
 gint64 config_duration(ConfigGroup *group, const char *key, gint64 fallback, gint64 least, gint64 most);
 
+/* As the file would have it. The caller frees it. */
+char *config_spell_duration(gint64 milliseconds);
+
 /* In bytes, from 512B, 64kB, 10MB or 2GB. */
 gint64 config_size(ConfigGroup *group, const char *key, gint64 fallback);
 

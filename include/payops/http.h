@@ -25,7 +25,6 @@ typedef struct {
     int status;         /* HTTP's. Other protocols give 200, or 404 for a file that is not there. */
     GString *answer;    /* never NULL afterwards */
     gint64 retry_after; /* the endpoint's Retry-After in milliseconds, or 0 */
-    gint64 took;        /* milliseconds */
 } HttpCall;
 
 /* Frees `error` and `answer`. */
@@ -47,13 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
 /* The longest that one call takes, in milliseconds. */
 gint64 endpoint_timeout(const Endpoint *endpoint);
 
-/* FALSE, with a copy of the call's error, if no answer came. */
-gboolean http_call(Endpoint *endpoint, HttpCall *call, GCancellable *cancellable, GError **error);
+/* Makes one call, while no other is under way. Its answer or error is then in `call`. */
+void http_call(Endpoint *endpoint, HttpCall *call, GCancellable *cancellable);
 
-/* Makes the calls in order, up to `parallel` at a time. Each gets its own answer or error. */
-void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint parallel, GCancellable *cancellable);
-
-/* Calls one by one. `call` stays where it is until one of the next two returns it. `parallel` connections are kept. */
+/* Begins one of several. `call` stays put until one of the next two returns it. `parallel` connections are kept. */
 void http_start(Endpoint *endpoint, HttpCall *call, guint parallel);
 
 /* A started call that has ended. NULL if none is left, none ends within `milliseconds`, or on cancelling. */
@@ -62,5 +58,5 @@ HttpCall *http_next(Endpoint *endpoint, gint64 milliseconds, GCancellable *cance
 /* Any started call, cancelled unless it has ended; NULL if none is left. */
 HttpCall *http_abandon(Endpoint *endpoint);
 
-/* An error that names the status, unless it is 2xx. */
+/* A copy of the call's error, or one that names the status, unless that is 2xx. */
 gboolean http_succeeded(const HttpCall *call, GError **error);

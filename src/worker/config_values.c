@@ -66,6 +66,11 @@ gint64 config_duration(ConfigGroup *group, const char *key, gint64 fallback, gin
     return measure(group, key, DURATIONS, fallback, least, most);
 }
 
+char *config_spell_duration(gint64 milliseconds)
+{
+    return in_units(milliseconds, DURATIONS);
+}
+
 gint64 config_size(ConfigGroup *group, const char *key, gint64 fallback)
 {
     return measure(group, key, SIZES, fallback, 1, (gint64)1 << 40);

@@ -66,7 +66,7 @@ static gboolean transfer(JobRun *run, Endpoint *endpoint, DueDay *day, const cha
     g_auto(GStrv) date = g_strsplit(day->text, "-", 3);
     call.values = (const char *const[]){"date",  day->text, "yyyy",  date[0], "yy", date[0] + 2, "mm",
                                         date[1], "dd",      date[2], "part",  part, NULL};
-    http_call_all(endpoint, &call, 1, 1, job_cancellable(run));
+    http_call(endpoint, &call, job_cancellable(run));
     day->is_unreachable = call.error && !call.sent;
     gboolean done = FALSE;
     /* Only 200 is the whole file: 202 is a promise of it, and 206 a part. */

@@ -246,7 +246,6 @@ static gboolean conclude(Transfer *transfer, CURLcode code)
     else if (!call->error)
         call->status = transfer->endpoint->protocol == PROTOCOL_HTTP ? (int)status : 200;
     call->retry_after = CLAMP(seconds, 0, 24 * HOUR / SECOND) * SECOND;
-    call->took = elapsed(transfer);
     release(transfer);
     return TRUE;
 }
@@ -265,18 +264,11 @@ static void advance(Endpoint *endpoint)
     }
 }
 
-static void reset(HttpCall *call)
-{
-    http_call_clear(call);
-    call->answer = g_string_new(NULL);
-    call->status = call->sent = 0;
-}
-
 void http_start(Endpoint *endpoint, HttpCall *call, guint parallel)
 {
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){.endpoint = endpoint, .call = call};
-    reset(call);
+    call->answer = g_string_new(NULL);
     curl_multi_setopt(endpoint->pool, CURLMOPT_MAXCONNECTS, (long)parallel);
     g_queue_push_tail(begin(transfer) ? &endpoint->under_way : &endpoint->ended, transfer);
 }
@@ -321,28 +313,12 @@ HttpCall *http_abandon(Endpoint *endpoint)
     return call ? call : take(&endpoint->ended);
 }
 
-void http_call_all(Endpoint *endpoint, HttpCall *calls, guint count, guint parallel, GCancellable *cancellable)
+void http_call(Endpoint *endpoint, HttpCall *call, GCancellable *cancellable)
 {
-    guint begun = 0;
-    for (guint ended = 0; ended < count && !g_cancellable_is_cancelled(cancellable);) {
-        while (begun < count && begun - ended < MAX(parallel, 1))
-            http_start(endpoint, &calls[begun++], parallel);
-        ended += http_next(endpoint, HOUR, cancellable) != NULL;
-    }
-    while (http_abandon(endpoint))
-        continue;
-    for (; begun < count; begun++) {
-        reset(&calls[begun]);
-        error_set(&calls[begun].error, PAYOPS_ERROR_CANCELLED, _("Cancelled."));
-    }
-}
-
-gboolean http_call(Endpoint *endpoint, HttpCall *call, GCancellable *cancellable, GError **error)
-{
-    http_call_all(endpoint, call, 1, 1, cancellable);
-    if (call->error)
-        g_propagate_error(error, g_error_copy(call->error));
-    return !call->error;
+    http_start(endpoint, call, 1);
+    while (!http_next(endpoint, HOUR, cancellable))
+        if (g_cancellable_is_cancelled(cancellable) && http_abandon(endpoint))
+            break;
 }
 
 gboolean http_succeeded(const HttpCall *call, GError **error)

@@ -110,15 +110,13 @@ static gboolean carry(JobRun *run, void *relay, GError **error)
 
 static void plan_actions(JobPlan *plan, Config *config)
 {
-    static const RelayKind KIND = {claim, address, store, abandon};
+    static const RelayKind KIND = {claim,     address,          store,         abandon,
+                                   URL_NAMES, DEFAULT_PARALLEL, MOST_PARALLEL, 5 * MINUTE};
     ConfigGroup *group = config_group(config, "actions");
     if (!config_has(group, "url"))
         return;
     Relay *relay = g_new(Relay, 1);
-    *relay = (Relay){&KIND, endpoint_read(group, "url", URL_NAMES),
-                     (guint)config_number(group, "parallel", DEFAULT_PARALLEL, 1, MOST_PARALLEL)};
-    if (endpoint_timeout(relay->endpoint) > 5 * MINUTE)
-        config_refuse(group, "timeout", _("It can be at most %s."), "5m");
+    *relay = relay_read(&KIND, group);
     job_add(plan, &(JobTask){NULL, EVERY, carry, relay, relay_free});
 }
 

@@ -20,7 +20,8 @@ static gboolean post(JobRun *run, const Receiver *receiver, const Rows *posts, g
     const char *upto = rows_get(posts, row, "upto");
     g_auto(GStrv) headers = receiver->keys ? webhook_headers(receiver->keys, rows_get(posts, row, "id"), body) : NULL;
     g_auto(HttpCall) call = {.body = body, .headers = (const char *const *)headers};
-    if (http_call(receiver->endpoint, &call, job_cancellable(run), error) && http_succeeded(&call, error))
+    http_call(receiver->endpoint, &call, job_cancellable(run));
+    if (http_succeeded(&call, error))
         return !upto || db_call(job_db(run), SQL("select payops.alerts_told($1, $2)", receiver->name, upto), error);
     if (call.retry_after)
         job_next_in(run, MIN(call.retry_after, 10 * MINUTE));

@@ -82,18 +82,13 @@ static void outbox_free(void *outbox)
 
 static void plan_outbox(JobPlan *plan, Config *config)
 {
-    static const RelayKind KIND = {claim, address, store};
+    static const RelayKind KIND = {claim, address, store, NULL, NULL, DEFAULT_PARALLEL, MOST_PARALLEL, LONGEST_CALL};
     ConfigGroup *group = config_group(config, "webhook");
     if (!config_has(group, "url") && !config_has(group, "secret") && !config_has(group, "secret_file"))
         return;
     Outbox *outbox = g_new(Outbox, 1);
-    *outbox = (Outbox){
-        {&KIND, endpoint_read(group, "url", NULL),
-         (guint)config_number(group, "parallel", DEFAULT_PARALLEL, 1, MOST_PARALLEL)},
-        .keys = webhook_keys(group),
-    };
-    if (endpoint_timeout(outbox->relay.endpoint) > LONGEST_CALL)
-        config_refuse(group, "timeout", _("It can be at most %s."), "30s");
+    *outbox = (Outbox){relay_read(&KIND, group)};
+    outbox->keys = webhook_keys(group);
     job_add(plan, &(JobTask){NULL, EVERY, deliver, outbox, outbox_free});
 }
 

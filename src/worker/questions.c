@@ -96,18 +96,11 @@ static gboolean ask(JobRun *run, void *data, GError **error)
 
 void questions_plan(JobPlan *plan, Config *config, gboolean own)
 {
-    static const RelayKind KIND = {claim, address, store};
+    static const RelayKind KIND = {claim, address, store, NULL, URL_NAMES, DEFAULT_PARALLEL, MOST_PARALLEL, 5 * MINUTE};
     for (ConfigGroup *const *group = config_groups(config, "gateway"); *group; group++) {
         Asker *asker = g_new(Asker, 1);
-        *asker = (Asker){
-            {&KIND, endpoint_read(*group, "url", URL_NAMES),
-             (guint)config_number(*group, "parallel", DEFAULT_PARALLEL, 1, MOST_PARALLEL)},
-            .channel = config_name(*group),
-            .own = own,
-            .rate = config_number(*group, "rate", DEFAULT_RATE, 1, MOST_RATE),
-        };
-        if (endpoint_timeout(asker->relay.endpoint) > 5 * MINUTE)
-            config_refuse(*group, "timeout", _("It can be at most %s."), "5m");
+        *asker = (Asker){relay_read(&KIND, *group), config_name(*group), own};
+        asker->rate = config_number(*group, "rate", DEFAULT_RATE, 1, MOST_RATE);
         job_add(plan, &(JobTask){asker->channel, EVERY, ask, asker, relay_free});
     }
 }

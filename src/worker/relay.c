@@ -17,6 +17,16 @@ static gint64 milliseconds(void)
     return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
 }
 
+Relay relay_read(const RelayKind *kind, ConfigGroup *group)
+{
+    Relay relay = {kind, endpoint_read(group, "url", kind->url_names)};
+    relay.parallel = (guint)config_number(group, "parallel", kind->default_parallel, 1, kind->most_parallel);
+    g_autofree char *longest = config_spell_duration(kind->longest_call);
+    if (endpoint_timeout(relay.endpoint) > kind->longest_call)
+        config_refuse(group, "timeout", _("It can be at most %s."), longest);
+    return relay;
+}
+
 const char *parcel_get(const Parcel *parcel, const char *column)
 {
     return rows_get(parcel->rows, parcel->row, column);

@@ -25,6 +25,11 @@ typedef struct {
     gboolean (*store)(Relay *relay, const GPtrArray *parcels, GError **error);
     /* Is told of each call that was still under way when the run failed. May be NULL. */
     void (*abandon)(Relay *relay, const Parcel *parcel);
+
+    const char *const *url_names; /* may be NULL */
+    int default_parallel;
+    int most_parallel;
+    gint64 longest_call;
 } RelayKind;
 
 /* The first member of a job's data. */
@@ -39,6 +44,9 @@ struct Relay {
     guint bad;
     char *fault; /* the latest */
 };
+
+/* Reads the group's `url`, the endpoint's other keys, and `parallel`. */
+Relay relay_read(const RelayKind *kind, ConfigGroup *group);
 
 /* Ends when nothing is due, or after a while, to be run again at once. FALSE only where the database failed. */
 gboolean relay_run(Relay *relay, JobRun *run, GError **error);
