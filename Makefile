@@ -26,7 +26,7 @@ LISTS := $(BUILD)/generated/screens.inc $(BUILD)/generated/commands.inc $(BUILD)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all demo test test-programs bench clean FORCE
+.PHONY: all demo test snapshots test-programs bench clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/payops
@@ -43,6 +43,9 @@ test:
 	@$(MAKE) -s -j$(JOBS) all
 	@$(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
 	@PAYOPS=$(abspath $(BUILD)/sanitized/payops) $(PYTHON) -B -m pytest tests $(T)
+
+snapshots:
+	@WRITE_SNAPSHOTS=1 $(MAKE) -s test T='-k test_snapshots'
 
 test-programs: $(BUILD)/payops $(UNIT_TESTS)
 
