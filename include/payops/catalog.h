@@ -53,6 +53,9 @@ typedef struct {
 /* One round trip. Says what to do about a missing, older or newer schema, or a login with no role. */
 Catalog *catalog_load(Db *db, GError **error);
 
+/* The same, but quicker: of our own screens it has only `screen`, which may be NULL, and those of its sections. */
+Catalog *catalog_load_for(Db *db, const Screen *screen, GError **error);
+
 Catalog *catalog_ref(Catalog *catalog);
 void catalog_unref(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_unref)

@@ -52,7 +52,10 @@ Db *cli_connect(Cli *cli, GError **error);
 /* The same, once the catalogue has shown that the schema is ours and the login has a role. */
 Db *cli_open(Cli *cli, GError **error);
 
-/* NULL before cli_open(). */
+/* In place of that, for a command on a screen: only this way does the catalogue have one of our own. */
+const Listing *cli_open_screen(Cli *cli, const char *name, GError **error);
+
+/* NULL before either. */
 const Catalog *cli_catalog(const Cli *cli);
 
 Format cli_format(const Cli *cli);

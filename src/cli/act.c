@@ -57,7 +57,7 @@ static Request *read_request(Cli *cli, const Screen *screen, const char *verb, c
     if (!take_option(cli, request, &(Field){.name = "reason", .optional = cli_flag(cli, "dry-run")}, error))
         return NULL;
 
-    const Listing *listing = cli_open(cli, error) ? catalog_find(cli->catalog, screen->name, error) : NULL;
+    const Listing *listing = cli_open_screen(cli, screen->name, error);
     GStrv ids = listing ? choose_records(cli, listing, words, error) : NULL;
     if (!ids)
         return NULL;

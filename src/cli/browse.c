@@ -27,11 +27,6 @@ static gboolean print_page(Rows *rows, void *data, GError **error)
     return writer_add(output->writer, rows, error);
 }
 
-static const Listing *open_listing(Cli *cli, const Screen *screen, GError **error)
-{
-    return cli_open(cli, error) ? catalog_find(cli->catalog, screen->name, error) : NULL;
-}
-
 static gboolean print_list(Cli *cli, Export *list, GError **error)
 {
     g_autoptr(Writer) writer = writer_new(stdout, list->format, list->rows.listing->columns, &list->look);
@@ -74,7 +69,7 @@ gboolean browse_list(Cli *cli, const Screen *screen, const char *const *words, G
     /* A file is read later, when nobody sees that it was cut short. */
     gint64 limit = path || format == FORMAT_XLSX ? 0 : DEFAULT_LIMIT;
     const Listing *listing =
-        cli_number(cli, "limit", 0, G_MAXINT32, &limit, error) ? open_listing(cli, screen, error) : NULL;
+        cli_number(cli, "limit", 0, G_MAXINT32, &limit, error) ? cli_open_screen(cli, screen->name, error) : NULL;
     if (!listing)
         return FALSE;
     g_autofree char *filter = saved_expand_words(cli->catalog, listing, words, error);
@@ -114,7 +109,7 @@ gboolean browse_show(Cli *cli, const Screen *screen, const char *const *words, G
     if (path && screen->is_overview)
         return options_check(cli, NULL, NULL, error);
     Format format = FORMAT_TABLE;
-    const Listing *listing = choose_format(cli, &format, error) ? open_listing(cli, screen, error) : NULL;
+    const Listing *listing = choose_format(cli, &format, error) ? cli_open_screen(cli, screen->name, error) : NULL;
     if (listing && *words && (path || format == FORMAT_XLSX || (format != FORMAT_TABLE && screen->is_report)))
         return run_export(cli, &(Export){{listing}, format, cli_look(cli, stdout), .record = *words}, path, error);
     if (listing)

@@ -10,12 +10,18 @@ static const Column columns[] = {
     {0},
 };
 
-static char *save(Cli *cli, Db *db, const char *const *words, GError **error)
+static char *save(Cli *cli, const char *const *words, GError **error)
 {
+    const Listing *listing = cli_open_screen(cli, words[1], error);
     const Catalog *catalog = cli_catalog(cli);
-    const Listing *listing = catalog_find(catalog, words[1], error);
     g_autofree char *filter = listing ? saved_expand_words(catalog, listing, words + 2, error) : NULL;
-    return filter ? saved_store(db, catalog, words[0], listing, filter, error) : NULL;
+    return filter ? saved_store(cli_connect(cli, error), catalog, words[0], listing, filter, error) : NULL;
+}
+
+static char *forget(Cli *cli, const char *name, GError **error)
+{
+    Db *db = cli_open(cli, error);
+    return db ? saved_forget(db, name, error) : NULL;
 }
 
 static gboolean run(Cli *cli, const char *const *words, GError **error)
@@ -28,12 +34,9 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
                          _("Use: payops filters list, save NAME SCREEN FILTER…, or forget NAME"));
     if (!lists && cli_flag(cli, "read-only"))
         return error_set(error, PAYOPS_ERROR_REFUSED, _("Nothing can be changed under --read-only."));
-    Db *db = cli_open(cli, error);
-    if (!db)
-        return FALSE;
     if (lists)
-        return cli_print_rows(cli, columns, cli_catalog(cli)->saved, error);
-    g_autofree char *done = saves ? save(cli, db, words + 1, error) : saved_forget(db, words[1], error);
+        return cli_open(cli, error) && cli_print_rows(cli, columns, cli_catalog(cli)->saved, error);
+    g_autofree char *done = saves ? save(cli, words + 1, error) : forget(cli, words[1], error);
     if (done)
         cli_say("%s", done);
     return done != NULL;

@@ -90,7 +90,7 @@ static gboolean refuse_command(const Cli *cli, const char *word, const GError *f
 static const Screen *find_custom(Cli *cli, const char *word, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    const Listing *listing = cli_open(cli, &failure) ? catalog_find(cli->catalog, word, &failure) : NULL;
+    const Listing *listing = cli_open_screen(cli, word, &failure);
     if (listing)
         return listing->screen;
     if (g_str_has_prefix(word, CUSTOM_PREFIX) || (cli->catalog && error_is(failure, PAYOPS_ERROR_DENIED)))

@@ -71,14 +71,25 @@ static void mention_standby(Db *db)
         cli_say(_("This is a read-only standby, %s."), standing->lag);
 }
 
-Db *cli_open(Cli *cli, GError **error)
+static Db *open_for(Cli *cli, const Screen *screen, GError **error)
 {
+    g_assert(!cli->catalog || !screen);
     if (cli->catalog)
         return cli->db;
-    cli->catalog = cli_connect(cli, error) ? catalog_load(cli->db, error) : NULL;
+    cli->catalog = cli_connect(cli, error) ? catalog_load_for(cli->db, screen, error) : NULL;
     if (cli->catalog && cli->catalog->is_read_only)
         mention_standby(cli->db);
     return cli->catalog ? cli->db : NULL;
+}
+
+Db *cli_open(Cli *cli, GError **error)
+{
+    return open_for(cli, NULL, error);
+}
+
+const Listing *cli_open_screen(Cli *cli, const char *name, GError **error)
+{
+    return open_for(cli, screen_find(name), error) ? catalog_find(cli->catalog, name, error) : NULL;
 }
 
 const Catalog *cli_catalog(const Cli *cli)

@@ -149,13 +149,10 @@ static gboolean check_installation(Db *db, GError **error)
     return FALSE;
 }
 
-Catalog *catalog_load(Db *db, GError **error)
+static Catalog *load(Db *db, const GPtrArray *relations, GError **error)
 {
     if (!db_connect(db, error))
         return NULL;
-    g_autoptr(GPtrArray) relations = g_ptr_array_new();
-    for (const Screen *const *screen = screen_all(); *screen; screen++)
-        g_ptr_array_add(relations, (char *)(*screen)->relation);
     Sql *sql = sql_new("select (" VERSION_QUERY "), payops.describe($1), payops.custom_views(),"
                        " (select json_agg(f) from (" SAVED_QUERY ") f) as saved");
     sql_bind_array(sql, (const char *const *)relations->pdata, relations->len);
@@ -178,6 +175,25 @@ Catalog *catalog_load(Db *db, GError **error)
         add_customs(catalog, rows_get(found, 0, "custom_views"));
     }
     return catalog;
+}
+
+Catalog *catalog_load(Db *db, GError **error)
+{
+    g_autoptr(GPtrArray) relations = g_ptr_array_new();
+    for (const Screen *const *screen = screen_all(); *screen; screen++)
+        g_ptr_array_add(relations, (char *)(*screen)->relation);
+    return load(db, relations, error);
+}
+
+Catalog *catalog_load_for(Db *db, const Screen *screen, GError **error)
+{
+    g_autoptr(GPtrArray) relations = g_ptr_array_new();
+    if (screen)
+        g_ptr_array_add(relations, (char *)screen->relation);
+    for (const Section *section = screen ? screen->sections : NULL; section && section->name; section++)
+        if (section->screen)
+            g_ptr_array_add(relations, (char *)screen_find(section->screen)->relation);
+    return load(db, relations, error);
 }
 
 const Listing *catalog_find(const Catalog *catalog, const char *screen, GError **error)
