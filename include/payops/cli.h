@@ -67,6 +67,9 @@ Look cli_look(const Cli *cli, FILE *stream);
 gboolean cli_print_rows(const Cli *cli, const Column *columns, const Rows *rows, GError **error);
 gboolean cli_print_document(const Cli *cli, const Document *document, GError **error);
 
+/* For what has only one format. Like those, it fails if stdout does. */
+gboolean cli_print_text(const char *text, GError **error);
+
 /* Draws a bar on stderr, if that is a terminal, until the next output. From this call on, Ctrl-C cancels the work. */
 const Progress *cli_progress(Cli *cli);
 

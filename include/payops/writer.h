@@ -46,5 +46,8 @@ gboolean write_rows(FILE *stream, Format format, const Column *columns, const Ro
 /* In JSON, one object with the fields and an array for each other block. In CSV and xlsx, the first block of rows. */
 gboolean write_document(FILE *stream, Format format, const Document *document, const Look *look, GError **error);
 
+/* As it is. */
+gboolean write_text(FILE *stream, const char *text, GError **error);
+
 /* An array of Line, as plain text. */
 gboolean write_lines(FILE *stream, const GPtrArray *lines, GError **error);

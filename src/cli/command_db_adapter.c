@@ -25,16 +25,12 @@ static gboolean run(Cli *cli G_GNUC_UNUSED, const char *const *words, GError **e
         g_autofree char *names = adapter_names();
         return error_set(error, PAYOPS_ERROR_USAGE, _("Name one of these adapters: %s."), names);
     }
-    if (!cli_no_words(words + 1, error))
-        return FALSE;
-    fputs(text, stdout);
-    return TRUE;
+    return cli_no_words(words + 1, error) && cli_print_text(text, error);
 }
 
 const Command command_db_adapter = {
     .name = "db adapter",
     .usage = "dtm|killbill|pgledger|seata",
     .help = N_("Print views over the tables of DTM, Kill Bill, pgledger or Seata, to review and load"),
-    .options = (const Option[]){{0}},
     .run = run,
 };

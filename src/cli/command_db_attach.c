@@ -1,8 +1,5 @@
-#include <errno.h>
-
 #include "payops/attach.h"
 #include "payops/cli.h"
-#include "payops/error.h"
 #include "payops/recon.h"
 
 #define TABLE "TABLE"
@@ -46,10 +43,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     guint blanks = 0;
     Db *db = cli_connect(cli, error);
     g_autofree char *draft = db ? attach_draft(db, &request, &blanks, error) : NULL;
-    if (!draft)
+    if (!draft || !cli_print_text(draft, error))
         return FALSE;
-    if (fputs(draft, stdout) == EOF || fflush(stdout) == EOF)
-        return error_set(error, PAYOPS_ERROR_FAILED, _("The draft could not be written: %s."), g_strerror(errno));
     if (blanks)
         cli_say(_("Blanks to fill in: %u. Until each %s is gone, the draft does nothing."), blanks, DRAFT_BLANK);
     cli_say("%s",

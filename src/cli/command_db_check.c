@@ -11,17 +11,18 @@ static const Column columns[] = {
 };
 
 /* The findings are comments and the fixes whole lines, so that psql can run the output as it is. */
-static void print_script(const Rows *findings)
+static gboolean print_script(const Rows *findings, GError **error)
 {
+    g_autoptr(GString) script = g_string_new(NULL);
     for (guint row = 0; row < rows_count(findings); row++) {
         const char *view = rows_get(findings, row, "view"), *column = rows_get(findings, row, "column");
         g_autofree char *place = g_strjoin(".", view ? view : "payops_source", column, NULL);
         g_autofree char *finding = text_visible(rows_get(findings, row, "finding"));
-        printf("-- %-6s %s: %s\n", rows_get(findings, row, "level"), place, finding);
+        g_string_append_printf(script, "-- %-6s %s: %s\n", rows_get(findings, row, "level"), place, finding);
         if (rows_get(findings, row, "fix"))
-            puts(rows_get(findings, row, "fix"));
+            g_string_append_printf(script, "%s\n", rows_get(findings, row, "fix"));
     }
-    fflush(stdout);
+    return cli_print_text(script->str, error);
 }
 
 static gboolean run(Cli *cli, const char *const *words, GError **error)
@@ -35,9 +36,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     g_autoptr(Rows) findings = found ? attach_check(db, error) : NULL;
     if (!findings)
         return FALSE;
-    if (cli_format(cli) == FORMAT_TABLE)
-        print_script(findings);
-    else if (!cli_print_rows(cli, columns, findings, error))
+    if (!(cli_format(cli) == FORMAT_TABLE ? print_script(findings, error)
+                                          : cli_print_rows(cli, columns, findings, error)))
         return FALSE;
     if (rows_find(findings, "level", "broken") >= 0)
         return error_set(error, PAYOPS_ERROR_FAILED, _("The source breaks the contract. Mend it, and check again."));

@@ -78,10 +78,8 @@ static gboolean open_console(Cli *cli, GError **error)
 static gboolean start(Cli *cli, GError **error)
 {
     g_autoptr(Demo) demo = open_demo(cli, error);
-    if (!demo || !demo_keep(demo, error))
+    if (!demo || !demo_keep(demo, error) || !cli_print_text(demo_exports(demo), error))
         return FALSE;
-    fputs(demo_exports(demo), stdout);
-    fflush(stdout);
     cli_say(_("The demo runs until `payops demo stop`. Its statements are in %s."), demo_statements(demo));
     return TRUE;
 }

@@ -1,6 +1,4 @@
 /* `payops metrics`: one scrape, for a textfile collector or a look. It needs no worker. */
-#include <errno.h>
-
 #include "payops/cli.h"
 #include "payops/error.h"
 #include "payops/metrics.h"
@@ -15,11 +13,8 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
         return error_set(error, PAYOPS_ERROR_USAGE, _("Metrics have one format, Prometheus's. Leave out --format."));
     Db *db = cli_no_words(words, error) ? cli_open(cli, error) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!db || (!cli_flag(cli, "read-only") && !db_call(db, sql_new(CATCH_UP), error)) ||
-        !metrics_scrape(db, text, error))
-        return FALSE;
-    return (fputs(text->str, stdout) >= 0 && fflush(stdout) == 0) ||
-           error_set(error, PAYOPS_ERROR_FAILED, _("The metrics could not be written: %s"), g_strerror(errno));
+    return db && (cli_flag(cli, "read-only") || db_call(db, sql_new(CATCH_UP), error)) &&
+           metrics_scrape(db, text, error) && cli_print_text(text->str, error);
 }
 
 const Command command_metrics = {

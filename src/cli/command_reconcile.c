@@ -1,4 +1,3 @@
-#include "invocation.h"
 #include "payops/cli.h"
 #include "payops/error.h"
 #include "payops/recon.h"
@@ -56,9 +55,7 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
     if (cli_format(cli) != FORMAT_TABLE)
         return print_rows(cli, outcome, &request, error);
     g_autofree char *text = recon_outcome_describe(outcome, &request);
-    progress_bar_clear();
-    fputs(text, stdout);
-    return TRUE;
+    return cli_print_text(text, error);
 }
 
 const Command command_reconcile = {

@@ -69,9 +69,10 @@ static gboolean run(Cli *cli, const char *const *words, GError **error)
         return FALSE;
     if (cli_flag(cli, "check")) {
         g_auto(GStrv) jobs = worker_jobs(worker);
+        g_autoptr(GString) text = g_string_new(NULL);
         for (GStrv job = jobs; *job; job++)
-            puts(*job);
-        return TRUE;
+            g_string_append_printf(text, "%s\n", *job);
+        return cli_print_text(text->str, error);
     }
     Db *db = cli_open(cli, error);
     if (!db)

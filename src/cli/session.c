@@ -123,6 +123,12 @@ gboolean cli_print_document(const Cli *cli, const Document *document, GError **e
     return write_document(stdout, cli->format, document, &look, error);
 }
 
+gboolean cli_print_text(const char *text, GError **error)
+{
+    progress_bar_clear();
+    return write_text(stdout, text, error);
+}
+
 void cli_say(const char *format, ...)
 {
     va_list args;

@@ -178,6 +178,12 @@ static gboolean check_stream(FILE *stream, GError **error)
            error_set(error, PAYOPS_ERROR_FAILED, _("Cannot write the output: %s."), g_strerror(errno));
 }
 
+gboolean write_text(FILE *stream, const char *text, GError **error)
+{
+    fputs(text, stream);
+    return check_stream(stream, error);
+}
+
 gboolean write_lines(FILE *stream, const GPtrArray *lines, GError **error)
 {
     put_lines(stream, lines);

@@ -91,7 +91,7 @@ static char *escaped(const char *text)
     return g_string_free(safe, FALSE);
 }
 
-static lxw_error write_text(Workbook *book, lxw_col_t place, const char *text, lxw_format *format)
+static lxw_error write_string(Workbook *book, lxw_col_t place, const char *text, lxw_format *format)
 {
     g_autofree char *safe = strstr(text, "_x") || strstr(text, "\xEF\xBF") ? escaped(text) : NULL;
     return worksheet_write_string(book->sheet, book->rows, place, safe ? safe : text, format);
@@ -105,7 +105,7 @@ static void write_heading(Workbook *book, lxw_col_t place, const Column *column)
                                    ? g_strdup_printf("%s (%s)", name, g_time_zone_get_identifier(book->look->zone))
                                    : g_strdup(name);
     gboolean is_over_figures = book->kind == SHEET_PART && cell_is_numeric(column);
-    write_text(book, place, heading, is_over_figures ? book->figure_heading : book->heading);
+    write_string(book, place, heading, is_over_figures ? book->figure_heading : book->heading);
     book->widths[place] = MAX(book->widths[place], text_width(heading) + 2); /* the filter's button */
 }
 
@@ -235,7 +235,7 @@ static lxw_error write_value(Workbook *book, const Formats *set, lxw_col_t place
                                         column_holds_times(column) ? set->time : set->date);
     if (column->type == COLUMN_FLAG)
         return worksheet_write_boolean(book->sheet, book->rows, place, *text == 't', NULL);
-    return write_text(book, place, text, set->text);
+    return write_string(book, place, text, set->text);
 }
 
 static gboolean write_cell(Workbook *book, const Formats *set, const Column *column, const char *text, GError **error)

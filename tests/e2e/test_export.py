@@ -172,3 +172,12 @@ def test_a_column_that_happens_to_be_named_zone_does_not_move_a_records_times(db
     db.payops("channels", "show", "tokyo", "--output", tmp_path / "tokyo.json")
     exported = json.loads((tmp_path / "tokyo.json").read_text())
     assert exported["zone"] == "Asia/Tokyo" and exported["added_at"] == db.json("channels", "show", "tokyo")["added_at"]
+
+
+@pytest.mark.parametrize("command", ["db adapter dtm", "db check", "metrics", "worker --check"])
+def test_a_command_whose_text_cannot_be_written_fails(bare_db, command):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [program.PAYOPS, *command.split()], env=bare_db.env(), stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert done.returncode == 1 and "Cannot write the output: No space left on device" in done.stderr
