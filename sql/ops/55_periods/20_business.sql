@@ -115,9 +115,11 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         select t.channel from payops.ledger_totals(day - 1, day + 1) t where t.channel <> '')
 $$;
 
--- What the summaries should hold for a day.
+-- What the summaries should hold for a day. Records are added up before they are taken apart into figures, and those
+-- of a group have the same figures, as their amounts have the same signs. A merge join would sort by the locale.
 create or replace function payops.counted_business(day date) returns setof payops.business_sum
-language plpgsql stable set search_path = pg_catalog, pg_temp set work_mem = '64MB' set jit = off as $$
+language plpgsql stable
+set search_path = pg_catalog, pg_temp set work_mem = '64MB' set jit = off set enable_mergejoin = off as $$
 declare
     zone constant text := payops.accounting_zone();
     since constant timestamptz := payops.books_start(day);
@@ -132,9 +134,15 @@ begin
         from paid p full join payops.records_posted(since, until) f on f.ref = p.ref and f.kind = p.kind
         where (p.ref is null or f.ref is null) and knows_postings
         having count(*) > 0
+    ), alike as materialized (
+        select count(*) as records, (p.kind, null, null, p.channel, p.currency, sum(p.amount), sum(p.charged),
+            sum(p.fee), p.fee_currency, sum(p.merchant_fee))::payops.paid_record as total
+        from paid p
+        group by p.kind, p.channel, p.currency, p.fee_currency, sign(p.charged), sign(p.fee),
+            sign(p.amount - p.charged), sign(p.merchant_fee)
     )
-    select day, i.item, i.channel, i.currency, count(*), sum(i.amount), null, null, null::date, null::date
-    from paid p, payops.business_items(p::payops.paid_record) i
+    select day, i.item, i.channel, i.currency, sum(a.records)::bigint, sum(i.amount), null, null, null::date, null::date
+    from alike a, payops.business_items(a.total) i
     group by i.item, i.channel, i.currency
     union all
     select day, 'fee_charged_again', '', a.currency, 0, a.amount, null, null, null, null
