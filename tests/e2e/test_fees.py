@@ -100,6 +100,9 @@ def test_a_backdated_schedule_names_its_days_until_they_are_rechecked(books):
     assert f"These days then need a recheck: payops reconcile --channel bank --date {day(10)}..{day(11)}" in notes
     schedule(books.db, "--rate", "1%", first=10)
     assert [row["date"] for row in books.db.json("fees", "show", "1")["rechecks"]] == [day(10), day(11)]
+    schedule(books.db, "--kind", "refund", "--rate", "1%", first=11)
+    waiting = "select count from payops.report_obstacles(('2024-03', '2024-03-01', '2024-03-31')) where obstacle = 'fee_rechecks'"
+    assert books.db.sql(waiting) == [(2,)]
 
     books.reconcile((10, 11))
     assert books.errors() == ["P10 fee_mismatch -0.40", "P11 fee_mismatch -0.40"]

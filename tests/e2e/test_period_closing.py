@@ -161,6 +161,16 @@ def summarise(db):
         pass
 
 
+def test_closing_is_offered_without_counting_a_busy_month_that_is_not_summarised(books):
+    offer = "select refusal ->> 'code' from payops.offers('periods', '2026-12')"
+    books.sql("update pay.flow set amount = amount + 1 where id = (select max(id) from pay.flow)")
+    assert books.value(offer, user="ops") == "period_blocked"
+    books.sql(DECEMBER + "select t.unpaid(1) from generate_series(1, 500)")
+    assert books.value(offer, user="ops") is None and "does not balance" in refusal(books)
+    summarise(books)
+    assert books.value(offer, user="ops") == "period_blocked"
+
+
 def test_a_record_that_was_marked_paid_behind_the_summaries_is_not_frozen_out(books):
     order = books.value(DECEMBER + "select t.unpaid(40)")
     summarise(books)

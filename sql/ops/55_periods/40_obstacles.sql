@@ -113,8 +113,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     from upto u, payops.unbooked_fees f where f.remaining <> 0 and f.date <= month.last_day group by f.currency, u.day
     union all
     select payops.obstacle('fee_rechecks', true,
-        pay_base.message('fees_unchecked', '%s: days to recheck under a new fee schedule', r.channel), count(*),
-        screen => 'batches', filter => payops.value_term('channel', r.channel) || ' '
+        pay_base.message('fees_unchecked', '%s: days to recheck under a new fee schedule', r.channel),
+        count(distinct r.date), screen => 'batches', filter => payops.value_term('channel', r.channel) || ' '
             || payops.dates_term('date', array_agg(r.date)))
     from payops.fee_rechecks r where r.date between month.first_day and month.last_day group by r.channel
     union all

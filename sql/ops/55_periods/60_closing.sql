@@ -53,6 +53,17 @@ begin
     return month;
 end $$;
 
+-- Whether the month's obstacles would take long to tell, as a busy day of it is not summarised.
+create or replace function payops.is_slow_to_report(month payops.month) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return exists (
+        select from payops.uncounted_days(month.first_day, month.last_day) day,
+            payops.source_busyness(payops.books_start(day), payops.books_start(day + 1)) b
+        where b.orders >= 500);
+end $$;
+
+-- An offer must come within a list's time limit. A preview has none, and tells the obstacles in any case.
 create or replace function payops.preview_close(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -61,7 +72,7 @@ declare
 begin
     if step.detail = 'offer' then
         return jsonb_build_object('refusal', payops.closing_refusal(month, array(
-            select o::jsonb from payops.live_rows(month, 'obstacles') o)));
+            select o::jsonb from payops.live_rows(month, 'obstacles') o where not payops.is_slow_to_report(month))));
     elsif step.detail = 'brief' then
         perform pay_base.refuse('close_alone', 'Close one period at a time.');
     end if;
