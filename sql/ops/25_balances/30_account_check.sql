@@ -112,9 +112,7 @@ declare
 begin
     perform payops.require_role('operator', 'worker');
     perform pay_base.refuse(coalesce(payops.text_refusal('reason', reason), payops.check_refusal(books, day)));
-    if current_setting('transaction_isolation') <> 'read committed' then
-        perform pay_base.refuse('isolation', 'A run needs READ COMMITTED, so that its second check sees new payments.');
-    end if;
+    perform payops.require_read_committed();
     perform payops.lock_books(array[books.name]);
 
     if books.name = '' then

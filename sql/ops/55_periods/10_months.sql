@@ -51,22 +51,5 @@ begin
     return (id, first_day, payops.month_end(first_day));
 end $$;
 
--- Terms of a filter.
-create or replace function payops.days_term(field text, first_day date, last_day date) returns text
-language sql stable
-return field || ':' || to_char(first_day, 'YYYY-MM-DD') || '..' || to_char(last_day, 'YYYY-MM-DD');
-
-create or replace function payops.month_term(field text, month payops.month) returns text
-language sql stable
-return payops.days_term(field, month.first_day, month.last_day);
-
-create or replace function payops.dates_term(field text, days date[]) returns text
-language sql stable
-return field || ':' || payops.filter_values(variadic array(select to_char(d, 'YYYY-MM-DD') from unnest(days) d));
-
-create or replace function payops.value_term(field text, value text) returns text
-language sql immutable
-return field || ':' || payops.filter_values(value);
-
 grant select on payops.periods to payops_viewer;
 grant execute on function payops.period_list() to payops_viewer;

@@ -166,8 +166,8 @@ declare
     lines payops.report_line[];
     hash text;
 begin
-    -- Waits for whoever has called payops.hold_periods: first of all, as that may be a change of the zone.
-    perform pg_advisory_xact_lock(hashtext('payops periods'), 0);
+    -- First of all, as it may be a change of the zone that holds them.
+    perform payops.lock_periods();
     sealed := payops.settle_month(month);
     lines := payops.report_lines(month);
     if payops.report_digest(lines) <> step.args ->> 'digest' then

@@ -38,5 +38,10 @@ create or replace function payops.hold_periods() returns void
 language sql volatile
 return pg_advisory_xact_lock_shared(hashtext('payops periods'), 0);
 
+-- Waits for whoever holds the periods, and keeps them waiting in turn.
+create or replace function payops.lock_periods() returns void
+language sql volatile
+return pg_advisory_xact_lock(hashtext('payops periods'), 0);
+
 grant execute on function payops.closed_through(), payops.day_is_closed(date), payops.period_of(date),
     payops.closed_period_of(date) to payops_viewer;
