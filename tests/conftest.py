@@ -6,19 +6,21 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import pooler  # noqa: E402
+from support import midnight, pooler  # noqa: E402
 from support.cluster import ON_CLUSTER  # noqa: E402
 from support.demo import demo, demo_folder, seeded_folder, shared_demo  # noqa: E402, F401
 from support.monitoring import monitored, monitored_template  # noqa: E402, F401
 from support.postgres import Server  # noqa: E402
 from support.replication import pair, replicable_data  # noqa: E402, F401
+from support.terminal import Terminal  # noqa: E402
 
 TOTALS = Counter()
 
 
 @pytest.fixture(scope="session")
 def server():
-    with Server() as running:
+    """Autovacuum would take locks, and change plans, at moments of its own."""
+    with Server("autovacuum=off") as running:
         yield running
 
 
@@ -34,11 +36,12 @@ def bare_template(server):
 
 @pytest.fixture
 def copy_of(server):
-    """Makes databases that last for one test."""
+    """Makes databases that last for one test, as do the roles that it grants."""
     made = []
     yield lambda template=None: made.append(server.create(template)) or made[-1]
     for database in made:
         database.drop()
+    server.take_back_roles()
 
 
 @pytest.fixture
@@ -61,8 +64,19 @@ def own_poolers(request):
     pooler.stop_all()
 
 
+@pytest.fixture(autouse=True)
+def hurried_in_failovers(request, monkeypatch):
+    """There a server may go silent at any moment."""
+    monkeypatch.setattr(Terminal, "is_hurried", request.path.parent.name == "failover")
+
+
 if ON_CLUSTER:
     from support.on_cluster import *  # noqa: F403
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    midnight.wait_if_near()
 
 
 def pytest_runtest_logreport(report):

@@ -41,8 +41,9 @@ def test_chinese_is_typed_even_when_a_character_comes_in_two_packets(scene):
     with scene.console(user="oncall") as t:
         open_confirm(t, scene)
         half = "已核实".encode()
-        t.send(half[:4]).wait_for("[已 ")
-        t.send(half[4:], "错\x7f").wait_for("[已核实 ").submit("").wait_for("done")
+        with t.hurried():  # the console waits only so long for the rest of a character
+            t.send(half[:4]).wait_for("[已 ").send(half[4:], "错\x7f")
+        t.wait_for("[已核实 ").submit("").wait_for("done")
     assert scene.audit()[0]["reason"] == "已核实"
 
 

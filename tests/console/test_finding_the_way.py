@@ -52,7 +52,7 @@ def test_a_balance_report_is_loaded_and_the_ledger_checked(demo, tmp_path):
     (files / f"wechat-{demo.date}.csv").write_text("kind,account,ref,amount\nbalance,nobody,,12.50\n")
     with console(demo, "--files", files, "balances") as t:
         t.wait_for("CLOSING").send("l").wait_for("Check a day's balances")
-        t.wait_until(lambda: t.send(RIGHT).wait_for(".csv") and "‹ wechat ›" in t.text(), "no channel was guessed")
+        t.send(RIGHT).wait_for(".csv", "‹ wechat ›")
         t.send(TAB * 5, ENTER).wait_for("Open the balances").send(ENTER).wait_for("state:errors", "nobody")
         t.send("l").wait_for("Check a day's").send(TAB * 2, "soon", TAB, RIGHT * 3).wait_for("‹ ledger ›")
         t.send(TAB * 2, ENTER).wait_for('"soon" is not a day').send(TAB, CTRL_U, demo.date, TAB * 3, ENTER)

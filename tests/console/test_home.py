@@ -162,7 +162,7 @@ def test_old_figures_say_so_and_are_caught_up(shop):
     before = db.sql("select * from payops.volume_progress")
     assert "counted 3h ago" in db.payops("home", "--read-only")
     with shop.console("--read-only") as t:
-        t.wait_for("counted 3h ago").send("r").settle(0.3)
+        t.wait_for("counted 3h ago").send("r")
     assert db.sql("select * from payops.volume_progress") == before
     shown = home(db)
     assert counted(shown) == listed(db, shown) and shown["volume"][0]["age_seconds"] < 60

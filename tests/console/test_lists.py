@@ -129,7 +129,8 @@ def test_moving_costs_no_query_and_opening_one_round_trip(scene):
         opening = next(request for request in queries() if b"payops_source.orders" in request)
         assert b"set_config" in opening and opening.endswith(b"S\0\0\0\4")  # settings, query and Sync, sent together
         link.flowing.clear()
-        at(t.send("j" * 30), ids(scene, "orders")[30])
+        with t.hurried():
+            at(t.send("j" * 30), ids(scene, "orders")[30])
 
 
 def test_marks_are_acted_on_and_then_cleared(scene):
@@ -137,7 +138,7 @@ def test_marks_are_acted_on_and_then_cleared(scene):
     marked = ids(scene, "tickets", "state:pending")[:2]
     with scene.console("tickets", "state:pending") as t:
         t.wait_for("▸").send("  ").wait_for("2 marked")
-        t.send("a").wait_for("2 records", "Comment").send("c").wait_for("Reason  [").wait_gone("Working")
+        t.send("a").wait_for("2 records", "Comment").send("c").wait_for("Reason  [")
         t.submit("seen").wait_for("2 went through", *marked)
         t.send(ESC).wait_gone("went through")
         assert "marked" not in t.text() and "●" not in t.text()

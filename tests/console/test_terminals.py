@@ -2,6 +2,7 @@
 
 import random
 import signal
+import time
 
 import pytest
 
@@ -9,10 +10,7 @@ from support import terminal
 from support.link import Link
 from support.postgres import Database, Server
 from support.terminal import CTRL_C, DOWN, ENTER, ESC, Terminal
-
-
-def sessions(db):
-    return db.value("select count(*) from pg_stat_activity where application_name = 'payops' and datname = current_database()")
+from support.waiting import PATIENCE, wait_until
 
 
 def test_wide_and_combining_text_keeps_the_columns_aligned(scene):
@@ -104,9 +102,7 @@ def test_passwords_are_asked_for_and_never_shown():
         db.payops("db", "init", user="postgres")
         db.sql("create role ops login password 'first' in role payops_operator")
         db.sql("create role finance login password 'second' in role payops_approver")
-        (server.folder / "data/pg_hba.conf").write_text("local all all scram-sha-256\n")
-        server.stop()
-        server.start()
+        server.ask_for_passwords()
         with Terminal(env=db.env("ops"), size=(200, 24)) as t:
             t.wait_for("Password:").send("wrong\n")
             assert t.wait_for_exit() == 1 and "authentication failed" in t.text() and t.is_restored()
@@ -124,8 +120,7 @@ def test_a_login_that_fails_leaves_the_former_one(shop):
 
 def test_an_arrow_split_by_a_gap_is_an_arrow_and_a_lone_escape_is_escape(shop):
     with shop.console() as t:
-        t.go("orders", "▸ 2000").send("\x1b[")
-        t.settle(0.2)
+        t.go("orders", "▸ 2000").type_ahead("\x1b[").read(0.2)
         t.send("B").wait_for("▸ 1450")
         t.send(ESC).wait_gone("▸ 1450")
 
@@ -144,10 +139,21 @@ def test_a_stalled_server_leaves_the_keys_working_and_the_data_marked(shop):
     with Link(shop.db) as link, shop.console("orders", PGHOST=link.folder) as t:
         t.wait_for("▸ 2000")
         link.flowing.clear()
-        t.send("r").wait_for("stale since", "Ctrl-C").send(DOWN).wait_for("▸ 1450")
-        t.send(CTRL_C).wait_for("Cancelled", "▸ 1450")
+        with t.hurried():
+            t.send("r").wait_for("stale since", "Ctrl-C").send(DOWN).wait_for("▸ 1450")
+            t.send(CTRL_C).wait_for("Cancelled", "▸ 1450")
         link.flowing.set()
         t.send("r").wait_gone("stale")
+
+
+def test_a_screen_that_was_slow_once_goes_on_refreshing(shop):
+    with Link(shop.db) as link, shop.console("orders", PGHOST=link.folder) as t:
+        link.flowing.clear()
+        with t.hurried():
+            t.send("r")
+        time.sleep(1.1)
+        link.flowing.set()
+        t.rest().wait_for(shop.add_order())
 
 
 def test_it_reconnects_by_itself(shop):
@@ -162,16 +168,12 @@ def test_it_reconnects_by_itself(shop):
 
 @pytest.mark.parametrize("how", ["hang up", "SIGHUP"])
 def test_a_dropped_link_leaves_no_session_even_in_mid_query(shop, how):
-    with shop.console("stuck") as t, shop.db.connect(autocommit=False) as holder:
+    with shop.console("stuck") as t, shop.db.connect(autocommit=False) as holder, t.hurried():
         holder.cursor().execute("lock table shop.purse")
         t.go("accounts", "Loading")
         t.hang_up() if how == "hang up" else t.process.send_signal(signal.SIGHUP)
-        assert t.process.wait(terminal.PATIENCE) == 0
-        for _ in range(300):
-            if not sessions(shop.db):
-                break
-            shop.db.sql("select pg_sleep(0.1)")
-        assert sessions(shop.db) == 0
+        assert t.process.wait(PATIENCE) == 0
+        wait_until(lambda: not shop.db.sessions(), "the sessions to end")
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -182,9 +184,9 @@ def test_random_keys_break_nothing(scene, seed):
             terminal.UP, DOWN, terminal.LEFT, terminal.RIGHT, terminal.PAGE_UP, terminal.PAGE_DOWN, terminal.pasted("1\n2")]  # fmt: skip
     with scene.console(user=scene.db.login_with_every_role() if scene.channel == "wechat" else "oncall") as t:
         for _ in range(25):
-            t.send(CTRL_C, CTRL_C, ":", rng.choice(screens), ENTER)
+            t.type_ahead(f"{CTRL_C}{CTRL_C}:{rng.choice(screens)}{ENTER}")
             for _ in range(30):
-                t.send(rng.choice(keys)).read(rng.choice([0, 0, 0.02]))
+                t.type_ahead(rng.choice(keys)).read(rng.choice([0, 0, 0.02]))
             if rng.random() < 0.2:
                 t.resize(rng.randrange(60, 200), rng.randrange(16, 60))
         assert t.process.poll() is None

@@ -31,7 +31,7 @@ def test_the_list_does_not_wait_for_its_recommendations(db):
     ticket = db.value("select t.short(10)")
     with closing(db.connect(autocommit=False)) as holder, holder.cursor() as cursor:
         cursor.execute("lock table payops.error_resolution")
-        with console(db, "tickets", size=(160, 40)) as terminal:
+        with console(db, "tickets", size=(160, 40), hurried=True) as terminal:
             terminal.wait_for(ticket, "RECOMMENDED")
             assert "claw_back" not in terminal.text()
             holder.rollback()

@@ -122,7 +122,8 @@ def test_a_slow_source_has_a_time_limit_and_never_freezes_the_console(bare_db):
     limit = VIEW.replace("from sale", ", current_setting('statement_timeout') as payer_name from sale")
     source(bare_db, TABLE, limit, "insert into sale values (7, now(), 'failed', 1)")
     assert bare_db.json("orders", "list")[0]["payer_name"] == bare_db.json("orders", "show", "7")["payer_name"] == "30s"
-    with console(bare_db, "orders", size=(200, 24)) as t, closing(bare_db.connect(autocommit=False)) as holder:
+    holder = bare_db.connect(autocommit=False)
+    with closing(holder), console(bare_db, "orders", size=(200, 24), hurried=True) as t:
         t.wait_for("30s")
         holder.cursor().execute("lock sale")
         t.send(":orders state:failed\r").wait_for("Ctrl-C cancels")
@@ -130,5 +131,5 @@ def test_a_slow_source_has_a_time_limit_and_never_freezes_the_console(bare_db):
         wait_until(lambda: bare_db.sql(f"select pid {waiting}"))
         t.send("?").wait_for("Keys").send("q").wait_gone("Keys")
         # The server ends a query for a cancel as it does for the time limit.
-        bare_db.sql(f"select pg_cancel_backend(pid) {waiting}")
-        t.wait_for("payops db check")
+        cancel = f"select pg_cancel_backend(pid) {waiting}"
+        t.wait_until(lambda: not bare_db.sql(cancel) and "payops db check" in t.text(), "no advice was given")

@@ -1,13 +1,12 @@
 """On-call against the payment service, the worker and approvers, each on a connection of its own."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.compensation import scene  # noqa: F401
-from support.races import race, uncommitted
+from support.races import race, uncommitted, until_blocked
 
 
 def do(action, ref):
@@ -127,9 +126,7 @@ def test_an_approval_waits_for_a_second_channels_books_before_it_takes_an_accoun
     with ThreadPoolExecutor() as pool:
         with uncommitted(db, "select payops.lock_books(array[%s])", books):
             approval = pool.submit(db.value, *approve(ticket))
-            while not db.has_waiter():
-                assert not approval.done()
-                time.sleep(0.01)
+            until_blocked(db, approval)
             for (shard,) in db.sql("select distinct shard from pay.account"):
                 db.sql("select 1 from pay.account where shard = %s for no key update nowait", shard)
         assert approval.result() == "done"

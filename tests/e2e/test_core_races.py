@@ -4,8 +4,6 @@ import random
 import uuid
 from collections import Counter
 
-import pytest
-
 from support.core import act, call, core, together  # noqa: F401
 from support.races import attempt, race, uncommitted
 

@@ -9,7 +9,6 @@ import signal
 import stat
 import subprocess
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,16 +17,10 @@ import pytest
 from support import program
 from support.demo import Demo, exports
 from support.postgres import PROGRAMS
-from support.terminal import ENTER, PATIENCE, Terminal
+from support.terminal import ENTER, Terminal
+from support.waiting import PATIENCE, wait_until
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def server_of(folder):
@@ -44,7 +37,7 @@ def is_alive(pid):
 
 def assert_stopped(folder, server):
     assert not (folder / "data/postmaster.pid").exists()
-    wait_for(lambda: not is_alive(server))
+    wait_until(lambda: not is_alive(server))
 
 
 def refusal(*args, **options):
@@ -123,7 +116,7 @@ def test_it_starts_again_after_a_crash_and_forgets_the_earlier_start(demo, open_
     demo.sql("create table kept as select 42 as answer")
     server = server_of(demo.dir)
     os.kill(server, signal.SIGQUIT)
-    wait_for(lambda: not is_alive(server))
+    wait_until(lambda: not is_alive(server))
     console = open_console(demo.dir)
     assert demo.value("select answer from kept") == 42
     server = server_of(demo.dir)
@@ -213,7 +206,7 @@ def test_no_server_outlasts_the_console(demo_folder, open_console, ending):
     server = server_of(demo_folder)
     ending(console)
     if ending is not leave:
-        wait_for(lambda: not is_alive(server))
+        wait_until(lambda: not is_alive(server))
     assert_stopped(demo_folder, server)
 
 
@@ -240,11 +233,11 @@ def test_a_run_killed_while_seeding_leaves_neither_server_nor_data(tmp_path):
     command = [program.PAYOPS, "demo", "start", "--dir", tmp_path, "--orders", "100000"]
     with subprocess.Popen(command, env=program.environment(), stdout=subprocess.DEVNULL) as process:
         try:
-            wait_for(lambda: (tmp_path / "data/.s.PGSQL.5432").exists())
+            wait_until(lambda: (tmp_path / "data/.s.PGSQL.5432").exists())
             server = server_of(tmp_path)
         finally:
             process.kill()
-    wait_for(lambda: not is_alive(server) and not (tmp_path / "data").exists())
+    wait_until(lambda: not is_alive(server) and not (tmp_path / "data").exists())
 
 
 def test_half_made_data_is_made_again_and_only_once(demo_folder):

@@ -149,11 +149,13 @@ def test_an_export_under_way_has_no_name_can_be_stopped_and_yields_to_a_newer_fi
     db = source(10)
     with console(db, "orders", "--files", tmp_path) as t, closing(db.connect(autocommit=False)) as blocker:
         blocker.cursor().execute("select from payops.audit_head for update")
-        t.wait_for("succeeded").send("e", TAB, CTRL_U, "a.xlsx", ENTER).wait_for("100%", "Ctrl-C stop")
-        assert not list(tmp_path.iterdir())
-        t.send(CTRL_C).wait_for("[ Cancel ]")
-        assert not list(tmp_path.iterdir())
-        t.send(ENTER).wait_for("100%")
+        t.wait_for("succeeded").send("e", TAB, CTRL_U, "a.xlsx")
+        with t.hurried():
+            t.send(ENTER).wait_for("100%", "Ctrl-C stop")
+            assert not list(tmp_path.iterdir())
+            t.send(CTRL_C).wait_for("[ Cancel ]")
+            assert not list(tmp_path.iterdir())
+            t.send(ENTER).wait_for("100%")
         (tmp_path / "a.xlsx").write_text("mine")
         blocker.rollback()
         t.wait_for("already,")

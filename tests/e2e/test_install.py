@@ -88,9 +88,7 @@ def test_passwords():
         db = Database(server, "postgres")
         db.payops("db", "init", user="postgres")
         db.sql("create role guarded login password 'right' in role payops_viewer")
-        (server.folder / "data/pg_hba.conf").write_text("local all all scram-sha-256\n")
-        server.stop()
-        server.start()
+        server.ask_for_passwords()
 
         def attempt(**password):
             return program.run("orders", "list", env=db.env("guarded") | password)

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import pytest
 
 from support.monitoring import add_orders, configure, get, get_json, needs, samples, serving
+from support.ports import free_port
 from support.postgres import Database
-from support.stores import free_port
 from support.worker import Worker, once, wait_until
 
 ODD = 'a"b\\c\nd} 1 微信'
@@ -106,9 +106,8 @@ def status(port, method, path):
 
 @pytest.mark.unpooled("a pooler keeps its clients waiting while the database refuses it")
 def test_the_endpoint_is_on_loopback_waits_for_its_port_and_outlives_the_database(monitored):
-    db = monitored
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        port = holder.getsockname()[1]
+    db, port = monitored, free_port()
+    with socket.create_server(("127.0.0.1", port)) as holder:
         with Worker(db, f"[metrics]\nport = {port}", "--job", "metrics") as worker:
             worker.wait_for("metrics: failed")
             holder.close()

@@ -1,6 +1,5 @@
 """Payouts and settlements under concurrent connections."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,7 +7,7 @@ import pytest
 from psycopg2.errors import SerializationFailure
 
 from support.core import act, call, core, together  # noqa: F401
-from support.races import attempt, race
+from support.races import attempt, race, until_blocked
 
 
 @pytest.fixture
@@ -63,9 +62,7 @@ def test_a_repeated_number_does_not_wait_for_its_payout(db, core):
     with closing(db.connect()) as other, ThreadPoolExecutor() as pool, closing(db.connect(autocommit=False)) as repeat:
         attempt(repeat, "set local role pay_owner; select pay.lock_record('accounts', %s)", core.ming)
         closed = pool.submit(attempt, other, *call("close_payout", payout))
-        while not db.has_waiter():
-            assert not closed.done()
-            time.sleep(0.01)
+        until_blocked(db, closed)
         assert (attempt(repeat, *again), closed.result()) == ("refused", "closed")
 
 

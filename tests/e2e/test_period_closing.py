@@ -1,7 +1,6 @@
 """Closing a period: what forbids it, the two people, races, corrections, verify, and an attached source."""
 
 import json
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,6 +10,7 @@ import pytest
 
 from support import terminal
 from support.tickets import load_shorthand
+from support.waiting import wait_until
 
 DECEMBER = "set payops_test.now = '2026-12-31 23:59:59+00'; "
 
@@ -198,8 +198,7 @@ def test_the_first_closers_agree_on_the_zone_that_they_fix(books):
 
 
 def test_one_person_with_every_role_cannot_close(books):
-    login = f"everything_{books.name}"
-    books.sql(f"create role {login} login in role payops_operator, payops_oncall, payops_approver, payops_admin")
+    login = books.login_with_every_role()
     ticket = propose(books, user=login)
     assert "someone else must decide" in approve(books, ticket, login).stderr
     request = str(uuid.uuid4())
@@ -235,12 +234,11 @@ def outcome(db, request):
 def race(db, first, second, waits=True):
     """Each side is (login, statement, values…). The second runs while the first has not committed."""
     waiting = """select exists (select from pg_stat_activity
-        where datname = current_database() and usename = %s and wait_event_type in ('Lock', 'Timeout'))"""
+        where datname = current_database() and usename = %s and (wait_event_type = 'Lock' or wait_event = 'PgSleep'))"""
     with ThreadPoolExecutor(1) as pool, closing(db.connect(first[0], autocommit=False)) as leader:
         leader.cursor().execute(first[1], first[2:])
         follower = pool.submit(db.sql, *second[1:], user=second[0])
-        while not follower.done() and not db.value(waiting, second[0]):
-            time.sleep(0.01)
+        wait_until(lambda: follower.done() or db.value(waiting, second[0]))
         assert follower.done() != waits
         leader.commit()
         follower.result()

@@ -38,8 +38,9 @@ def summed(demo, query, keys):
     return {row[:keys]: row[keys:] for row in demo.sql(f"with {fetched} select * from ({query}) q")}
 
 
-@pytest.fixture(scope="module", params=["closed", "next"])
+@pytest.fixture(params=["closed", "next"])
 def report(request, shared_demo):
+    """Anew for each test, as an open month's report changes at midnight."""
     return shared_demo.json("periods", "show", closed_and_next(shared_demo)[request.param == "next"])
 
 

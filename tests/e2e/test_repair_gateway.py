@@ -61,7 +61,6 @@ def test_a_bad_reply_is_no_answer(db, scene):
 
     other = scene.order(100, 0, "alipay")
     faults = {
-        "in time": lambda call: gateway.released.wait(3) or paid(call),
         "transfer failed": lambda call: None,
         "status 500": lambda call: (500, paid(call)),
         "status 404": lambda call: (404, call.reply("not_found")),
@@ -80,12 +79,22 @@ def test_a_bad_reply_is_no_answer(db, scene):
     orders = {scene.order(): fault for fault in faults}
     scene.act("query", list(orders))
     with Endpoint(lambda call: faults[orders[call.json["id"]]](call)) as gateway:
-        done = once(db, config(gateway, timeout="2s", parallel=20), "--job", "requests")
+        done = once(db, config(gateway, timeout="5m", parallel=20), "--job", "requests")
     assert done.returncode == 1 and f"Not answered: {len(faults)}." in done.stderr
     stored = db.sql("select ref, answer, detail from payops.channel_answer")
     assert len(stored) == len(faults)
     assert [row for row in stored if row[1] != "no_answer" or orders[row[0]] not in row[2]] == []
     assert "/elsewhere" not in {call.path for call in gateway.calls}
+    assert "repaired" not in sweep(db) and scene.earned() == 0
+
+
+def test_a_reply_that_does_not_come_in_time_is_no_answer(db, scene):
+    scene.act("query", [scene.order()])
+    with Endpoint(lambda call: gateway.released.wait() and paid(call)) as gateway:
+        done = once(db, config(gateway, timeout="200ms"), "--job", "requests")
+    assert done.returncode == 1 and "Not answered: 1." in done.stderr
+    [(answer, detail)] = db.sql("select answer, detail from payops.channel_answer")
+    assert answer == "no_answer" and "in time" in detail
     assert "repaired" not in sweep(db) and scene.earned() == 0
 
 

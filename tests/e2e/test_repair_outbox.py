@@ -73,13 +73,19 @@ def test_a_message_is_tried_for_about_a_day_then_dead_then_retried_by_hand(db, s
 
 
 def test_only_a_whole_2xx_is_a_delivery(db, scene):
-    faults = [lambda call: receiver.hang(call), lambda call: None, lambda call: (302, b""), lambda call: b"x" * 2**21]
+    faults = [lambda call: None, lambda call: (302, b""), lambda call: b"x" * 2**21]
     bad = dict(zip(fill(db, scene, 10), faults))
+
+    def attempts():
+        return dict(db.sql("update pay.message set next_at = now() where status = 'pending' returning id, attempts"))
+
     with Endpoint(lambda call: bad.get(call.headers["webhook-id"], lambda _: b"ok")(call)) as receiver:
-        assert "Not delivered: 4." in deliver(db, receiver, timeout="2s").stderr
-    assert dict(db.sql("select id, attempts from pay.message where status = 'pending'")) == dict.fromkeys(bad, 1)
-    db.sql("update pay.message set next_at = now() where status = 'pending'")
-    assert "cannot be reached" in deliver(db, receiver).stderr and states(db) == {"sent": 6, "pending": 4}
+        assert "Not delivered: 3." in deliver(db, receiver, timeout="30s").stderr
+        assert attempts() == dict.fromkeys(bad, 1)
+        receiver.respond = receiver.hang
+        assert "Not delivered: 3." in deliver(db, receiver, timeout="200ms").stderr
+        assert attempts() == dict.fromkeys(bad, 2)
+    assert "cannot be reached" in deliver(db, receiver).stderr and states(db) == {"sent": 7, "pending": 3}
 
 
 def test_a_call_that_hangs_holds_up_no_other_and_outlives_a_killed_worker(db, scene):

@@ -1,13 +1,13 @@
 """Tickets under concurrent connections. Each race holds one side's transaction open until the other waits for it."""
 
 import json
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from support.races import until_blocked
 from support.tickets import load_shorthand
 
 
@@ -34,9 +34,7 @@ def race(books, first, second, commit=True):
     with ThreadPoolExecutor(1) as pool, closing(books.connect(first[0], autocommit=False)) as leader:
         leader.cursor().execute(first[1], first[2:])
         follower = pool.submit(books.sql, *second[1:], user=second[0])
-        while not books.has_waiter():
-            assert not follower.done(), f"it did not wait: {follower.result()}"
-            time.sleep(0.01)
+        until_blocked(books, follower)
         if commit:
             leader.commit()
         leader.close()

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support.ports import free_port
+
 SECRET = "whsec_" + base64.b64encode(b"a key that only tests know").decode()
 
 
@@ -66,8 +68,8 @@ class Endpoint(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, respond=lambda call: b""):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, respond=lambda call: b"", port=None):
+        super().__init__(("127.0.0.1", port or free_port()), Handler)
         self.respond, self.calls, self.released = respond, [], threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

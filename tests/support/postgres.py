@@ -65,6 +65,11 @@ class Server:
         """The mode "immediate" is a crash."""
         self.call("pg_ctl", "-w", "-m", mode, "stop")
 
+    def ask_for_passwords(self):
+        (self.folder / "data/pg_hba.conf").write_text("local all all scram-sha-256\n")
+        self.stop()
+        self.start()
+
     def create(self, template=None):
         """An empty database, or a copy of another."""
         self.count += 1
@@ -82,6 +87,16 @@ class Server:
             if not database.value("select to_regrole(%s)", login):
                 database.sql(f"create role {login} login" + (f" in role {role}" if role else ""))
         return database
+
+    def take_back_roles(self):
+        """Roles belong to the server, so one that a test granted would outlast the test's database."""
+        admin = Database(self, "postgres")
+        granted = admin.sql("""select roleid::regrole::text, member::regrole::text, grantor::regrole::text
+            from pg_auth_members join pg_roles r on r.oid = member
+            where r.rolcanlogin and r.rolname <> 'installer' and roleid::regrole::text like 'pay%'""")
+        for role, login, grantor in granted:
+            if LOGINS.get(login) != role:
+                admin.sql(f"revoke {role} from {login} granted by {grantor}")
 
 
 class Database:
@@ -113,13 +128,19 @@ class Database:
         return self.sql(text, *values, user=user)[0][0]
 
     def has_waiter(self):
-        """Whether any session waits for a lock."""
-        return self.value("select exists (select from pg_locks where not granted)")
+        """Whether a session of this database waits for a lock."""
+        return self.value("""select exists (select from pg_locks join pg_stat_activity using (pid)
+            where not granted and datname = current_database() and backend_type = 'client backend')""")
+
+    def sessions(self):
+        """How many payops has open."""
+        return self.value("""select count(*) from pg_stat_activity
+            where application_name = 'payops' and datname = current_database()""")
 
     def login_with_every_role(self):
-        """A login of its own, as a grant to one of the usual ones would outlast the test on a shared server."""
         if not self.value("select to_regrole('every_role')"):
-            self.sql("create role every_role login in role payops_operator, payops_oncall, payops_approver, payops_admin")
+            self.sql("create role every_role login")
+        self.sql("grant payops_operator, payops_oncall, payops_approver, payops_admin to every_role")
         return "every_role"
 
     def run(self, *args, user="ops", **options):

@@ -1,10 +1,11 @@
 """Two statements that race, each on a connection of its own. A statement is (text, value, …)."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import psycopg2
+
+from support.waiting import wait_until
 
 
 def attempt(connection, text, *values):
@@ -26,12 +27,16 @@ def uncommitted(db, *statement):
         connection.commit()
 
 
+def until_blocked(db, future):
+    """Returns once the statement behind `future` waits for a lock, which it must."""
+    wait_until(lambda: future.done() or db.has_waiter(), "the statement to come to the lock")
+    assert not future.done(), f"it did not wait, and gave {future.result()}"
+
+
 def race(db, first, second):
     """`second` starts while `first` has not committed, and must wait for it. Returns both results."""
     with closing(db.connect()) as late, ThreadPoolExecutor() as pool:
         with uncommitted(db, *first) as won:
             waiting = pool.submit(attempt, late, *second)
-            while not db.has_waiter():
-                assert not waiting.done(), f"it did not wait, and gave {waiting.result()}"
-                time.sleep(0.01)
+            until_blocked(db, waiting)
         return won, waiting.result()

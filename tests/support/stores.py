@@ -3,40 +3,31 @@
 import getpass
 import hmac
 import logging
-import os
 import re
-import socket
 import ssl
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
-SSHD = Path("/usr/sbin/sshd")
+from support import sshd
+from support.ports import free_port
+
 SECRET = "hunter2-s3cr3t"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="session")
 def keys(tmp_path_factory):
-    """Self-signed certificates NAME.pem with NAME.key, and SSH keys. `other` is as good as `server`, but another."""
+    """Self-signed certificates NAME.pem with NAME.key. `other` is as good as `server`, but another."""
     folder = tmp_path_factory.mktemp("keys")
     for name, subject in ("server", "IP:127.0.0.1"), ("other", "IP:127.0.0.1"), ("misnamed", "DNS:bank.invalid"):
         request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()
         request += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
         request += ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
         subprocess.run(request, cwd=folder, check=True, capture_output=True)
-    for name in ("host", "client", "stranger") if SSHD.exists() else ():
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
     return folder
 
 
@@ -73,7 +64,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def web(folder, answer=lambda handler: False, certificate=None, client=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", free_port()), Handler) as server:
         server.folder, server.answer, server.requests, server.closing = folder, answer, [], threading.Event()
         server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         if certificate:
@@ -172,32 +163,9 @@ def ftps(folder, keys, certificate="server"):
 
 @contextmanager
 def sftp(folder, keys):
-    if not SSHD.exists():
-        pytest.skip("no sshd; `scripts/packages ssh` installs it")
-    port = free_port()
-    (keys / "sshd").write_text(f"""
-        ListenAddress 127.0.0.1:{port}
-        HostKey {keys}/host
-        AuthorizedKeysFile {keys}/client.pub
-        PidFile none
-        StrictModes no
-        PasswordAuthentication no
-        KbdInteractiveAuthentication no
-        DisableForwarding yes
-        Subsystem sftp internal-sftp
-        ForceCommand internal-sftp
-    """)
-    for name in "host", "stranger":
-        (keys / f"{name}.known").write_text(f"[127.0.0.1]:{port} {(keys / f'{name}.pub').read_text()}")
-    if os.geteuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)  # root's sshd needs it, and the service that makes it never ran
-    with subprocess.Popen([SSHD, "-De", "-f", keys / "sshd"], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert any("listening" in line for line in server.stderr)
-            login = {"user": getpass.getuser(), "identity": keys / "client", "known_hosts": keys / "host.known"}
-            yield f"sftp://127.0.0.1:{port}{folder}", login
-        finally:
-            server.terminate()
+    with sshd.serving(keys, "Subsystem sftp internal-sftp", "ForceCommand internal-sftp") as port:
+        login = {"user": getpass.getuser(), "identity": keys / "client", "known_hosts": keys / "host.known"}
+        yield f"sftp://127.0.0.1:{port}{folder}", login
 
 
 @contextmanager

@@ -1,4 +1,9 @@
-"""A program on a real pty, seen through libvterm, as a person would see it."""
+"""
+A program on a real pty, seen through libvterm, as a person would see it.
+
+That person is unhurried: each key is followed by a wait until the program is at rest, and only a screen at rest is
+looked at. So no key comes before the preview, menu or refresh that an earlier one asked for, however slow the machine.
+"""
 
 import ctypes
 import fcntl
@@ -9,14 +14,14 @@ import struct
 import subprocess
 import termios
 import time
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from support import program
+from support import program, threads
+from support.waiting import PATIENCE
 
-ENTER, TAB, ESC, BACKSPACE, CTRL_C, CTRL_U = "\r", "\t", "\x1b", "\x7f", "\x03", "\x15"
+ENTER, TAB, ESC, CTRL_C, CTRL_U = "\r", "\t", "\x1b", "\x03", "\x15"
 UP, DOWN, RIGHT, LEFT, PAGE_UP, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[5~", "\x1b[6~"
-
-PATIENCE = int(os.environ.get("PATIENCE", 60))  # seconds; only a failing test waits this long
 
 
 def pasted(text):
@@ -76,6 +81,8 @@ VTERM = load_vterm()
 class Terminal:
     """Use it in a `with`, which at its end stops the program and requires that it ends cleanly."""
 
+    is_hurried = False
+
     def __init__(self, *args, env, size=(80, 24), command=program.PAYOPS):
         self.columns, self.rows = size
         self.output = b""
@@ -110,10 +117,11 @@ class Terminal:
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", self.rows, self.columns, 0, 0))
 
     def resize(self, columns, rows):
-        self.settle()
+        self.rest()
         self.columns, self.rows = columns, rows
         VTERM.vterm_set_size(self.vterm, rows, columns)
         self.set_size()
+        self.rest()
 
     def hang_up(self):
         """As when the SSH link drops."""
@@ -135,12 +143,37 @@ class Terminal:
         while self.read(quiet):
             pass
 
+    def is_at_rest(self):
+        """It has read every key, has no query under way, and all that it drew is shown. Or it has ended."""
+        if self.master is not None and self.process.poll() is None:
+            has_keys = select.select([self.slave], [], [], 0)[0]
+            if has_keys or not threads.is_idle(self.process.pid, with_jobs=not self.is_hurried):
+                return False
+        return not self.read(0)
+
+    def rest(self):
+        return self.wait_until(lambda: True, "it never came to rest; a test that stalls the server needs hurried()")
+
+    @contextmanager
+    def hurried(self):
+        """Within it, keys and looks wait for the drawing alone, and not for the database."""
+        was, self.is_hurried = self.is_hurried, True
+        try:
+            yield self
+        finally:
+            self.is_hurried = was
+
+    def type_ahead(self, key):
+        """Waits for nothing."""
+        data = key if isinstance(key, bytes) else key.encode()
+        while data:
+            data = data[os.write(self.master, data[:512]) :]
+            self.read(0)
+        return self
+
     def send(self, *keys):
         for key in keys:
-            data = key if isinstance(key, bytes) else key.encode()
-            while data:
-                data = data[os.write(self.master, data[:512]) :]
-                self.read(0)
+            self.type_ahead(key).rest()
         return self
 
     def cells(self, row):
@@ -171,11 +204,12 @@ class Terminal:
     def wait_until(self, holds, what):
         deadline = time.monotonic() + PATIENCE
         while True:
-            self.settle()
-            if holds():
-                return self
             ended = self.process.poll() is not None
-            assert self.read(0.05) or (not ended and time.monotonic() < deadline), f"{what}:\n{self.text()}"
+            at_rest = self.is_at_rest()
+            if at_rest and holds():
+                return self
+            assert not (ended and at_rest) and time.monotonic() < deadline, f"{what}:\n{self.text()}"
+            self.read(0.05 if at_rest else 0.005)
 
     def wait_for(self, *texts):
         return self.wait_until(lambda: all(text in self.text() for text in texts), f"never saw all of {texts}")
@@ -200,7 +234,7 @@ class Terminal:
     def choose(self, text, key=TAB):
         """Presses `key` until what is chosen holds `text`."""
         for _ in range(60):
-            self.settle()
+            self.rest()
             before = self.chosen(), self.text()
             if text in before[0]:
                 return self
@@ -212,9 +246,13 @@ class Terminal:
         return self.wait_gone("Working").send(reason, TAB, TAB, ENTER)
 
 
-def console(database, *args, user="ops", size=(80, 24), **variables):
-    """The console on a support.postgres.Database, once it has drawn itself."""
+def console(database, *args, user="ops", size=(80, 24), hurried=False, **variables):
+    """The console on a support.postgres.Database, once it has drawn itself.
+
+    `hurried` is for a stall at the start.
+    """
     terminal = Terminal(*args, env=database.env(user) | variables, size=size)
+    terminal.is_hurried |= hurried
     try:
         return terminal.wait_for(f"{user}@")
     except AssertionError:

@@ -1,25 +1,13 @@
 """Running `payops worker` with a config that is given as text."""
 
-import os
 import signal
 import subprocess
 import tempfile
 import textwrap
-import time
 from pathlib import Path
 
 from support import pooler, program
-
-PATIENCE = int(os.environ.get("PATIENCE", 60))  # seconds; only a failing test waits this long
-
-
-def wait_until(condition, what="the condition"):
-    """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited in vain for {what() if callable(what) else what}"
-        time.sleep(0.03)
-    return value
+from support.waiting import PATIENCE, wait_until
 
 
 def config_file(config):
@@ -51,7 +39,11 @@ class Worker:
         )
 
     def __enter__(self):
-        return self.wait_for("worker: started")
+        try:
+            return self.wait_for("worker: started")
+        except AssertionError:
+            self.__exit__(True)
+            raise
 
     def __exit__(self, failure, *_):
         with self.config, self.output:
