@@ -6,6 +6,9 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* For dumping: a decimal of up to 15 digits comes out as it went in, and not as 4.1900000000000004. */
+#define JSON_AS_WRITTEN JSON_REAL_PRECISION(15)
+
 /* The string under `key`; NULL if it is anything else, or `object` is none. */
 static inline const char *member_text(const json_t *object, const char *key)
 {

@@ -28,7 +28,7 @@ static void add_cell(Rows *rows, const char *cell)
 static void add_json_cell(Rows *rows, json_t *value)
 {
     gboolean plain = !value || json_is_null(value) || json_is_string(value);
-    g_autofree char *dumped = plain ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+    g_autofree char *dumped = plain ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_AS_WRITTEN);
     add_cell(rows, plain ? json_string_value(value) : dumped);
 }
 

@@ -67,8 +67,9 @@ static char *json_text(const char *value)
     g_autoptr(Rows) members = rows_from_json(array);
     GString *text = g_string_new(NULL);
     for (const char *const *name = rows_names(members); *name; name++) {
-        g_autofree char *member = message_text(rows_get(members, 0, *name));
-        if (member)
+        const char *cell = rows_get(members, 0, *name);
+        g_autofree char *member = member_text(object, *name) ? g_strdup(cell) : message_text(cell);
+        if (member && *member)
             g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", *name, member);
     }
     return g_string_free(text, FALSE);

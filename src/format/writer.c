@@ -229,7 +229,7 @@ static void write_document_json(FILE *stream, const Document *document, const Lo
         else
             json_object_update(whole, json_array_get(array, 0));
     }
-    json_dumpf(whole, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dumpf(whole, stream, JSON_INDENT(2) | JSON_AS_WRITTEN);
     fputc('\n', stream);
 }
 

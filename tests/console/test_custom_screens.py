@@ -102,3 +102,10 @@ def test_an_upgrade_keeps_it_and_a_broken_view_harms_nothing_else(shop):
         t.go("broken", "division by zero").go("big_orders", "51 rows")
         shop.db.sql("drop view payops_custom.big_orders")
         t.send("r").wait_for("does not exist").go("orders", "▸")
+
+
+def test_json_shows_its_decimals_and_strings_as_they_are(bare_db):
+    bare_db.sql("""create view payops_custom.facts as
+        select 1 as id, '{"fee": 4.19, "none": "", "note": "null", "parts": [0.1]}'::jsonb as facts;
+        grant select on payops_custom.facts to payops_viewer""")
+    assert "fee: 4.19, note: null, parts: [0.1]\n" in bare_db.payops("custom.facts", "show", "1")
