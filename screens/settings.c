@@ -2,7 +2,7 @@
 
 static const Column columns[] = {
     {"id", N_("Setting"), COLUMN_WORD, 1},
-    {"value", N_("Value"), COLUMN_WORD, 1},
+    {"value", N_("Value"), COLUMN_TEXT, 1},
     {"about", N_("About"), COLUMN_MESSAGE, 1},
     {0},
 };

@@ -128,6 +128,8 @@ void table_fit(Table *table)
             if (rank == 1 || !table->look.width || width + GAP <= room) {
                 slot->width = width;
                 room -= width + GAP;
+            } else if (table->look.shift) {
+                last_rank = rank; /* no later column jumps the queue */
             }
         }
     }

@@ -211,9 +211,19 @@ static gboolean has_row(const View *view)
     return cursor_id((const List *)view) != NULL;
 }
 
+static gboolean may_have_rows(const View *view)
+{
+    return !view->loaded_at || has_row(view);
+}
+
 static gboolean has_actions(const View *view)
 {
-    return ((const List *)view)->listing->screen->actions && view->loaded_at;
+    const List *list = (const List *)view;
+    gboolean has_target = has_row(view) || g_hash_table_size(list->marks);
+    for (const Action *action = list->listing->screen->actions; action && action->verb; action++)
+        if (has_target || action->rowless)
+            return view->loaded_at != 0;
+    return FALSE;
 }
 
 static gboolean can_mark(const View *view)
@@ -305,11 +315,16 @@ void list_open(Console *console, const Listing *listing, const char *filter)
          "s",
          N_("sort"),
          N_("Turn the order round, then sort by other columns where there are any"),
-         next_order},
-        {{'p'}, "p", N_("preview"), N_("Show or hide the preview of the row"), toggle_pane},
+         next_order,
+         may_have_rows},
+        {{'p'}, "p", N_("preview"), N_("Show or hide the preview of the row"), toggle_pane, may_have_rows},
         {{'y'}, "y", N_("copy id"), N_("Copy the id to your clipboard"), copy, has_row},
         {{PRESS_DOWN}, "↑↓", NULL, N_("Move; also j k, PgUp and PgDn, and g G for the ends")},
-        {{PRESS_RIGHT}, "←→", N_("columns"), N_("Scroll through all columns; the first stays")},
+        {{PRESS_RIGHT},
+         "←→",
+         N_("columns"),
+         N_("Scroll through all columns; the first stays"),
+         .applies = may_have_rows},
         {{0}},
     };
     static const ViewKind kind = {FALSE, bindings, list_draw, move, reload, list_summary, clear};

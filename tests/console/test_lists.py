@@ -3,7 +3,7 @@
 import base64
 
 from support.link import Link
-from support.terminal import CTRL_U, DOWN, ENTER, ESC, PAGE_DOWN, PAGE_UP, RIGHT, TAB, UP
+from support.terminal import CTRL_U, DOWN, ENTER, ESC, PAGE_DOWN, PAGE_UP, RIGHT, TAB, UP, console
 
 
 def ids(scene, screen, *filters):
@@ -167,3 +167,17 @@ def test_all_that_a_filter_finds_can_be_marked(scene):
     with scene.console("tickets", "state:pending") as t:
         t.wait_for("▸").send("*").wait_for(f"{len(ids(scene, 'tickets', 'state:pending'))} marked")
         t.send("*").wait_gone("marked")
+
+
+def test_scrolled_columns_keep_their_order(shared_demo):
+    with console(shared_demo, "orders") as t:
+        t.wait_for("CHANNEL").send(RIGHT, RIGHT, RIGHT).wait_for("CURRENCY")
+        shown = t.line_with("CURRENCY").strip(" ‹›").split()
+        assert shown == ["ORDER", "CURRENCY", "FROM", "PAYER", "TO", "PAYEE"][: len(shown)]
+
+
+def test_an_empty_list_offers_only_the_keys_that_do_something(db):
+    with console(db, "queued") as t:
+        t.wait_for("The source has queued nothing.", "/ filter")
+        assert not [hint for hint in ("a act", "s sort", "p preview", "columns") if hint in t.lines()[-1]]
+        t.go("tickets", "No tickets.", "a act").send("a").wait_for("Adjust")
