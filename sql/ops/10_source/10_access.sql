@@ -23,11 +23,18 @@ return pg_has_role(session_user, ('payops_' || role)::name, 'member');
 
 -- Why the login may not do what takes one of `roles`, or null.
 create or replace function payops.role_refusal(variadic roles text[]) returns jsonb
-language sql stable set search_path = pg_catalog, pg_temp as $$
-    select pay_base.message('role_missing', 'This takes the role %s, which %s does not have.',
-                            string_agg('payops_' || role, ' / '), session_user::text)
-    from unnest(roles) role
-    having bool_or(payops.has_role(role)) is not true
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    role text;
+begin
+    foreach role in array coalesce(roles, '{}') loop
+        if payops.has_role(role) then
+            return null;
+        end if;
+    end loop;
+    return pay_base.message('role_missing', 'This takes the role %s, which %s does not have.',
+        'payops_' || array_to_string(roles, ' / payops_'), session_user::text);
+end
 $$;
 
 create or replace function payops.require_role(variadic roles text[]) returns void

@@ -66,15 +66,18 @@ declare
 begin
     execute format($sql$
         create or replace function payops.source_preview(action text, entity text, id text, args jsonb) returns jsonb
-        language sql set search_path = pg_catalog, pg_temp stable as %L$sql$,
-        case when writable then 'select payops_source.preview($1, $2, $3, $4)'
-             else $sql$select jsonb_build_object('refusal', payops.source_read_only())$sql$ end);
+        language plpgsql set search_path = pg_catalog, pg_temp stable as %L$sql$,
+        case when writable then 'begin return payops_source.preview($1, $2, $3, $4); end'
+             else $sql$begin perform $1, $2, $3, $4;
+                 return jsonb_build_object('refusal', payops.source_read_only()); end$sql$ end);
     execute format($sql$
         create or replace function payops.source_act(request_id uuid, action text, entity text, id text, expected jsonb,
                                                      args jsonb, out outcome text, out message jsonb)
-        language sql set search_path = pg_catalog, pg_temp as %L$sql$,
-        case when writable then 'select payops.commit_as_one();
-                                 select a.outcome::text, to_jsonb(a.message) from payops_source.act($1, $2, $3, $4, $5, $6) a'
-             else $sql$select 'refused', payops.source_read_only()$sql$ end);
+        language plpgsql set search_path = pg_catalog, pg_temp as %L$sql$,
+        case when writable then 'begin perform payops.commit_as_one();
+                 select a.outcome::text, to_jsonb(a.message) into outcome, message
+                 from payops_source.act($1, $2, $3, $4, $5, $6) a; end'
+             else $sql$begin perform $1, $2, $3, $4, $5, $6;
+                 outcome := 'refused'; message := payops.source_read_only(); end$sql$ end);
 end
 $$;

@@ -20,9 +20,10 @@ return (first_day + interval '1 month')::date - 1;
 
 -- Null until a period has been closed. The first closing takes in all that went before it.
 create or replace function payops.closed_through() returns date
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-    select max(p.last_day) from payops.closed_period p
-$$;
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    return (select max(p.last_day) from payops.closed_period p);
+end $$;
 
 create or replace function payops.day_is_closed(day date) returns boolean
 language sql stable

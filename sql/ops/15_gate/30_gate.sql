@@ -10,10 +10,13 @@ create or replace function payops.attempt(action payops.action, step payops.step
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     effects payops.effect[];
+    effect payops.effect;
     refusal text;
 begin
-    execute format('select array_agg(payops.effect(e.outcome, e.message, e.before, e.after, coalesce($2, e.id), '
-        'e.screen, e.ref)) from %s($1) e', action.perform) into effects using step, step.id;
+    for effect in execute format('select * from %s($1)', action.perform) using step loop
+        effect.id := coalesce(step.id, effect.id);
+        effects := effects || effect;
+    end loop;
     -- A preview that refused may have given nothing to expect. Its refusal says more than "stale" would.
     if step.id is not null and step.expected is null and effects[1].outcome = 'stale' then
         perform pay_base.refuse(payops.look(action.preview, step, step.id) -> 'refusal');

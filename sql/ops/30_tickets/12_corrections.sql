@@ -7,9 +7,9 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     return coalesce(
         draft.concerns,
-        (select payops.day_of(p.done_at, payops.accounting_zone())
-            from payops.proposal_of(draft.args ->> 'reverses') p where draft.args ? 'reverses'),
-        (select e.date from payops.error_of(draft.ticket) e where draft.ticket is not null),
+        case when draft.args ? 'reverses' then
+            payops.day_of((payops.proposal_of(draft.args ->> 'reverses')).done_at, payops.accounting_zone()) end,
+        case when draft.ticket is not null then (payops.error_of(draft.ticket)).date end,
         case when draft.totals <> '{}' then payops.accounting_today() end);
 end $$;
 
