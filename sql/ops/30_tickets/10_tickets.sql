@@ -144,10 +144,13 @@ begin
     into gone, back, changed, resized
     from seen s where s.state is not null;
 
-    update payops.ticket t
-    set (amount, currency) = (select payops.at_stake(e), e.currency from payops.error e where e.id = t.error_id),
-        version = t.version + 1
-    where t.id = any (resized);
+    -- Asked for no key at all, the planner may read the whole of a partial index.
+    if resized is not null then
+        update payops.ticket t
+        set (amount, currency) = (select payops.at_stake(e), e.currency from payops.error e where e.id = t.error_id),
+            version = t.version + 1
+        where t.id = any (resized);
+    end if;
     perform payops.system_moves(gone, 'went_away');
     perform payops.system_moves(back, 'came_back');
     perform payops.system_moves(changed, 'facts_changed');

@@ -34,18 +34,39 @@ begin
             and payops.stands(a) and (payops.proposal_of(a.ticket)).acts #>> '{0,args,kind}' = 'claw_back');
 end $$;
 
+create or replace function payops.moves_held(resolution text) returns boolean
+language sql immutable
+return resolution in ('hold_for_refund', 'release_refund');
+
+create or replace function payops.count_held() returns trigger
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    if payops.moves_held(coalesce(
+        (select a.resolution from payops.adjustment a where a.id = new.reverses), new.resolution))
+    then
+        insert into payops.held_surplus as h values (new.channel, new.currency, new.covers)
+        on conflict (channel, currency) do update set amount = h.amount + excluded.amount;
+    end if;
+    return null;
+end $$;
+
+create or replace trigger count_held after insert on payops.adjustment
+for each row when (payops.moves_held(new.resolution) or new.reverses is not null) execute function payops.count_held();
+
 -- What can be paid back of the surpluses held at a channel. While the source has not answered, money counts as gone
 -- and not as come.
 create or replace function payops.held_for_refund(channel text, currency text) returns numeric
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
 #variable_conflict use_variable
 begin
-    return (
-        select coalesce(sum(a.covers), 0) from payops.adjustment a
-        where a.resolution in ('hold_for_refund', 'release_refund') and a.channel = channel and a.currency = currency
-            and payops.stands(a) and (a.covers < 0 or a.ticket not in (
-                select coalesce(p.args ->> 'reverses', t.id)
-                from payops.ticket t join payops.proposal p on p.id = t.proposal_id where t.state = 'executing')));
+    return coalesce((select h.amount from payops.held_surplus h where h.channel = channel and h.currency = currency), 0)
+        - (select coalesce(sum(a.covers), 0) from payops.adjustment a
+            where a.ticket = any (array(
+                    select (select coalesce(p.args ->> 'reverses', t.id) from payops.proposal p
+                        where p.id = t.proposal_id and p.resolution in ('hold_for_refund', 'reverse'))
+                    from payops.ticket t where t.state = 'executing'))
+                and a.resolution = 'hold_for_refund' and a.channel = channel and a.currency = currency
+                and payops.stands(a));
 end $$;
 
 -- Notes what a resolution covers: nothing where it changes the facts instead, as a repost does. A queued one is noted
@@ -59,17 +80,13 @@ begin
     from payops.resolution r where r.name = proposal.resolution and r.name <> 'reverse';
 end $$;
 
--- Cancels the standing adjustment of the ticket `undone` by its opposite, and returns the error that it was for.
-create or replace function payops.undo_adjustment(undone text, ticket payops.ticket) returns bigint
+-- Cancels the standing adjustment of the ticket `undone` by its opposite.
+create or replace function payops.cancel_adjustment(undone text, ticket payops.ticket) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    error_id bigint;
 begin
-    insert into payops.adjustment as opposite
+    insert into payops.adjustment
         (error_id, ticket, channel, kind, ref, subject, resolution, covers, currency, reverses)
     select coalesce(ticket.error_id, a.error_id), ticket.id, a.channel, a.kind, a.ref, a.subject, 'reverse', -a.covers,
         a.currency, a.id
-    from payops.adjustment a where a.ticket = undone and payops.stands(a)
-    returning opposite.error_id into error_id;
-    return error_id;
+    from payops.adjustment a where a.ticket = undone and payops.stands(a);
 end $$;

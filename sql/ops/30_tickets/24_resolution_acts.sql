@@ -84,7 +84,8 @@ begin
     if resolution.journal = 'claw_back' and (error.kind <> 'payment' or record is null or flow_kind = 'fee'
         or (select sum(a.covers) from payops.pot_adjustments(error) a) > 0) then
         resolution.journal := 'adjustment';
-    elsif resolution.name = 'credit_account' and error.difference <= payops.clawed_back(error) then
+    elsif resolution.name = 'credit_account' and record is not null
+        and error.difference <= payops.clawed_back(error) then
         resolution.journal := 'claw_back';
     end if;
     act := payops.journal_act(

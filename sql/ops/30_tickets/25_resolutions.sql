@@ -28,7 +28,8 @@ returns table (name text, advised boolean, rank integer) language sql stable
 begin atomic
     select r.name, a.advised and (r.name <> 'recover_loss' or exists (
             select from payops.adjustment w
-            where w.ref = error.ref and w.resolution = 'write_off' and payops.cash_type(w.subject) = 'dispute'
+            where w.ref = error.ref and w.channel = error.channel and w.resolution = 'write_off'
+                and w.currency = error.currency and payops.cash_type(w.subject) = 'dispute'
                 and not exists (select from payops.adjustment u where u.reverses = w.id)))
             or ((r.name, error.kind, error.subject) = ('credit_account', 'payout', 'gross')
                 and error.type in ('status_mismatch', 'recovery') and error.platform_amount is not null),
@@ -118,7 +119,8 @@ end $$;
 
 -- The first advised resolution that fits. Those that depend on more than the error's sign are tried out.
 create or replace function payops.recommended_resolution(error_id bigint) returns text
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 declare
     error payops.error;
     name text;

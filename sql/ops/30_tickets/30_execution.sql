@@ -51,7 +51,6 @@ create or replace function payops.after_done(ticket payops.ticket, proposal payo
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     error payops.error := payops.error_of(ticket.id);
-    undone_error bigint;
 begin
     perform payops.note_done(proposal);
     if proposal.resolution = 'reverse' then
@@ -61,7 +60,7 @@ begin
             perform pay_base.refuse('reversed', 'The ticket %s has been reversed already.',
                 proposal.args ->> 'reverses');
         end if;
-        undone_error := payops.undo_adjustment(proposal.args ->> 'reverses', ticket);
+        perform payops.cancel_adjustment(proposal.args ->> 'reverses', ticket);
     elsif proposal.resolution = 'link' and error.id is not null then
         perform payops.link_records(error.channel, error.kind, l.line_key, l.ref, ticket.id)
         from payops.link_ends(error, proposal.args ->> 'with') l;
@@ -72,8 +71,6 @@ begin
     -- These two bear on other records, whose tickets may be next in the chunk. The rest wait for payops.settle_books.
     if proposal.resolution in ('link', 'reclassify') and error.id is not null then
         perform payops.settle_errors(array[error.id]);
-    elsif undone_error is not null and error.id is null then
-        perform payops.recheck_errors(array[undone_error]);
     end if;
 end $$;
 
@@ -127,8 +124,8 @@ begin
     if done then
         perform payops.after_done(ticket, proposal);
     elsif ticket.error_id is not null then
-        perform payops.undo_adjustment(ticket.id, ticket);
-        perform payops.recheck_errors(array[ticket.error_id]);
+        perform payops.cancel_adjustment(ticket.id, ticket);
+        perform payops.recheck_errors(array[e]) from unnest(payops.errors_in_flux(array[ticket.error_id])) e;
         perform payops.tickets_follow_errors(array[ticket.error_id]);
     end if;
 end $$;

@@ -99,5 +99,5 @@ group by b.days, b.until, b.span, t.state, t.currency;
 
 grant select on payops.tickets, payops.ticket_postings, payops.ticket_approvals, payops.ticket_history, payops.ageing
     to payops_viewer;
-grant execute on function payops.states_awaiting(text), payops.ticket_is_open(text, bigint), payops.under_review(text),
-    payops.entity_of(text) to payops_viewer;
+grant execute on function payops.states_awaiting(text), payops.ticket_is_open(text, bigint), payops.under_review(text)
+    to payops_viewer;

@@ -109,6 +109,17 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     where t.state = 'adjusted' and t.error_id is not null and not exists (
         select from payops.adjustment a join payops.error e on e.id = a.error_id
         where a.ticket = t.id and e.id = t.error_id and e.adjusted)
+    union all
+    select 'held_surplus', s.channel, pay_base.message('held_miscounted',
+        '%s counts as held for refund, but the tickets hold %s', pay_base.money(sum(s.counted), s.currency),
+        pay_base.money(sum(s.held), s.currency))
+    from (
+        select h.channel, h.currency, h.amount, 0 from payops.held_surplus h
+        union all
+        select a.channel, a.currency, 0, a.covers from payops.adjustment a
+        where payops.moves_held(a.resolution) and payops.stands(a)
+    ) s (channel, currency, counted, held)
+    group by s.channel, s.currency having sum(s.counted) <> sum(s.held)
 $$;
 
 -- Empty when all is well. Being stable, it sees one snapshot, so payments and approvals may go on meanwhile.
