@@ -17,6 +17,7 @@ static const Column columns[] = {
     {"difference", N_("Difference"), COLUMN_AMOUNT, 1, .sorts_by = "difference"},
     {"currency", N_("Currency"), COLUMN_WORD},
     {"state", N_("State"), COLUMN_STATE, 1, .values = WORDS("open", "closed")},
+    {"proposed", N_("Proposed"), COLUMN_CODE, 2},
     {"ticket", N_("Ticket"), COLUMN_WORD, 4, .link = "tickets"},
     {"batch_id", N_("Batch"), COLUMN_WORD, .link = "batches"},
     {"line_id", N_("Line"), COLUMN_WORD, .link = "lines"},

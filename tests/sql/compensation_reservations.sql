@@ -80,6 +80,8 @@ select is(scene.evidence(:'m'), 'dead: HTTP 503', 'a dead message is listed with
 select is(scene.offers(:'m'), 'retry*', 'and may only be retried');
 select is(scene.do('succeed', :'m'), 'refused:not_applicable', 'an order''s action does not apply to it');
 select is(scene.offers(:'m', 'messages'), 'retry*', 'the messages screen offers the same');
+select is(pay_base.render(scene.preview('retry', array[:'m', 'M-none'], screen => 'messages') #> '{notes,0}'),
+    '1 × messages: dead → pending.', 'among others, its preview counts what changes');
 select is(scene.act('retry', array[:'m'], screen => 'messages'), 'done', 'and does it');
 select is(scene.status(:'m'), 'pending', 'the message is due again');
 select is(scene.offers(:'m', 'messages'), '', 'and cannot be retried while it is');

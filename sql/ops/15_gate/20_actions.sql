@@ -5,7 +5,8 @@
 --   preview  Returns jsonb for step.id, and writes nothing: expected, refusal, amount, currency, recommended, choices,
 --            notes, sides, evidence, changes and postings, each optional. Null means that the action is not for this
 --            kind of row. step.detail is 'offer' (no fields are filled in yet), 'brief' (one of many) or 'full'.
---            A bulk preview's notes are the records' `tally`: a message whose first argument becomes their count.
+--            A bulk preview's notes are the records' `tally`, a message or several, each with their count for its
+--            first argument; and then the counts of their changes.
 --   perform  Locks step.id, compares step.expected, acts, and returns a payops.effect. step.request_id is the record's
 --            own. With at_once, it is called once for all of step.ids and returns an effect with an id for each.
 --   prepare  Optional. Runs once before each chunk, with step.ids.
@@ -93,8 +94,8 @@ end $$;
 create or replace function payops.threshold_of(currency text) returns numeric
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    return (select t.amount from payops.threshold t where t.currency in (threshold_of.currency, '*')
-        order by t.currency = '*' limit 1);
+    return coalesce((select t.amount from payops.threshold t where t.currency = threshold_of.currency),
+        (select t.amount from payops.threshold t where t.currency = '*'));
 end $$;
 
 create or replace function payops.reaches_threshold(amount numeric, currency text) returns boolean
@@ -118,6 +119,10 @@ exception when sqlstate 'PY001' then
     get stacked diagnostics refusal = pg_exception_detail;
     return jsonb_build_object('refusal', refusal::jsonb);
 end $$;
+
+create or replace function payops.not_applicable(action text) returns jsonb
+language sql stable
+return pay_base.message('not_applicable', 'The action %s does not apply to this record.', action);
 
 -- With the id '', the actions that are on no row.
 create or replace function payops.offers(screen text, id text)
@@ -150,8 +155,7 @@ language plpgsql stable security definer set search_path = pg_catalog, pg_temp s
 declare
     known payops.action := payops.action_named(screen, action);
     step payops.step := payops.step(screen, action, args);
-    foreign_row jsonb := jsonb_build_object('refusal',
-        pay_base.message('not_applicable', 'The action %s does not apply to this record.', action));
+    foreign_row jsonb := jsonb_build_object('refusal', payops.not_applicable(action));
     whole jsonb;
 begin
     perform pay_base.refuse(payops.role_refusal(variadic known.roles));
@@ -171,7 +175,15 @@ begin
         select a.part ->> 'currency' as currency, count(*) as count, sum(abs((a.part ->> 'amount')::numeric)) as amount
         from allowed a where a.part ->> 'amount' is not null group by 1
     ), tally as (
-        select a.part -> 'tally' as message, count(*) as count from allowed a where a.part ? 'tally' group by 1
+        select t.message, min(t.place) as place, count(*) as count
+        from allowed a, lateral (
+            select * from jsonb_path_query(a.part, 'lax $.tally[*]') with ordinality
+            union all
+            select pay_base.message('change_tally', '%s × %s: %s → %s.', '1', c ->> 'entity',
+                coalesce(c ->> 'from', '-'), coalesce(c ->> 'to', '-')), null
+            from jsonb_path_query(a.part, 'lax $.changes[*] ? (@ != null)') c
+        ) t (message, place)
+        where t.message <> 'null' group by t.message
     ), posting as (
         -- By name: a platform account exists once per shard, and nobody can read a hundred of each.
         select coalesce(p.name, p.account) as name, p.side, p.currency, sum(p.amount) as amount,
@@ -204,7 +216,7 @@ begin
                     order by p.currency, p.side desc, p.name),
                     'notes', (
                         select jsonb_agg(jsonb_set(t.message, '{args,0}', to_jsonb(t.count::text))
-                            order by t.count desc, t.message)
+                            order by t.place, t.count desc, t.message)
                         from tally t))
                 from posting p)
         end

@@ -9,7 +9,10 @@ select e.id, e.channel, e.date, e.kind, e.ref, e.type, e.state, e.platform_amoun
         as line_ref,
     e.adjusted, e.held_by is not null as held,
     b.id as batch_id, case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
-    payops.record_screen(e.kind, e.type, e.subject) as screen, e.opened_at, e.closed_at
+    payops.record_screen(e.kind, e.type, e.subject) as screen, e.opened_at, e.closed_at,
+    case when e.state = 'open' then (
+        select p.resolution from payops.ticket t join payops.proposal p on p.id = t.proposal_id
+        where t.id = e.ticket and t.holds is not null) end as proposed
 from payops.error e
 left join payops.batch b on (b.channel, b.date) = (e.channel, e.date);
 
@@ -22,7 +25,7 @@ left join payops.channel c on c.name = i.channel
 left join payops.batch b on (b.channel, b.date) = (i.channel, i.date)
 where i.reason = 'pool';
 
--- The line or conflict behind an error, even if a replacement has since removed it.
+-- The line or conflict behind an error, even if a replacement has since removed it. Its `reversed` says nothing.
 create or replace function payops.error_line(error_id bigint) returns setof payops.record_line
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -34,12 +37,11 @@ begin
         select (payops.as_record_line(c, (payops.channel_or_default(c.channel)).zone)).*
         from payops.conflict c where c.id = substr(error.line_id, 2)::bigint;
     elsif error.line_id is not null then
-        return query select * from payops.lines_of(error.kind, error.ref) l where l.id = error.line_id;
+        return query
+        select r.* from payops.line l join payops.delivery d on d.id = l.delivery_id, payops.as_record_line(l, d) r
+        where (l.delivery_id, l.partition, l.place) = (address.delivery_id, address.partition, address.place);
         if not found then
-            return query
-            select (payops.as_record_line(l, d)).*
-            from payops.line l join payops.delivery d on d.id = l.delivery_id
-            where (l.delivery_id, l.partition, l.place) = (address.delivery_id, address.partition, address.place);
+            return query select * from payops.lines_of(error.kind, error.ref) l where l.id = error.line_id;
         end if;
     end if;
 end $$;

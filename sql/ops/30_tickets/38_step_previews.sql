@@ -17,6 +17,32 @@ return coalesce((
             'The statement has been replaced by one without this error. What is posted now will be a recovery.')) end
     from payops.error e where e.id = ticket.error_id), '[]');
 
+-- What a bulk preview says in place of an error's heading and sides, where nobody has vouched for its statement. An
+-- error without a line rests on all of its day's files.
+create or replace function payops.caution_tallies(error_id bigint) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    error constant payops.error := (select e from payops.error e where e.id = error_id);
+    loaders text;
+begin
+    if error.kind = 'account' then
+        select r.loaded_by into loaders from payops.account_report r
+        where r.channel = error.channel and r.date = error.date and r.is_current and not r.fetched;
+    elsif error.line_id is null then
+        select string_agg(distinct d.loaded_by, ', ') into loaders from payops.delivery d
+        where d.channel = error.channel and d.date = error.date and d.is_current and not d.fetched;
+    else
+        select d.loaded_by into loaders from payops.line_address(error.line_id) a, payops.delivery d
+        where d.id = a.delivery_id and not d.fetched;
+    end if;
+    return jsonb_build_array(
+        case when loaders is not null then
+            pay_base.message('by_hand_tally', '%s × from a file that %s loaded by hand.', '1', loaders) end,
+        case when error.held_by is not null then pay_base.message('held_tally',
+            '%s × no longer on the statement, which has been replaced. What is posted now will be a recovery.',
+            '1') end);
+end $$;
+
 create or replace function payops.preview_proposal(ticket payops.ticket, step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -94,6 +120,8 @@ begin
         if step.detail = 'full' then
             seen := payops.sides_of(ticket) || seen
                 || jsonb_build_object('notes', payops.heading_of(ticket) || (seen -> 'notes'));
+        elsif step.detail = 'brief' and ticket.error_id is not null and seen ? 'tally' then
+            seen := jsonb_set(seen, '{tally}', (seen -> 'tally') || payops.caution_tallies(ticket.error_id));
         end if;
     end if;
     return seen || jsonb_build_object('expected', payops.ticket_token(ticket));

@@ -6,10 +6,6 @@ language sql stable
 return payops.stuck_target(case step.screen when 'messages' then payops.stuck_id('message', step.id) else step.id end,
     step.action);
 
-create or replace function payops.not_applicable(action text) returns jsonb
-language sql stable
-return pay_base.message('not_applicable', 'The action %s does not apply to this record.', action);
-
 create or replace function payops.compensation_refusal(r payops.stuck_record, ruling payops.ruling, action text)
 returns jsonb language sql stable
 return case
@@ -67,6 +63,10 @@ begin
     refusal := payops.compensation_refusal(r, ruling, step.action);
     if refusal is not null then
         return seen - 'notes' || jsonb_build_object('refusal', refusal);
+    elsif payops.for_the_worker(step.action) and step.detail = 'brief' then
+        return seen || jsonb_build_object('tally', pay_base.message('worker_tally',
+            '%s × %s, which the worker will carry to %s. Nothing is settled until it answers.', '1', step.action,
+            r.channel));
     elsif payops.for_the_worker(step.action) then
         return jsonb_insert(seen, '{notes,-1}', pay_base.message('worker_carries',
             'The worker will carry this to %s. Nothing is settled until it answers.', r.channel), true);
