@@ -1,9 +1,9 @@
 -- Plans. Whatever changes a status is first planned, by a function that writes nothing and refuses what may not be;
 -- the plan is then either applied or shown. So a preview cannot differ from the act.
 --
--- Rows are locked in this order: request, user, order or payout, breaker, global transaction, message, accounts. The
--- lock on an order also covers its refunds, that on an order or payout its global transaction, and that on a global
--- transaction its reservations.
+-- Rows are locked in this order: request, user, order or payout, breaker, global transaction, message, accounts,
+-- doubts. The lock on an order also covers its refunds, that on an order or payout its global transaction, and that on a
+-- global transaction its reservations.
 
 create or replace function pay.refuse_unknown(entity text, id text) returns void
 language sql stable
@@ -276,5 +276,8 @@ begin
         if dated > at then
             perform pay.follow_journal(plan, journal, at, dated);
         end if;
+    end if;
+    if refund.id is not null or payout.id is not null then
+        perform pay.follow_doubts(plan);
     end if;
 end $$;

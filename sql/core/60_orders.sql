@@ -81,22 +81,6 @@ begin
     return pay.plan_merchant_fee(pay.plan_channel_legs(plan, 'payment', payment.id, payment.payee, result));
 end $$;
 
--- An order that was never sent is closed, and one that was sent fails.
-create or replace function pay.plan_order_failure(plan pay.plan, reason text) returns pay.plan
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    payment pay.order := plan.payment;
-begin
-    if payment.status in ('failed', 'closed') then
-        return plan;
-    end if;
-    plan := pay.plan_order_status(plan, case payment.status when 'pending' then 'closed' else 'failed' end, reason);
-    if payment.xid is not null then
-        plan := pay.plan_phase_two(plan, payment.xid, 'cancel');
-    end if;
-    return plan;
-end $$;
-
 create or replace function pay.require_free_order_no(merchant text, merchant_order_no text) returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_variable
@@ -249,7 +233,7 @@ begin
     if (plan.payment).status <> 'pending' then
         return pay.answer(request_id, (plan.payment).status);
     end if;
-    perform pay.apply(pay.plan_order_failure(plan, pay.checked_text(reason, 'reason', 4000, false)));
+    perform pay.apply(pay.plan_giving_up(plan, pay.checked_text(reason, 'reason', 4000, false)));
     return 'closed';
 end $$;
 

@@ -42,26 +42,13 @@ begin
     if payout.status in ('failed', 'closed') then
         -- Its hold was released, and the money may be gone. What the account lacks is advanced to it, and owed.
         account := pay.find_account(payout.account_id);
-        plan.legs := plan.legs || pay.encumbrance(payout);
+        plan.legs := plan.legs || pay.encumbrance(account.id, account.currency);
         plan.legs := plan.legs || pay.entry(pay.owed_id(account.id, account.currency), account.id,
             greatest(payout.amount - (account.balance - account.held), 0), account.currency, 'owed', payout.id);
     else
         plan := pay.plan_phase_two(plan, payout.xid, 'confirm');
     end if;
     return pay.plan_channel_legs(plan, 'payout', payout.id, payout.account_id, result);
-end $$;
-
--- A payout that was never sent is closed, and one that was sent fails.
-create or replace function pay.plan_payout_failure(plan pay.plan, reason text) returns pay.plan
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    payout pay.payout := plan.payout;
-begin
-    if payout.status in ('failed', 'closed') then
-        return plan;
-    end if;
-    plan := pay.plan_payout_status(plan, case payout.status when 'pending' then 'closed' else 'failed' end, reason);
-    return pay.plan_phase_two(plan, payout.xid, 'cancel');
 end $$;
 
 -- The part of a new payout that says where it goes.
@@ -161,8 +148,8 @@ begin
             and p.shard = payout.shard
     loop
         if attempt.status = 'succeeded' or attempt.adjusted > 0 or exists (
-            select from pay.conflict c
-            where c.ref = attempt.id and c.shard = attempt.shard and c.kind = 'payout' and c.result = 'success')
+            select from pay.doubt d
+            where d.account_id = attempt.account_id and d.ref = attempt.id and d.shard = attempt.shard)
         then
             perform pay_base.refuse('may_be_paid', 'A channel says that it has paid %s, so this would pay twice.',
                 attempt.id);

@@ -30,11 +30,15 @@ begin
     return coalesce(total, 0);
 end $$;
 
+create or replace function pay.refund_room(payment pay.order, overpaid numeric) returns numeric
+language sql immutable parallel safe
+return greatest((payment).amount - (payment).refunded - (payment).clawed_back - overpaid, 0);
+
 create or replace function pay.require_refund_room(payment pay.order, amount numeric, overpaid numeric default 0)
 returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-    room numeric := greatest(payment.amount - payment.refunded - payment.clawed_back - overpaid, 0);
+    room numeric := pay.refund_room(payment, overpaid);
 begin
     if amount > room then
         perform pay_base.refuse('over_refund_cap',
@@ -141,6 +145,7 @@ declare
     payment pay.order;
     refund pay.refund;
     charged numeric;
+    doubt record;
 begin
     if earlier is not null then
         return earlier;
@@ -153,10 +158,16 @@ begin
 
     select coalesce(sum(r.charged) filter (where r.status <> 'failed'), 0) into charged
     from pay.refund r where r.order_id = order_id and r.shard = payment.shard;
+    doubt := pay.in_doubt(payment.payee, order_id);
     charged := greatest(amount * 0,
-        least(amount, payment.charged - payment.clawed_back - pay.overpaid(payment) - charged));
+        least(amount, payment.charged - payment.clawed_back - pay.overpaid(payment) - doubt.charged - charged));
     plan := pay.plan_refund_start(plan, refund_id, amount,
         case when charged > 0 and pay.is_top_up(payment) then 'pay_out' else 'active' end);
+    if doubt.amount > 0 and amount > pay.refund_room(payment, pay.overpaid(payment) + doubt.amount) then
+        perform pay_base.refuse('money_in_doubt',
+            'Order %s must keep %s for a failed refund that a channel says it paid. Resolve that error first.',
+            order_id, pay_base.money(doubt.amount, payment.currency));
+    end if;
     insert into pay.refund (
         id, shard, order_id, status, amount, charged, currency, channel, payer, payee, reason,
         version, created_at, updated_at

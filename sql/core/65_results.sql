@@ -6,12 +6,14 @@ return case pay.checked_choice(kind, 'kind', 'payment', 'refund', 'payout')
     when 'payment' then 'orders' else kind || 's'
 end;
 
-create or replace function pay.plan_for(plan pay.plan, entity text, id text) returns pay.plan
+-- A refund or payout that is not `needed` may be missing, which leaves the plan as it is.
+create or replace function pay.plan_for(plan pay.plan, entity text, id text, needed boolean default true)
+returns pay.plan
 language sql stable
 return case entity
     when 'orders' then pay.plan_for_order(plan, id)
-    when 'refunds' then pay.plan_for_refund(plan, id)
-    else pay.plan_for_payout(plan, id)
+    when 'refunds' then pay.plan_for_refund(plan, id, needed)
+    else pay.plan_for_payout(plan, id, needed)
 end;
 
 -- The amount limit is for what we begin. What a channel has done is a fact, and need only fit in 64 bits.
@@ -66,15 +68,30 @@ begin
     end;
 end $$;
 
+-- Ends the plan's payout or order unpaid: one that was never sent is closed, and one that was sent fails.
+create or replace function pay.plan_giving_up(plan pay.plan, reason text) returns pay.plan
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+    status constant text := coalesce((plan.payout).status, (plan.payment).status);
+    xid constant text := coalesce((plan.payout).xid, (plan.payment).xid);
+    ending constant text := case status when 'pending' then 'closed' else 'failed' end;
+begin
+    if status in ('failed', 'closed') then
+        return plan;
+    end if;
+    plan := case when (plan.payout).id is null then pay.plan_order_status(plan, ending, reason)
+        else pay.plan_payout_status(plan, ending, reason) end;
+    return case when xid is null then plan else pay.plan_phase_two(plan, xid, 'cancel') end;
+end $$;
+
 create or replace function pay.plan_failure(plan pay.plan, entity text, id text, reason text) returns pay.plan
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
     plan := pay.plan_for(plan, entity, id);
     reason := pay.checked_text(reason, 'reason', 4000, false);
     return case entity
-        when 'orders' then pay.plan_order_failure(plan, reason)
         when 'refunds' then pay.plan_refund_failure(plan, reason)
-        else pay.plan_payout_failure(plan, reason)
+        else pay.plan_giving_up(plan, reason)
     end;
 end $$;
 
@@ -86,7 +103,6 @@ declare
     home smallint := pay.shard_of(ref);
     conflict_id text := pay.new_id('C', home);
     at timestamptz := pay_base.now();
-    payout pay.payout;
 begin
     insert into pay.conflict (
         id, shard, created_at, kind, ref, result, channel, channel_ref, amount, currency, fee, occurred_at, detail
@@ -98,11 +114,8 @@ begin
         return;
     end if;
     perform pay.note(pay.entity_of(kind), ref, 'conflict', detail);
-    if kind = 'payout' and said = 'success' then
-        payout := (pay.plan_for_payout(null, ref, needed => false)).payout;
-    end if;
-    if payout.id is not null then
-        perform pay.post_journal(null, pay.encumbrance(payout));
+    if kind <> 'payment' and said = 'success' then
+        perform pay.doubt_callback(pay.plan_for(null, pay.entity_of(kind), ref, needed => false), conflict_id, result);
     end if;
 end $$;
 

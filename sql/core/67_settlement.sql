@@ -56,7 +56,8 @@ begin
     select greatest(cut_off, max(p.cut_off)) into payout.cut_off from pay.payout p
     where p.account_id = account_id and p.shard = account.shard and p.cut_off > cut_off
         and p.status not in ('failed', 'closed');
-    due := account.balance - account.held - pay.taken_since(account, payout.cut_off) - pay.in_doubt(account) - reserve;
+    due := account.balance - account.held - pay.taken_since(account, payout.cut_off)
+        - (pay.in_doubt(account_id)).amount - reserve;
     if due <= 0 then
         return pay.answer(request_id, 'nothing_due');
     end if;

@@ -11,7 +11,8 @@ begin
         select oid::regprocedure::text, proowner, false, proname = 'shard_of'
         from pg_proc
         where pronamespace = 'payops_source'::regnamespace
-            and proname in ('shard_of', 'preview', 'act', 'claim_messages', 'report_messages', 'seal', 'resend_refusal')
+            and proname in ('shard_of', 'preview', 'act', 'claim_messages', 'report_messages', 'seal', 'resend_refusal',
+                'doubt')
     loop
         -- Without this check, GRANT and REVOKE would only warn.
         if not pg_has_role(object.owner, 'usage') then

@@ -78,7 +78,7 @@ begin
     end if;
     if payout.currency = currency and payout.paid_at is null and received <> 0 then
         plan.payout.adjusted := coalesce(payout.adjusted, 0) - received;
-        plan.legs := plan.legs || pay.encumbrance(payout);
+        plan.legs := plan.legs || pay.encumbrance(payout.account_id, currency);
     elsif payout.currency = currency and received <> 0 and borne <> 0 then
         plan.payout.returned := coalesce(payout.returned, 0) - borne;
     end if;

@@ -18,14 +18,14 @@ begin
             perform pay_base.refuse('follows_payout', '%s follows payout %s, which is %s. Settle the payout.',
                 reservation_id, reservation.payout_id, (plan.payout).status);
         end if;
-        return pay.plan_payout_failure(plan, 'its reservation was cancelled');
+        return pay.plan_giving_up(plan, 'its reservation was cancelled');
     end if;
     plan := pay.plan_for_order(plan, reservation.order_id);
     if decision = 'confirm' or (plan.payment).status <> 'pending' then
         perform pay_base.refuse('follows_order', '%s follows order %s, which is %s. Settle the order.',
             reservation_id, reservation.order_id, (plan.payment).status);
     end if;
-    return pay.plan_order_failure(plan, 'its reservation was cancelled');
+    return pay.plan_giving_up(plan, 'its reservation was cancelled');
 end $$;
 
 create or replace function pay.plan_action(action text, entity text, id text, args jsonb) returns pay.plan

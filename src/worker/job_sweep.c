@@ -48,7 +48,7 @@ static gboolean raise_conflicts(JobRun *run, GError **error)
     g_autoptr(Rows) taken = db_query(job_db(run), sql_new("select payops.sweep_conflicts() as count"), error);
     if (taken && rows_number(taken, 0, "count"))
         job_report(run, _("conflicts raised: %s"), rows_get(taken, 0, "count"));
-    return taken != NULL;
+    return taken && db_call(job_db(run), sql_new("select payops.sweep_doubts()"), error);
 }
 
 static gboolean sweep(JobRun *run, void *data G_GNUC_UNUSED, GError **error)

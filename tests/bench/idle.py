@@ -10,7 +10,8 @@ ROUNDS = 15
 CATCHING_UP = 10
 
 PASSES = {
-    "sweep": "select payops.note_overdue(); select * from payops.sweep_next(); select payops.sweep_conflicts()",
+    "sweep": "select payops.note_overdue(); select * from payops.sweep_next(); select payops.sweep_conflicts();"
+    " select payops.sweep_doubts()",
     "status": "select payops.note_overdue(); select * from payops.claim_questions('wechat', true, 8, 10, '30 s')",
     "requests": "select * from payops.claim_questions('wechat', false, 8, 10, '30 s')",
     "outbox": "select payops.has_outbox(); select * from payops.claim_webhooks(128)",

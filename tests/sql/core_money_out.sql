@@ -21,13 +21,18 @@ select t.paid_anyway(:'lost') as ticket \gset
 select is(t.resolve(:'ticket', 'write_off'), 'debit loss 60.00, credit wechat receivable 60.00', 'it is written off');
 select is(t.refunding(:'lost', 40.01), 'over_refund_cap', 'and counts against the cap');
 select t.do('ops', 'reverse', :'ticket'), t.do('finance', 'approve', t.newest());
-select is(t.refunding(:'lost', 100), null, 'until that is reversed');
+select is(t.refunding(:'lost', 100), 'money_in_doubt', 'reversed, it is in doubt again');
+select t.resolve(t.ticket(t.read('id', 'refunds', 'order_id', :'lost')), 'dismiss');
+select is(t.refunding(:'lost', 100), null, 'until that is dismissed');
 
 select t.resolve(t.paid_anyway(:'clawed'), 'claw_back', '{"account": "payee"}');
 select is(t.refunding(:'clawed', 40.01), 'over_refund_cap', 'clawed back, it counts too');
 select is(t.refunding(:'clawed', 40), null, 'and the rest can be refunded');
 
-select t.paid_anyway(:'late') as ticket, pay.create_refund(t.r(), :'late', 100) \gset
+select pay.create_refund(t.r(), :'late', 60) as refund \gset
+select pay.report_failure(t.r(), 'refund', :'refund'), pay.create_refund(t.r(), :'late', 100) \gset
+select t.line(:'refund', 60) \gset
+select t.ticket(:'refund') as ticket \gset
 select is(t.resolve(:'ticket', 'write_off'), 'debit loss 60.00, credit wechat receivable 60.00',
     'a loss can be booked where no room is left');
 

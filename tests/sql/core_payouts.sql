@@ -69,7 +69,7 @@ select is(t.send(:'doubted'), 'may_be_paid', 'what a channel says it paid is not
 select is(t.act('fail', 'payouts', :'doubted'), 'done', 'it can be closed');
 select is(t.create(995.01, 'w-2'), 'money_in_doubt', 'what the channel claims to have paid stays');
 select pay_base.now() - interval '14 days' as long_ago \gset
-update pay.conflict set created_at = :'long_ago' where ref = :'doubted';
+update pay.doubt set created_at = :'long_ago' where ref = :'doubted';
 select is(pay.close_payout(t.r(), t.payout(:'ann', 1000, false)), 'closed', 'but not for ever');
 
 -- A success after the failure, when most of the money has left again.

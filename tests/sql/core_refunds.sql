@@ -33,11 +33,11 @@ select t.paid(:'ming', :'shop', 100) as plain \gset
 select pay.create_refund(t.r(), :'plain', 100) as failed \gset
 select is(t.act('fail', 'refunds', :'failed'), 'done', 'a refund is failed');
 select is(t.status(:'plain') || ' ' || t.funds(:'shop'), 'succeeded 100.00/0.00', 'the shop has its money back');
-select is(t.succeed(:'failed', 100), 'conflict', 'a late success is a conflict');
-select is(t.act('succeed', 'refunds', :'failed', t.said(100)), 'refused ticket_needed', 'which takes a ticket');
+select is(t.act('succeed', 'refunds', :'failed', t.said(100)), 'refused ticket_needed', 'undoing that takes a ticket');
 select pay.create_refund(t.r(), :'plain', 1) as since \gset
+select is(t.succeed(:'failed', 100), 'conflict', 'a late success is a conflict');
 select is(t.act('succeed', 'refunds', :'failed', t.said(100, 'T-1')), 'refused over_refund_cap',
-    'and room under the cap');
+    'whose ticket needs room under the cap');
 select is(pay.report_failure(t.r(), 'refund', :'since'), 'done', 'a failure gives the room back');
 select is(t.act('succeed', 'refunds', :'failed', t.said(100, 'T-1')), 'done', 'then the ticket mends it');
 select is(t.status(:'plain') || ' ' || t.funds(:'shop'), 'refunded 0.00/0.00', 'at the shop''s cost');

@@ -81,3 +81,15 @@ begin
                  outcome := 'refused'; message := payops.source_read_only(); end$sql$ end);
 end
 $$;
+
+do $$
+declare
+    hears constant boolean := to_regprocedure('payops_source.doubt(jsonb)') is not null;
+begin
+    execute format('create or replace function payops.source_hears_doubts() returns boolean
+                    language sql stable return %s', hears::text);
+    execute format('create or replace function payops.source_doubt(doubts jsonb) returns void
+                    language sql set search_path = pg_catalog, pg_temp as %L',
+        case when hears then 'select payops.commit_as_one(); select payops_source.doubt($1)' else 'select' end);
+end
+$$;

@@ -6,6 +6,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     select bool_and(p.prosrc = payops.finder_body(f.view_name, f.column_name))
         and payops.source_writable() = (select prosrc like '%payops_source.act(%' from pg_proc
                                         where oid = 'payops.source_act'::regproc)
+        and payops.source_hears_doubts() = (to_regprocedure('payops_source.doubt(jsonb)') is not null)
     from payops.finders() f
     join pg_proc p on p.oid = to_regproc(format('payops.%I', f.view_name || '_by_' || f.column_name))
 $$;

@@ -187,6 +187,7 @@ begin
     verdict := payops.store_errors(channel.name, kind, refs, findings, run);
     if run.dry is not true then
         perform payops.tickets_follow_errors(verdict.opened || verdict.closed || verdict.changed);
+        perform payops.store_doubts(channel.name, kind, refs);
     end if;
     return verdict;
 end $$;
@@ -231,4 +232,5 @@ begin
         select distinct k.kind, k.ref collate "C" from unnest(kinds, refs) k (kind, ref)
         where k.kind <> 'account' and k.ref is not null order by 1, 2;
     perform payops.judge_all(payops.channel_or_default(channel), keys, null);
+    perform payops.tell_doubts(channel);
 end $$;

@@ -94,19 +94,17 @@ create or replace function payops.raise_conflicts() returns integer
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
     channels text[];
-    channel text;
-    kinds text[];
-    refs text[];
-    taken integer := 0;
+    conflicts payops.conflict[];
+    taken integer;
 begin
     perform payops.require_role('operator', 'oncall', 'worker');
     channels := array(select distinct n.channel from payops.new_conflicts() n);
     perform payops.lock_books(channels);
-    foreach channel in array channels loop
-        select array_agg(c.kind), array_agg(c.ref) into kinds, refs from payops.take_conflicts(channel) c;
-        perform payops.judge_records(channel, kinds, refs);
-        taken := taken + coalesce(cardinality(refs), 0);
-    end loop;
+    -- All are read first, since judging may write to the source.
+    conflicts := array(select c from unnest(channels) channel, payops.take_conflicts(channel) c);
+    perform payops.judge_records(c.channel, array_agg(c.kind), array_agg(c.ref collate "default"))
+    from unnest(conflicts) c group by c.channel;
+    taken := cardinality(conflicts);
     if taken > 0 then
         perform payops.audit_log('raise_conflicts', 'errors', null, null, null, jsonb_build_object('conflicts', taken));
     end if;

@@ -180,6 +180,7 @@ begin
             payops.held_summary(run), outcome #>> '{batches,0,id}', array[run.channel], payops.held_totals(run.id)));
     end if;
     update payops.run r set finished = true where r.id = run.id;
+    perform payops.tell_doubts(run.channel);
     perform payops.audit_restated(run);
     perform payops.audit_log('reconcile', 'batches', b ->> 'id', run.reason, null,
         (b - 'id') || (outcome - '{batches,findings}'::text[]) || jsonb_build_object('channel', run.channel, 'files', (

@@ -93,6 +93,20 @@ begin
             'It is undecided, expired and not at a channel, so it can only be cancelled, with every branch.'));
 end $$;
 
+-- Why resending a refund or payout could pay twice: a failed one of the same order or account may be paid. Or null.
+create or replace function payops.rival_in_doubt(r payops.stuck_record) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select pay_base.message('may_be_paid',
+            'A channel says that it has paid %s, which had failed, so this could pay twice. Resolve that error first.',
+            d.ref)
+        from payops.doubt d
+        where d.drawn_on = coalesce(r.account_id, r.order_id) and d.kind = r.entity
+            and payops.action_reached('fail', (payops.stuck_record_of(d.kind, d.ref)).state)
+        order by d.ref limit 1);
+end $$;
+
 -- What the channel's own words allow.
 create or replace function payops.channel_ruling(r payops.stuck_record) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -146,6 +160,9 @@ begin
                 latest.channel));
     elsif latest.says = 'not_found' and r.entity = 'payout' then
         return payops.unseen_payout_ruling(r, latest.channel);
+    elsif latest.says = 'not_found' and payops.rival_in_doubt(r) is not null then
+        return payops.ruling('{query}', '{fail}', pay_base.message('not_found', '%s: not found', latest.channel),
+            payops.rival_in_doubt(r));
     elsif latest.says = 'not_found' then
         return payops.ruling('{resend,query}', '{}',
             pay_base.message('not_found', '%s: not found', latest.channel),

@@ -35,7 +35,8 @@ begin
         where a.state = 'frozen' or a.may_pay_out in ('false', '0'))
     then pay_base.message('may_not_resend',
         '%s has not seen it, and its account may no longer pay out. Close it there first.', channel)
-    else payops.source_resend_refusal(r.ref) end;
+    else coalesce(payops.source_resend_refusal(r.ref),
+        case when not payops.source_hears_doubts() then payops.rival_in_doubt(r) end) end;
     if refusal is not null then
         return payops.ruling('{close,query}', '{}', pay_base.message('not_found', '%s: not found', channel), refusal);
     end if;

@@ -22,6 +22,10 @@ begin
         then
             perform payops.raise_conflict(a.channel, payops.entity_kind(r.entity), r.ref, a.channel_ref, 'success',
                 a.amount, a.currency, coalesce(a.paid_at, a.created_at));
+        elsif r.entity <> 'order' then
+            -- No error yet, but the source may still fail it without asking us.
+            perform payops.store_doubts(a.channel, r.entity, array[r.ref]);
+            perform payops.tell_doubts(a.channel);
         end if;
     end loop;
 end $$;

@@ -197,4 +197,37 @@ exception when lock_not_available then
     return 0;
 end $$;
 
-grant execute on function payops.note_overdue(), payops.sweep_next(), payops.sweep_conflicts() to payops_worker;
+-- A refund or payout that was answered as paid, and that the source has since settled by itself, ends its doubt or gets
+-- its error. Takes up to 100, and returns how many.
+create or replace function payops.sweep_doubts() returns integer
+language plpgsql security definer set search_path = pg_catalog, pg_temp set jit = off set lock_timeout = '500ms' as $$
+declare
+    settled payops.doubt[];
+    d payops.doubt;
+begin
+    perform payops.require_worker();
+    settled := array(
+        select w from payops.doubt w
+        where w.awaits_record and (w.kind, w.ref) in (
+            select k.kind, r.id collate "C"
+            from (select x.kind, array_agg(x.ref) as refs from payops.doubt x where x.awaits_record group by 1) k,
+                payops.source_records(k.kind, k.refs) r
+            where r.state in ('succeeded', 'failed', 'closed'))
+        limit 100);
+    perform payops.lock_books(array(
+        select a.channel from unnest(settled) s join payops.channel_answer a on a.ref = s.ref collate "default"));
+    foreach d in array settled loop
+        perform payops.raise_contradictions(payops.stuck_record_of(d.kind, d.ref));
+        perform payops.judge_records(d.channel, array[d.kind], array[d.ref]);
+    end loop;
+    if cardinality(settled) > 0 then
+        perform payops.audit_log('raise_conflicts', 'errors', null, null, null,
+            jsonb_build_object('answers', cardinality(settled)));
+    end if;
+    return cardinality(settled);
+exception when lock_not_available then
+    return 0;
+end $$;
+
+grant execute on function payops.note_overdue(), payops.sweep_next(), payops.sweep_conflicts(), payops.sweep_doubts()
+to payops_worker;
