@@ -37,7 +37,7 @@ where screen = 'payouts' and after ->> 'claimed' = 'resend';
 analyze;
 
 create view torture.fault (rule, detail) as
-select 'no error but a refusal reaches a user', concat_ws(' ', op, args, error) from torture.op where error is not null
+select 'no error but a refusal reaches a user', concat_ws(' ', error, 'in', op, args) from torture.op where error is not null
 
 union all
 select 'what was acknowledged is there once', concat_ws(' ', o.op, o.request, o.said, m.ids)

@@ -9,6 +9,7 @@ import os
 import random
 import socket
 import subprocess
+import sys
 import time
 import uuid
 from collections.abc import Callable
@@ -100,6 +101,9 @@ class Client:
             reply = first if reply == {"result": "already_sent"} else {"error": f"told to send, then {text(reply)}"}
         elif first and ("error" in first or ("result" in first and first != reply and intent["op"] not in UNSTABLE)):
             reply = {"error": f"first {text(first)}, then {text(reply)}"}
+        if "error" in reply:
+            # At once, as the run may not live to read the journals.
+            print(f"{self.login}: {text(intent)}: {reply['error']}", file=sys.stderr, flush=True)
         os.write(self.journal, f"{text(reply | ({'resent': resent} if resent else {}))}\n".encode())
         self.counted()
         return reply

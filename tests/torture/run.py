@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -95,6 +96,16 @@ class Crowd:
     def live(self, seat: int) -> None:
         os.setpgid(0, 0)
         threading.Thread(target=die_with_parent, daemon=True).start()
+        try:
+            self.work(seat)
+        except Exception:
+            self.last_words(seat).write_text(traceback.format_exc())
+            raise
+
+    def last_words(self, seat: int) -> Path:
+        return self.world.folder / f"{seat}.error"
+
+    def work(self, seat: int) -> None:
         self.busy[seat] = False
         client, role = self.client(seat), SEATS[seat]
         client.recover()
@@ -158,7 +169,9 @@ def play(server: Server, world: World, plan: Plan) -> Counter[str]:
         while (total := crowd.total()) < plan.operations or due:
             for seat, process in crowd.processes.items():
                 if not process.is_alive():
-                    raise RuntimeError(f"the client in seat {seat} ({SEATS[seat].login}) met an error")
+                    words = crowd.last_words(seat)
+                    why = words.read_text() if words.exists() else f"exit code {process.exitcode}"
+                    raise RuntimeError(f"the client in seat {seat} ({SEATS[seat].login}) met an error: {why}")
             if total // 50_000 > seen // 50_000:
                 print(f"{total:,} operations, {happened['crash']} crashes", file=sys.stderr)
             if total > seen:

@@ -1,10 +1,13 @@
 """A short torture run, and proof that its checks notice a fault."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from support.cluster import ON_CLUSTER, Cluster
 from support.postgres import Server
 from torture import run
+from torture.client import Client
 
 PLAN = run.Plan(operations=2500 if ON_CLUSTER else 5000, crashes=3, kills=12, seed=1, bustle=8, seconds_a_day=3)
 
@@ -52,3 +55,13 @@ def any_op(op, more="true"):
 def test_the_checks_notice(tortured, damage, rule):
     broken = tortured[0].sql(f"begin; set local session_replication_role = replica; {damage}; select rule from torture.fault")
     assert (rule,) in broken
+
+
+def test_an_error_is_reported_in_the_servers_words(tmp_path, db, capsys):
+    db.sql("""create function public.clash(uuid) returns void language plpgsql
+              as $$ begin raise 'two waited for each other' using errcode = '40P01', detail = 'Process 7 waits.'; end $$""")
+    client = Client(SimpleNamespace(database=db), "postgres", tmp_path / "journal", "1", 0, lambda: None)
+    client.call("public.clash")
+    client.connection.close()
+    for told in (capsys.readouterr().err, (tmp_path / "journal").read_text()):
+        assert all(part in told for part in ("40P01", "two waited for each other", "Process 7 waits.", "clash(uuid)"))
