@@ -18,6 +18,7 @@ static const Column columns[] = {
     {"buffer_days", N_("Buffer days"), COLUMN_NUMBER, 5},
     {"last_batch", NC_("statement", "Last day"), COLUMN_DATE, 1},
     {"missing_days", N_("Days missing"), COLUMN_NUMBER, 1},
+    {"retired_after", N_("Retired after"), COLUMN_DATE, 4},
     {"added_by", N_("Added by"), COLUMN_WORD, 6},
     {"added_at", N_("Added"), COLUMN_TIME, 6},
     {0},
@@ -43,11 +44,18 @@ static const Field route[] = {
     {0},
 };
 
+static const Field retire[] = {
+    {"after", N_("Last day"), TRUE, .hint = N_("by default, that of its last statement")},
+    {0},
+};
+
 static const Action actions[] = {
     {"pin", N_("Pin"), 'p', N_("Hold the breaker open or closed for a time, such as 30m"), pin},
     {"unpin", N_("Unpin"), 'u', N_("Let the calls decide again")},
     {"route", N_("Route"), 'r', N_("Open a ticket to set its weight and currencies"), route},
     {"unroute", N_("Remove route"), 'x', N_("Open a ticket to remove its route and breaker")},
+    {"retire", N_("Retire"), 't', N_("Await no statement for the days after its last"), retire},
+    {"reinstate", N_("Reinstate"), 'i', N_("Await its statements again")},
     {0},
 };
 

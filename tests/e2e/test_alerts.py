@@ -155,6 +155,34 @@ def test_a_missing_statement_goes_by_the_workers_schedule_where_there_is_one(mon
     assert at("2024-03-06 03:00") == "bank: the statement of 2024-03-03 and 1 more are missing."
 
 
+def test_a_retired_channel_misses_no_statement_after_its_last_day(monitored, tmp_path):
+    db = monitored
+    (tmp_path / "bank.csv").write_text("order_no,amount\n1,1.00\n")
+    db.payops("reconcile", "--channel", "bank", "--date", "2024-03-01", tmp_path / "bank.csv")
+
+    def do(action, *words, user="admin"):
+        return db.run("channels", action, "bank", *words, "--reason", "The contract has ended", "--yes", user=user)
+
+    def alert():
+        return check(db).get(("missing_statement", "bank"))
+
+    assert "more are missing" in alert()
+    assert "payops_admin" in do("retire", user="ops").stderr
+    assert "is not retired" in do("reinstate").stderr
+    assert "as a date" in do("retire", "--after", "2024-02-30").stderr
+    assert "has a statement of 2024-03-01" in do("retire", "--after", "2024-02-29").stderr
+    assert do("retire", "--after", "2024-03-02").returncode == 0
+    assert alert() == "bank: the statement of 2024-03-02 is missing."
+    assert do("retire").returncode == 0
+    assert alert() is None
+    assert db.sql("select channel from payops.home_statements union select channel from payops.home_batches") == []
+    db.sql("""insert into payops.job (id, next_at) values ('statements:bank', now());
+              insert into payops.schedule values ('statements:bank', 'statements', 'bank', '1 day', '2024-03-02', 30, '1 hour')""")
+    assert alert() is None and db.sql("select from payops.job_days") == []
+    assert do("reinstate").returncode == 0
+    assert "more are missing" in alert()
+
+
 def test_a_further_conflict_fires_again_and_it_ends_with_the_errors(monitored):
     db = monitored
     add_orders(db, "closed", 2)

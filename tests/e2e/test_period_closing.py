@@ -121,6 +121,9 @@ def test_a_channel_that_is_no_longer_used_does_not_forbid_closing(books, tmp_pat
     assert missing("2027-02") == {("idle_days", "carried", 28)}
     books.sql("set payops_test.now = '2027-02-20 12:00+00'; select t.order(5)")
     assert missing("2027-02") == {("idle_days", "carried", 28), ("missing_days", "forbids", 28)}
+    for channel in ("wechat", "alipay"):
+        books.payops("channels", "retire", channel, "--reason", "The contract has ended", "--yes", user="admin")
+    assert missing("2027-02") == {("missing_days", "forbids", 28)}, "the one that was paid through still needs them"
 
 
 def test_a_bridge_that_a_recheck_would_complete_is_an_open_item(books, tmp_path):

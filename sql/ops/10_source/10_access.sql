@@ -12,9 +12,30 @@ create or replace function payops.number_in(id text) returns bigint
 language sql immutable parallel safe
 return case when id ~ '^[0-9]{1,18}$' then id::bigint end;
 
+-- Null unless it is a date, written as 2026-12-30.
+create or replace function payops.date_in(typed text) returns date
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return case when typed ~ '^2[0-9]{3}-[0-9]{2}-[0-9]{2}$' then typed::date end;
+exception when data_exception then
+    return null;
+end
+$$;
+
 create or replace function payops.refuse_missing(id text, screen text) returns void
 language sql stable
 return pay_base.refuse('not_found', 'There is no "%s" among the %s.', id, screen);
+
+-- The row that was looked up, which must be there.
+create or replace function payops.existing(sought anyelement, id text, screen text) returns anyelement
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    if sought is null then
+        perform payops.refuse_missing(id, screen);
+    end if;
+    return sought;
+end
+$$;
 
 -- The actor is the login, so SET ROLE changes nothing.
 create or replace function payops.has_role(role text) returns boolean

@@ -30,13 +30,16 @@ create or replace view payops.profiles as
 select p.name as id, p.about, p.added_by, p.added_at, p.definition
 from payops.profile p;
 
--- Days up to yesterday, since a channel's first batch, that have no statement.
+-- Days up to yesterday, since a channel's first batch, that have no statement. A retired channel's days end with its
+-- last, or with a later statement.
 create or replace view payops.missing_batches as
 select c.name as channel, lower(gap) + n as date
 from payops.channel c,
 lateral (
-    select datemultirange(daterange(least(min(b.date), t.today), t.today)) - range_agg(daterange(b.date, b.date + 1))
-        as days
+    select datemultirange(daterange(least(min(b.date), t.today), t.today))
+        * datemultirange(daterange(null, case when c.retired_after is not null
+            then greatest(c.retired_after, max(b.date)) end, '(]'))
+        - range_agg(daterange(b.date, b.date + 1)) as days
     from payops.batch b, (select payops.day_of(pay_base.now(), c.zone) as today) t
     where b.channel = c.name
     group by t.today
@@ -46,7 +49,7 @@ create or replace view payops.channels as
 select c.name as id, c.profile, c.zone, c.currency, c.buffer_days,
     (select max(b.date) from payops.batch b where b.channel = c.name) as last_batch,
     (select count(*) from payops.missing_batches m where m.channel = c.name) as missing_days,
-    c.added_by, c.added_at
+    c.added_by, c.added_at, c.retired_after
 from payops.channel c;
 
 grant select on payops.channels, payops.profiles, payops.missing_batches to payops_viewer;

@@ -108,7 +108,8 @@ returns text language plpgsql security definer set search_path = pg_catalog, pg_
 #variable_conflict use_variable
 declare
     earlier payops.channel;
-    wanted payops.channel := row(name, profile, zone, upper(currency), buffer_days, session_user, pay_base.now());
+    wanted payops.channel := row(name, profile, zone, upper(currency), buffer_days, session_user, pay_base.now(),
+        null);
 begin
     perform payops.require_role('admin');
     perform pay_base.refuse(coalesce(payops.channel_refusal(wanted), payops.text_refusal('reason', reason)));
@@ -132,8 +133,8 @@ begin
         where c.name = name;
     end if;
     perform payops.audit_log('add', 'channels', name, reason,
-        case when earlier.name is not null then to_jsonb(earlier) - '{added_by,added_at}'::text[] end,
-        to_jsonb(wanted) - '{added_by,added_at}'::text[]);
+        case when earlier.name is not null then to_jsonb(earlier) - '{added_by,added_at,retired_after}'::text[] end,
+        to_jsonb(wanted) - '{added_by,added_at,retired_after}'::text[]);
     return null;
 end $$;
 

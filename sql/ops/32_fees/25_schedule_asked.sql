@@ -41,13 +41,10 @@ end $$;
 create or replace function payops.first_day_asked(day text, zone text) returns date
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    if day !~ '^2[0-9]{3}-[0-9]{2}-[0-9]{2}$' then
-        raise invalid_datetime_format;
+    if day is not null and payops.date_in(day) is null then
+        perform pay_base.refuse('bad_day', 'Give the first day as a date, such as 2026-12-01.');
     end if;
-    return coalesce(day::date, payops.day_of(pay_base.now(), zone));
-exception when data_exception then
-    perform pay_base.refuse('bad_day', 'Give the first day as a date, such as 2026-12-01.');
-    return null;
+    return coalesce(payops.date_in(day), payops.day_of(pay_base.now(), zone));
 end $$;
 
 -- The percent sign is asked for so that nobody gives 0.006 for 0.6%.

@@ -32,13 +32,15 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         and payops.books_first_day() < month.first_day
 $$;
 
--- Whether a channel has gone out of use: its last statement is of a week or more before the month's end, and nothing
--- in the month was paid through it since. The summaries' days are not the channel's, so the first are read exactly.
+-- Whether a channel has gone out of use: its last statement is of a week or more before the month's end, or is the last
+-- of a retired channel, and nothing in the month was paid through it since.
+-- The summaries' days are not the channel's, so the first are read exactly.
 create or replace function payops.is_idle(
     channel payops.channel, last_statement date, month payops.month, business payops.business_sum[])
 returns boolean language sql stable set search_path = pg_catalog, pg_temp as $$
     select case
-        when last_statement > least(month.last_day, payops.accounting_today()) - 7 or exists (
+        when (last_statement > least(month.last_day, payops.accounting_today()) - 7
+            and (last_statement >= ($1).retired_after) is not true) or exists (
             select from unnest(business) s
             where s.ref is null and s.channel = ($1).name and s.date > last_statement + 1) then false
         else not exists (
@@ -61,6 +63,7 @@ returns setof payops.obstacle language sql stable set search_path = pg_catalog, 
         cross join lateral (select month.first_day + n from generate_series(0, month.last_day - month.first_day) n)
             d (date)
         where d.date >= f.date
+            and (i.idle and d.date > greatest(f.last, coalesce(c.retired_after, 'infinity'))) is not true
             and (month.last_day < payops.accounting_today() or d.date < payops.day_of(pay_base.now(), c.zone))
             and not exists (select from payops.batch b where (b.channel, b.date) = (c.name, d.date))
     )

@@ -115,13 +115,14 @@ cross join lateral (
         select from payops.error e
         where b.id is not null and (e.channel, e.date, e.state) = (c.name, d.date, 'open') order by e.id limit 100) few
 ) e
-where d.date >= f.first_day and (d.n > 0 or b.id is not null);
+where d.date >= f.first_day and (b.id is not null or (d.n > 0 and (d.date > c.retired_after) is not true));
 
 -- The statements that wait: each channel's latest missing day, and no day for a channel that has never had one.
 create or replace view payops.home_statements as
 select m.channel, max(m.date) as date, count(*) as days from payops.missing_batches m group by m.channel
 union all
-select c.name, null, null from payops.channel c where not exists (select from payops.batch b where b.channel = c.name);
+select c.name, null, null from payops.channel c
+where c.retired_after is null and not exists (select from payops.batch b where b.channel = c.name);
 
 grant select on payops.home, payops.home_period, payops.home_channels, payops.home_batches,
     payops.home_statements to payops_viewer;

@@ -26,7 +26,8 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
     cross join generate_series(0, least(s.catch_up - 1, last - s.since)) n
     cross join lateral (select last - n, (last - n + s.lag) at time zone c.zone) d (date, due_at)
     left join lateral (select * from payops.schedule_day t where t.job = s.job and t.date = d.date offset 0) t on true
-    where s.job = open_days.job and (t.job is null or t.error is not null or s.kind = 'statements')
+    where s.job = open_days.job and (d.date > c.retired_after) is not true
+        and (t.job is null or t.error is not null or s.kind = 'statements')
         and not case s.kind
             when 'statements' then exists (
                 select from payops.delivery f where f.channel = s.channel and f.date = d.date and f.fetched offset 0)
