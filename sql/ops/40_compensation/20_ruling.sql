@@ -1,5 +1,5 @@
--- The evidence table: what on-call may do to a record, what is recommended, and why. The list, the offers, the
--- previews, the actions, an override's approval and the worker's queue all ask payops.ruling_on, and nothing else.
+-- The evidence table: what on-call may do to a record, what is recommended, and why. The offers, the previews,
+-- the actions, an override's approval and the worker's queue all ask payops.ruling_on; the list shows its advice.
 
 -- The first action allowed is the one recommended.
 create or replace function payops.ruling(allowed text[], overrides text[], brief jsonb, why jsonb)
@@ -12,86 +12,6 @@ return payops.ruling('{retry}', '{}',
     case when r.last_error is null then pay_base.message('dead', 'dead')
         else pay_base.message('dead_because', 'dead: %s', r.last_error) end,
     pay_base.message('may_retry', 'Delivery was given up. A retry sends it again under the same id.'));
-
-create or replace function payops.reservation_ruling(r payops.stuck_record) returns payops.ruling
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    decision text;
-    confirmed boolean;
-    cancelled boolean;
-    order_ids text[];
-    sent payops.source_orders;
-    orders_found bigint;
-    payout_id text;
-    by_payout payops.ruling;
-begin
-    select max(b.decision), bool_or(b.decision = 'confirm' or b.state = 'confirmed'),
-        bool_or(b.decision = 'cancel' or b.state = 'cancelled'),
-        array_agg(distinct b.order_id) filter (where b.order_id is not null), max(b.payout_id)
-    into decision, confirmed, cancelled, order_ids, payout_id
-    from payops.branches_of(r) b;
-    if payout_id is not null then
-        by_payout := payops.payout_hold_ruling(payout_id);
-    end if;
-
-    if by_payout.allowed is not null then
-        return by_payout;
-    elsif confirmed and cancelled then
-        return payops.ruling('{}', case when decision is null then '{confirm,cancel}' else array[decision] end,
-            pay_base.message('conflict', 'evidence in conflict'),
-            pay_base.message('branches_conflict',
-                'Its transaction is partly confirmed and partly cancelled. Only an approved override can finish it.'));
-    elsif confirmed then
-        return payops.ruling('{confirm}', '{}',
-            case when decision is null then pay_base.message('sibling_confirmed', 'a sibling is confirmed')
-                else pay_base.message('decided_confirm', 'decided: confirm') end,
-            pay_base.message('must_confirm',
-                'Its transaction is confirmed, so confirm is the only way, however old it is.'));
-    elsif cancelled then
-        return payops.ruling('{cancel}', '{}',
-            case when decision is null then pay_base.message('sibling_cancelled', 'a sibling is cancelled')
-                else pay_base.message('decided_cancel', 'decided: cancel') end,
-            pay_base.message('must_cancel', 'Its transaction is cancelled, so cancel is the only way.'));
-    end if;
-
-    if order_ids is not null then
-        select * into sent from payops.orders_by_id(order_ids) o
-        where coalesce(o.state, '') not in ('pending', 'closed', 'failed')
-        order by o.state = 'processing' desc nulls last, o.id limit 1;
-        orders_found := (select count(*) from payops.orders_by_id(order_ids));
-    end if;
-
-    if sent.state = 'processing' then
-        return payops.ruling('{}', '{}',
-            pay_base.message('order_at_channel', 'settle its order first'),
-            pay_base.message('settle_order',
-                'Its order %s is at the channel. Settle the order, and its reservations follow.', sent.id));
-    elsif payops.action_reached('succeed', sent.state) then
-        return payops.ruling('{}', '{confirm,cancel}',
-            pay_base.message('order_paid', 'undecided, order paid'),
-            pay_base.message('order_paid_undecided',
-                'Its order %s is paid, yet no decision is stored. Only an approved override can finish it.', sent.id));
-    elsif sent.id is not null or orders_found < cardinality(order_ids)
-        or not (payops.source_has('reservations', 'decision') and payops.source_has('reservations', 'order_id'))
-        or r.deadline is null
-        or (order_ids is null and payops.source_has('payouts') and not payops.source_has('reservations', 'payout_id'))
-    then
-        -- What the source does not show cannot be taken for "undecided" or "never sent".
-        return payops.ruling('{}', '{confirm,cancel}',
-            pay_base.message('outcome_unknown', 'outcome unknown'),
-            pay_base.message('source_silent',
-                'The source does not show that it is undecided, expired and never sent. Open an override.'));
-    elsif r.deadline > pay_base.now() then
-        return payops.ruling('{}', case when payout_id is null then '{confirm,cancel}' else '{cancel}' end::text[],
-            pay_base.message('not_expired', 'undecided, not expired'),
-            pay_base.message('before_deadline',
-                'Its deadline has not passed, so its owner may still decide. Wait for that.'));
-    end if;
-    return payops.ruling('{cancel}', '{}',
-        pay_base.message('expired', 'expired, undecided'),
-        pay_base.message('may_cancel',
-            'It is undecided, expired and not at a channel, so it can only be cancelled, with every branch.'));
-end $$;
 
 -- Why resending a refund or payout could pay twice: a failed one of the same order or account may be paid. Or null.
 create or replace function payops.rival_in_doubt(r payops.stuck_record) returns jsonb
@@ -249,7 +169,6 @@ create or replace function payops.payment_ruling(r payops.stuck_record) returns 
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     ruling payops.ruling := payops.channel_ruling(r);
-    action text;
     bar jsonb;
 begin
     -- Where the very action that the evidence calls for is barred, only an approver may take it the other way.
@@ -260,11 +179,6 @@ begin
             ruling.recommended := null;
         end if;
     end if;
-    foreach action in array ruling.overrides loop
-        if payops.bar_against(r, action) is not null then
-            ruling.overrides := array_remove(ruling.overrides, action);
-        end if;
-    end loop;
 
     if exists (
         select from payops.channel_request q
@@ -278,7 +192,8 @@ begin
     return ruling;
 end $$;
 
-create or replace function payops.ruling_on(r payops.stuck_record) returns payops.ruling
+-- The ruling, but with overrides that may be barred. Sorting those out takes as long as all the rest.
+create or replace function payops.advice_on(r payops.stuck_record) returns payops.ruling
 language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
 declare
     ruling payops.ruling;
@@ -306,6 +221,17 @@ begin
     return ruling;
 end $$;
 
+create or replace function payops.ruling_on(r payops.stuck_record) returns payops.ruling
+language plpgsql stable set search_path = pg_catalog, pg_temp set plan_cache_mode = force_generic_plan as $$
+declare
+    ruling payops.ruling := payops.advice_on(r);
+begin
+    if r.entity = any (payops.channel_entities()) then
+        ruling.overrides := array(select a from unnest(ruling.overrides) a where payops.bar_against(r, a) is null);
+    end if;
+    return ruling;
+end $$;
+
 -- Why the ruling does not allow an action, or null where it does.
 create or replace function payops.ruling_refusal(r payops.stuck_record, ruling payops.ruling, action text) returns jsonb
 language sql stable
@@ -320,7 +246,7 @@ create or replace function payops.ruling_of(entity text, ref text) returns payop
 language plpgsql stable security definer cost 10000 set search_path = pg_catalog, pg_temp as $$
 declare
     r payops.stuck_record := payops.stuck_record_of(entity, ref);
-    ruling payops.ruling := payops.ruling_on(r);
+    ruling payops.ruling := payops.advice_on(r);
     ticket text := case when cardinality(ruling.overrides) > 0 then payops.live_override(r) end;
 begin
     if ticket is not null then

@@ -46,39 +46,6 @@ begin
             '%s has not seen it, but it may still arrive. Resend it under its number, or close it there.', channel));
 end $$;
 
--- For a reservation that holds a payout's money, where the payout's state decides; else null.
-create or replace function payops.payout_hold_ruling(payout_id text) returns payops.ruling
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    payout constant payops.stuck_record := payops.stuck_record_of('payout', payout_id);
-    state constant text := payout.state;
-begin
-    if state = 'pending' and payops.was_seen(payout) then
-        return payops.ruling('{}', '{cancel}',
-            pay_base.message('conflict', 'evidence in conflict'),
-            pay_base.message('unsent_seen',
-                'Its payout %s counts as unsent, yet its channel knows of it. Resolve that, or open an override.',
-                payout_id));
-    elsif state in ('pending', 'failed', 'closed') then
-        return null;
-    elsif state = 'processing' then
-        return payops.ruling('{}', '{}',
-            pay_base.message('payout_at_channel', 'settle its payout first'),
-            pay_base.message('settle_payout',
-                'Its payout %s is at the channel. Settle the payout, and its reservation follows.', payout_id));
-    elsif state = 'succeeded' then
-        return payops.ruling('{}', '{confirm}',
-            pay_base.message('payout_paid', 'payout paid'),
-            pay_base.message('payout_paid_held',
-                'Its payout %s is paid, yet the money is still held. Only an approved override can confirm it.',
-                payout_id));
-    end if;
-    return payops.ruling('{}', '{confirm,cancel}',
-        pay_base.message('outcome_unknown', 'outcome unknown'),
-        pay_base.message('payout_unseen', 'The source does not show how its payout %s stands. Open an override.',
-            payout_id));
-end $$;
-
 -- Failing a payout frees its money to be paid out again, so without the channel's word it takes two approvers.
 create or replace function payops.risks_paying_twice(r payops.stuck_record, action text) returns boolean
 language sql immutable
