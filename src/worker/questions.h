@@ -1,4 +1,4 @@
-/* Asking the team's gateway about overdue records. sql/ops/70_worker/70_channel_status.sql says what, and judges
+/* Asking the team's gateway about overdue records. The SQL in sql/ops/70_worker says what, and judges
  * replies. */
 #pragma once
 

@@ -130,3 +130,24 @@ def test_an_approval_waits_for_a_second_channels_books_before_it_takes_an_accoun
             for (shard,) in db.sql("select distinct shard from pay.account"):
                 db.sql("select 1 from pay.account where shard = %s for no key update nowait", shard)
         assert approval.result() == "done"
+
+
+def test_an_answer_that_comes_while_the_sweep_has_its_record_is_weighed_at_once(db, scene):
+    order = scene.order()
+    scene.value("select scene.as_login('worker', 'select payops.note_overdue()')")
+    question = {"request_id": db.value("select gen_random_uuid()::text"), "action": "query", "channel": "wechat"}
+    question |= {"entity": "order", "id": order}
+    reply = question | {"status": "paid", "amount": "100.00", "currency": "CNY"}
+    worker = "set payops_test.now = '2025-01-01 12:00+08'; set local session authorization worker; "
+    sweep = (worker + "select outcome from payops.sweep_next()",)
+    answer = (worker + "select payops.record_reply(%s, null, %s, null)", json.dumps(question), json.dumps(reply))
+    assert race(db, sweep, answer) == (None, None)
+    assert db.value(*sweep) == "done"
+
+
+def test_settling_takes_the_books_of_every_channel_that_answered_before_the_record(db, scene):
+    """Else whoever has those books, and waits for the record, would be waited for in turn."""
+    order = scene.order()
+    scene.value("select scene.answer(%s, 'not_found', channel => 'alipay')", order)
+    scene.value("select scene.answer(%s, 'failed')", order)
+    assert race(db, ("select payops.lock_books('{alipay}')",), do("fail", order))[1] == "done"

@@ -145,8 +145,8 @@ def test_two_workers_keep_to_one_rate_and_ask_once(db, scene):
         )
     assert sorted(call.json["id"] for call in gateway.calls) == sorted(orders)
     assert len(orders) <= rate * (seconds + 1)
-    # A record that a sweep had in hand just as its answer came is weighed again a minute later.
-    db.sql("update payops.overdue set weigh_at = weigh_at - interval '1 minute'")
+    # A sweep that found the channel's books held by the other has put its records off for ten seconds.
+    db.sql("update payops.overdue set weigh_at = pay_base.now() where weigh_at <= pay_base.now() + interval '10 s'")
     sweep(db)
     assert scene.earned() == 100 * len(orders)
     assert db.value("select count(*) from payops.audit where action = 'succeed'") == len(orders)

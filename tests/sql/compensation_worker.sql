@@ -14,7 +14,8 @@ select throws_ok(format('select scene.answer(%L, %s)', :'p', bad), 'PY001', null
 from unnest(array[$$'maybe'$$, $$null$$, $$'paid'$$, $$'paid', 0$$, $$'paid', -100$$, $$'paid', 'NaN'$$,
     $$'paid', 'Infinity'$$, $$'paid', 100.001$$, $$'paid', 100, null$$, $$'paid', 100, 'QQQ'$$,
     $$'failed', channel => null$$, $$'failed', request => 999$$]) bad;
-select throws_ok($$select scene.answer('P0', 'failed')$$, 'PY001', 'No order has the id P0.', 'so is an unknown record');
+select throws_ok($$select scene.answer('P0', 'failed')$$, 'PY001', 'There is no "P0" among the orders.',
+    'so is an unknown record');
 select is_empty('select * from payops.channel_answer', 'and none of those is stored');
 
 select format($$select payops.record_answer(%L, 'order', %L, 'wechat', %%L)$$, gen_random_uuid(), :'p') as once \gset

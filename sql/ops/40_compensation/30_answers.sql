@@ -1,5 +1,14 @@
 -- How the worker records what a channel said, and how an answer that contradicts the record becomes an error.
 
+-- The books of a record's channel, of each that has answered about it, and of one that is `answering`. Any of them may
+-- get an error when it is settled, and they must be taken together, before the source's rows.
+create or replace function payops.lock_books_of(r payops.stuck_record, answering text default null) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    perform payops.lock_books(array[r.channel, answering]
+        || array(select c.channel from payops.channel_answer c where c.ref = r.ref and c.entity = r.entity));
+end $$;
+
 -- Raises the errors for what the channel last said of a record that has come out otherwise. Recording an answer
 -- changes no record: that is for on-call, or for a ticket. The caller holds the books of the channels concerned.
 create or replace function payops.raise_contradictions(r payops.stuck_record) returns void
@@ -73,10 +82,9 @@ begin
     perform pay_base.refuse(payops.answer_refusal(a));
     r := payops.stuck_record_of(a.entity, a.ref);
     if r.ref is null then
-        perform pay_base.refuse('not_found', 'No %s has the id %s.', a.entity, left(a.ref, 200));
+        perform payops.refuse_missing(left(a.ref, 200), payops.entity_view(a.entity));
     end if;
-    perform payops.lock_books(array[a.channel, r.channel]
-        || array(select c.channel from payops.channel_answer c where c.ref = r.ref and c.entity = r.entity));
+    perform payops.lock_books_of(r, a.channel);
 
     if a.channel_request is not null then
         update payops.channel_request q set state = 'answered'

@@ -124,7 +124,7 @@ declare
 begin
     -- With the books held, no answer, statement or adjustment can arrive between the ruling and the deed. The record
     -- itself can still change, which the source notices by `expected`.
-    perform payops.lock_books(array[r.channel]);
+    perform payops.lock_books_of(r);
     r := payops.stuck_record_of(r.entity, r.ref);
     ruling := payops.ruling_on(r);
     refusal := payops.compensation_refusal(r, ruling, step.action);
