@@ -2,8 +2,8 @@
 -- the plan is then either applied or shown. So a preview cannot differ from the act.
 --
 -- Rows are locked in this order: request, user, order or payout, breaker, global transaction, message, accounts,
--- doubts. The lock on an order also covers its refunds, that on an order or payout its global transaction, and that on a
--- global transaction its reservations.
+-- doubts. The lock on an order also covers its refunds, that on an order or payout its global transaction, and that on
+-- a global transaction its reservations.
 
 create or replace function pay.refuse_unknown(entity text, id text) returns void
 language sql stable

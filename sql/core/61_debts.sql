@@ -45,7 +45,7 @@ begin
             account.id, pay_base.money(owed, account.currency));
     elsif doubt > 0 and account.balance - account.held < owed + doubt then
         perform pay_base.refuse('money_in_doubt',
-            'Account %s must keep %s for a failed payout or refund that a channel says it paid. Resolve that error first.',
+            'Account %s must keep %s for a failed payout or refund that may have been paid. Resolve that error first.',
             account.id, pay_base.money(doubt, account.currency));
     end if;
 end $$;

@@ -1,6 +1,6 @@
--- Money in doubt: what a channel is said to have paid for a payout or refund that we have not booked as paid. It stays in
--- its account, and under its order's cap, from the record's failure until payops has decided. A callback raises a doubt
--- by itself; payops raises the others, and ends both.
+-- Money in doubt: what a channel is said to have paid for a payout or refund that we have not booked as paid. It stays
+-- in its account, and under its order's cap, from the record's failure until payops has decided. A callback raises a
+-- doubt by itself; payops raises the others, and ends both.
 
 -- A doubt about the plan's payout or refund, so far without an amount; all null if the plan has neither.
 create or replace function pay.doubt_about(plan pay.plan) returns pay.doubt

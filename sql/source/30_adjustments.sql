@@ -36,7 +36,8 @@ begin
     perform pay.checked_choice(entity, 'entity', 'orders', 'refunds', 'payouts');
     plan.postings := array(
         select (
-            pay_base.now(), null, pay.shard_of(id), id, case entity when 'orders' then 'payment' else rtrim(entity, 's') end,
+            pay_base.now(), null, pay.shard_of(id), id,
+            case entity when 'orders' then 'payment' else rtrim(entity, 's') end,
             d.key, currency, case entity when 'orders' then 1 else -1 end * d.value::numeric
         )::pay.posting
         from jsonb_each(debited) d

@@ -1,5 +1,5 @@
--- Money in doubt: a channel is said to have paid a refund or payout that the source does not have as paid. The source is
--- told, so that it does not pay that money out again before the error is decided. Nothing is posted.
+-- Money in doubt: a channel is said to have paid a refund or payout that the source does not have as paid. The source
+-- is told, so that it does not pay that money out again before the error is decided. Nothing is posted.
 
 -- What is said to have been paid for those of `refs` that have, or had, anything in doubt. `amount` is null where all
 -- is decided. An answer counts until it has become a conflict; from then on its error does.
@@ -14,7 +14,8 @@ begin
     from (select * from payops.error e where e.ref = any (refs) offset 0) e
     where e.channel = channel and e.kind = kind and e.state = 'open'
         and (e.subject = 'gross' or starts_with(e.subject, 'line:'))
-        and (e.type = 'channel_mismatch' or (e.type in ('status_mismatch', 'duplicate', 'recovery') and e.difference < 0))
+        and (e.type = 'channel_mismatch'
+            or (e.type in ('status_mismatch', 'duplicate', 'recovery') and e.difference < 0))
     union all
     select a.ref collate "C", a.currency, a.amount, true, null
     from (select * from payops.channel_answer a where a.ref = any (refs) offset 0) a

@@ -111,7 +111,7 @@ begin
             r.state is not distinct from payops.stuck_state(r.entity) desc
         fetch first 1 row with ties);
     if cardinality(meant) = 0 then
-        perform pay_base.refuse('not_found', 'No order, refund, payout, reservation or message has the id %s.', id);
+        perform payops.refuse_missing(id, 'records');
     elsif cardinality(meant) > 1 then
         perform pay_base.refuse('ambiguous_id', 'Several records have the number %s. Name one of: %s.', id,
             (select string_agg(payops.stuck_id(m.entity, m.ref), ', ' order by m.entity) from unnest(meant) m));

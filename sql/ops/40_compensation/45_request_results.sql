@@ -78,18 +78,12 @@ select q.id, q.created_at, q.state, q.action, q.entity as screen, q.ref, q.ticke
 from payops.source_request q;
 
 create or replace function payops.request_named(id text) returns payops.source_request
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    q payops.source_request;
-begin
-    if id ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
-        select * into q from payops.source_request x where x.id = request_named.id::uuid;
-    end if;
-    if q.id is null then
-        perform pay_base.refuse('not_found', 'There is no queued action %s.', id);
-    end if;
-    return q;
-end $$;
+language sql stable
+return payops.existing((
+    select q from payops.source_request q
+    where q.id = case when request_named.id ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'
+        then request_named.id::uuid end),
+    id, 'queued');
 
 create or replace function payops.preview_request_result(step payops.step) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

@@ -129,16 +129,9 @@ select f.id, f.created_at, f.rule, f."group", f.action, f.state, f.kind, f.ref, 
 from payops.rule_finding f;
 
 create or replace function payops.finding_named(id text) returns payops.rule_finding
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    number constant bigint := payops.number_in(id);
-    finding payops.rule_finding := (select f from payops.rule_finding f where f.id = number);
-begin
-    if finding.id is null then
-        perform payops.refuse_missing(id, 'findings');
-    end if;
-    return finding;
-end $$;
+language sql stable
+return payops.existing(
+    (select f from payops.rule_finding f where f.id = payops.number_in(finding_named.id)), id, 'findings');
 
 create or replace function payops.preview_finding(step payops.step) returns jsonb
 language sql stable

@@ -150,16 +150,8 @@ begin
 end $$;
 
 create or replace function payops.alert_named(id text) returns payops.alerts
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-    number constant bigint := payops.number_in(id);
-    alert payops.alerts := (select a from payops.alerts a where a.id = number);
-begin
-    if alert.id is null then
-        perform payops.refuse_missing(id, 'alerts');
-    end if;
-    return alert;
-end $$;
+language sql stable
+return payops.existing((select a from payops.alerts a where a.id = payops.number_in(alert_named.id)), id, 'alerts');
 
 create or replace function payops.preview_acknowledge(step payops.step) returns jsonb
 language sql stable
