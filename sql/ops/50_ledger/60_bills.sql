@@ -50,7 +50,7 @@ return 'account:' || payops.filter_values((account).id) || case
 -- opening + money_in - money_out - fees = closing
 create or replace function payops.bill_of(account payops.source_accounts, first_day date, last_day date)
 returns payops.bill
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     period constant text := payops.name_of_days(first_day, last_day);
     totals constant payops.flow_total[] := payops.account_totals(account.id, first_day, last_day);
@@ -108,11 +108,12 @@ language sql stable security definer set search_path = pg_catalog, pg_temp set j
 $$;
 
 -- Every month since each account's first flow.
-create or replace function payops.bill_months(accounts text[]) returns table (id text, first_day date)
+create or replace function payops.months_billed(accounts text[])
+returns table (id text, first_day date, account payops.source_accounts)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     return query
-    select a.id || '/' || payops.period_of(m.first_day), m.first_day
+    select a.id || '/' || payops.period_of(m.first_day), m.first_day, a
     from payops.accounts_by_id(accounts) a,
         payops.month_bounds((select payops.day_of(f.at, payops.accounting_zone())
             from payops.own_flow_from('-infinity', a.id) f)) bounds,
@@ -126,8 +127,8 @@ begin atomic
     select m.id, b.account_id, b.name, b.period, m.first_day, b.last_day, b.zone, b.state, b.currency, b.opening,
         b.money_in, b.money_out, b.fees, b.closing, b.flows, b.screen, b.opening_filter, b.money_in_filter,
         b.money_out_filter, b.fees_filter, b.closing_filter, b.flows_filter
-    from (select * from payops.bill_months(accounts) order by first_day desc, id desc) m,
-        payops.bills_by_id(array[m.id]) b;
+    from (select * from payops.months_billed(accounts) order by first_day desc, id desc) m,
+        payops.bill_of(m.account, m.first_day, payops.month_end(m.first_day)) b;
 end;
 
 create or replace function payops.bill_steps(id text) returns setof payops.roll_step
@@ -150,5 +151,6 @@ begin
 end
 $$;
 
-grant execute on function payops.bills_by_id(text[]), payops.bill_months(text[]), payops.bills_by_account(text[]),
-    payops.bill_steps(text) to payops_viewer;
+grant execute on function payops.bills_by_id(text[]), payops.bills_by_account(text[]), payops.bill_steps(text),
+    payops.months_billed(text[]), payops.bill_of(payops.source_accounts, date, date), payops.month_end(date)
+    to payops_viewer;
