@@ -48,6 +48,12 @@ begin
                        f.view_name || '_by_' || f.column_name, 'source_' || f.view_name,
                        payops.finder_body(f.view_name, f.column_name));
     end loop;
+    -- Conflicts are few, and are also read whole. They are converted apart, as a cluster's workers could not.
+    execute format('create or replace function payops.all_conflicts() returns setof payops.source_conflicts
+                    language plpgsql stable set search_path = pg_catalog, pg_temp as %L',
+        case when payops.source_has('conflicts') then format(
+            'begin return query with s as materialized (select * from payops_source.conflicts) select %s from s; end',
+            payops.source_columns('conflicts')) else 'begin end' end);
 end
 $$;
 

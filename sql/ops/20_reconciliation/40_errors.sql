@@ -1,10 +1,14 @@
--- What tickets and compensation ask of errors: judge again, settle, link, reclassify, and raise from a conflict.
+-- What tickets and compensation ask of errors: judge again, link, reclassify, and raise from a conflict.
 
 create or replace function payops.recheck_errors(error_ids bigint[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     books record;
 begin
+    -- Asked for no key at all, the planner may read the whole of a partial index.
+    if cardinality(error_ids) = 0 then
+        return;
+    end if;
     perform payops.lock_books(array(select distinct e.channel from payops.error e where e.id = any (error_ids)));
     for books in
         select e.channel, array_agg(e.kind) as kinds, array_agg(e.ref collate "default") as refs,
@@ -16,16 +20,6 @@ begin
             perform payops.judge_accounts(payops.channel_or_default(books.channel), null, books.accounts, null);
         end if;
     end loop;
-end $$;
-
--- Closes errors for good, once their adjustments are stored.
-create or replace function payops.settle_errors(error_ids bigint[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-    perform payops.lock_books(array(select distinct e.channel from payops.error e where e.id = any (error_ids)));
-    update payops.error e set state = 'closed', adjusted = true, closed_at = pay_base.now(), held_by = null
-    where e.id = any (error_ids) and not e.adjusted;
-    perform payops.recheck_errors(error_ids);
 end $$;
 
 -- From now on, the channel's lines that quote `line_key` belong to the record `ref`.
@@ -66,18 +60,14 @@ end $$;
 create or replace function payops.new_conflicts() returns setof payops.conflict
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-    if payops.source_has('conflicts') then
-        -- The source is read apart, as Citus cannot join its shards to a table of ours.
-        return query execute format($sql$
-            with s as materialized (select * from payops_source.conflicts)
-            select null::bigint, n.id, n.channel, n.kind, n.ref collate "C", nullif(n.channel_ref, '') collate "C",
-                case when n.amount <> 0 then 'success' else 'failed' end, coalesce(n.amount, 0),
-                coalesce(n.currency, 'XXX'), n.created_at
-            from (select (row(%s)::payops.source_conflicts).* from s) n
-            where n.kind in (select k.kind from payops.record_kinds() k) and n.channel is not null and n.ref is not null
-                and not exists (select from payops.conflict c where c.source_id = n.id)
-            order by n.created_at, n.id$sql$, payops.source_columns('conflicts'));
-    end if;
+    return query
+    select null::bigint, n.id, n.channel, n.kind, n.ref collate "C", nullif(n.channel_ref, '') collate "C",
+        case when n.amount <> 0 then 'success' else 'failed' end, coalesce(n.amount, 0), coalesce(n.currency, 'XXX'),
+        n.created_at
+    from payops.all_conflicts() n
+    where n.kind in (select k.kind from payops.record_kinds() k) and n.channel is not null and n.ref is not null
+        and not exists (select from payops.conflict c where c.source_id = n.id)
+    order by n.created_at, n.id;
 end $$;
 
 -- The caller holds the channel's books, and judges the records.

@@ -125,7 +125,7 @@ begin
         perform payops.after_done(ticket, proposal);
     elsif ticket.error_id is not null then
         perform payops.cancel_adjustment(ticket.id, ticket);
-        perform payops.recheck_errors(array[e]) from unnest(payops.errors_in_flux(array[ticket.error_id])) e;
+        perform payops.recheck_errors(payops.errors_in_flux(array[ticket.error_id]));
         perform payops.tickets_follow_errors(array[ticket.error_id]);
     end if;
 end $$;

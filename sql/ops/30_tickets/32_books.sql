@@ -44,16 +44,12 @@ begin
             from payops.adjustment a where a.ticket = e.ticket)) is not true);
     update payops.error e set state = 'closed', adjusted = true, closed_at = pay_base.now(), held_by = null
     where e.id = any (error_ids) and not e.adjusted;
-    if cardinality(unsure) > 0 then
-        perform payops.recheck_errors(unsure);
-    end if;
+    perform payops.recheck_errors(unsure);
 end $$;
 
 -- Locks the books of the chunk's tickets, and judges their errors again: one that went away closes its ticket here.
 create or replace function payops.prepare_books(step payops.step) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-    errors bigint[];
 begin
     perform payops.lock_books(array(
         select distinct c from payops.tickets_named(step.ids) t,
@@ -62,12 +58,9 @@ begin
         -- Settling an overridden record raises errors at every channel that answered about it.
         select a.channel from payops.override_record o join payops.channel_answer a on a.ref = o.ref
         where o.ticket = any (step.ids)));
-    errors := payops.errors_in_flux(array(
+    perform payops.recheck_errors(payops.errors_in_flux(array(
         select t.error_id from payops.tickets_named(step.ids) t
-        where t.error_id is not null and payops.under_review(t.state)));
-    if cardinality(errors) > 0 then
-        perform payops.recheck_errors(errors);
-    end if;
+        where t.error_id is not null and payops.under_review(t.state))));
 end $$;
 
 -- Closes the errors of a chunk's adjusted tickets, and brings back those that its reversals have undone. Judging a
@@ -86,7 +79,5 @@ begin
     if cardinality(errors) > 0 then
         perform payops.settle_errors(errors);
     end if;
-    if cardinality(undone) > 0 then
-        perform payops.recheck_errors(undone);
-    end if;
+    perform payops.recheck_errors(undone);
 end $$;
