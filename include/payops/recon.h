@@ -16,6 +16,14 @@ typedef enum {
     RECON_REPLACE, /* a corrected statement; the old revision is kept */
 } ReconMode;
 
+/* Lets runs that follow each other on one connection share their further connections too. It starts zeroed. */
+typedef struct {
+    struct Platform *before;
+} ReconSeries;
+
+void recon_series_clear(ReconSeries *series);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReconSeries, recon_series_clear)
+
 /* Everything is borrowed for the call. */
 typedef struct {
     const char *channel;
@@ -27,7 +35,8 @@ typedef struct {
     const char *const *files; /* ends in NULL; NULL or empty to recheck */
     ReconMode mode;
     gboolean dry_run;
-    const char *reason; /* for the audit log and a replacement's ticket; may be NULL */
+    const char *reason;  /* for the audit log and a replacement's ticket; may be NULL */
+    ReconSeries *series; /* may be NULL; the runs' progress must outlive it */
 } ReconRequest;
 
 typedef struct {

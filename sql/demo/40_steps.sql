@@ -183,6 +183,8 @@ declare
             payops.period_of(sale.at::date - 1))
         else sale.order_id
     end];
+    -- A ticket's is known without a preview, which for a closing would work out the month's report once more.
+    expected constant text := case screen when 'tickets' then payops.ticket_token(payops.ticket_named(ids[1])) end;
     result record;
 begin
     if screen = 'periods' then
@@ -190,7 +192,7 @@ begin
     end if;
     perform demo.become(args ->> 'by');
     perform payops.act(request, screen, action, ids,
-        array[payops.preview(screen, action, ids, fields) #>> '{records,0,expected}'], fields);
+        array[coalesce(expected, payops.preview(screen, action, ids, fields) #>> '{records,0,expected}')], fields);
     select * into strict result from payops.outcomes(request);
     if result.outcome <> 'done' then
         raise exception 'the demo''s "%" could not %: %', sale.course, action, pay_base.render(result.message);

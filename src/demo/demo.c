@@ -13,7 +13,7 @@
 #include "stamp.h"
 
 #define DATABASE "payops"
-#define CREATE_DATABASE ("create database " DATABASE)
+#define CREATE_DATABASE ("create database " DATABASE " strategy file_copy")
 #define RELOAD "select pg_reload_conf()"
 #define SERVICE_FILE "pg_service.conf"
 
@@ -81,7 +81,8 @@ static gboolean administer(const char *const *statements, GError **error)
 static gboolean install(GError **error)
 {
     g_autoptr(Db) db = open_as_superuser(DATABASE, error);
-    return db && install_database(db, TRUE, error);
+    /* The bodies are the program's own, and each is checked when it first runs. */
+    return db && db_script(db, "set-up", "set check_function_bodies = off", error) && install_database(db, TRUE, error);
 }
 
 static gboolean create(Demo *demo, const DemoOptions *options, const Progress *progress, GError **error)

@@ -67,12 +67,15 @@ static gboolean work(Db *db, const char *login, const char *folder, const ReconR
            db_script(db, "login", "reset session authorization", error);
 }
 
-static gboolean play_to_statement(Db *db, const char *folder, const Rows *statements, guint row, GError **error)
+static gboolean play_to_statement(Db *db, const char *folder, ReconSeries *series, const Rows *statements, guint row,
+                                  GError **error)
 {
     const char *date = rows_get(statements, row, "date");
     const char *first = rows_get(statements, row, "first_date");
-    ReconRequest day = {
-        .channel = rows_get(statements, row, "channel"), .first = day_parse(first), .last = day_parse(date)};
+    ReconRequest day = {.channel = rows_get(statements, row, "channel"),
+                        .first = day_parse(first),
+                        .last = day_parse(date),
+                        .series = series};
     const char *login = rows_get(statements, row, "login");
     if (!db_call(db, SQL("call demo.play_until($1)", rows_get(statements, row, "at")), error))
         return FALSE;
@@ -91,9 +94,10 @@ static gboolean play_week(Db *db, const char *folder, const Progress *progress, 
 {
     g_autoptr(Rows) statements = db_query(db, sql_new("select * from demo.statement order by at, channel"), error);
     guint count = rows_count(statements);
+    g_auto(ReconSeries) series = {0};
     for (guint row = 0; row < count; row++)
         if (!progress_step(progress, _("Playing a week of payments"), (double)row / count, error) ||
-            !play_to_statement(db, folder, statements, row, error))
+            !play_to_statement(db, folder, &series, statements, row, error))
             return FALSE;
     return statements != NULL;
 }

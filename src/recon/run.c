@@ -20,6 +20,7 @@ typedef struct {
     SpillAllowance allowance;
     Profile *profile;
     Intake *intake;
+    Rows *queries;      /* for all of its days */
     Platform *platform; /* of the day that comes next */
     Platform *before;   /* of the day before, for its connections */
 } Run;
@@ -27,7 +28,10 @@ typedef struct {
 static void run_clear(Run *run)
 {
     g_clear_pointer(&run->platform, platform_free);
+    if (run->request->series)
+        run->request->series->before = g_steal_pointer(&run->before);
     g_clear_pointer(&run->before, platform_free);
+    g_clear_pointer(&run->queries, rows_unref);
     g_clear_pointer(&run->intake, intake_free);
     g_clear_pointer(&run->profile, profile_free);
 }
@@ -47,14 +51,17 @@ static void bind_json(Sql *sql, json_t *json)
     sql_bind(sql, text);
 }
 
-static gboolean start_platform(Run *run, Day day, GError **error)
+static void start_platform(Run *run, Day day)
 {
-    g_autoptr(Rows) queries = db_query(run->db, day_step(run, day, "select * from payops.run_queries($1, $2)"), error);
-    if (queries)
-        run->platform = platform_start(run->db, run->before, queries, &run->allowance,
-                                       run->progress ? run->progress->cancellable : NULL);
+    char date[DAY_TEXT_SIZE];
+    day_format(day, date);
+    g_autoptr(Rows) queries = rows_new(rows_names(run->queries));
+    for (guint row = 0; row < rows_count(run->queries); row++)
+        if (g_str_equal(rows_get(run->queries, row, "day"), date))
+            rows_add(queries, rows_cells(run->queries, row));
+    run->platform = platform_start(run->db, run->before, queries, &run->allowance,
+                                   run->progress ? run->progress->cancellable : NULL);
     g_clear_pointer(&run->before, platform_free);
-    return queries != NULL;
 }
 
 static gboolean take_stored_line(const StatementLine *line, Span key, void *lines, GError **error)
@@ -138,7 +145,9 @@ static gboolean compare_day(Run *run, Day day, const Sift *sift, GError **error)
 static gboolean run_day(Run *run, Day day, GError **error)
 {
     g_auto(DayLines) lines = {0};
-    if ((!run->platform && !start_platform(run, day, error)) || !intake_take_day(run->intake, day, &lines, error))
+    if (!run->platform)
+        start_platform(run, day);
+    if (!intake_take_day(run->intake, day, &lines, error))
         return FALSE;
     guint64 count = spill_count(lines.quoted) + spill_count(lines.unquoted);
     g_autoptr(Rows) opened = open_day(run, day, count, error);
@@ -221,8 +230,13 @@ static ReconOutcome *run_in_transaction(Db *db, const ReconRequest *request, con
                        .progress = progress,
                        .id = rows_get(channel, 0, "run_id"),
                        .currency = currency ? currency_find(currency, -1) : NULL,
-                       .allowance = SPILL_MEMORY};
-    if (!start_platform(&run, request->first, error) || !read_files(&run, channel, error))
+                       .allowance = SPILL_MEMORY,
+                       .before = request->series ? g_steal_pointer(&request->series->before) : NULL};
+    run.queries = db_query(db, SQL("select * from payops.run_queries($1)", run.id), error);
+    if (!run.queries)
+        return NULL;
+    start_platform(&run, request->first);
+    if (!read_files(&run, channel, error))
         return NULL;
     for (Day day = request->first; day <= request->last; day++)
         if (!run_day(&run, day, error))
@@ -244,4 +258,9 @@ ReconOutcome *recon_run(Db *db, const ReconRequest *request, const Progress *pro
         g_clear_pointer(&outcome, recon_outcome_free);
     db_explain_loss(db, _("See the screen batches, or run it again: no file is loaded twice."), error);
     return g_steal_pointer(&outcome);
+}
+
+void recon_series_clear(ReconSeries *series)
+{
+    g_clear_pointer(&series->before, platform_free);
 }

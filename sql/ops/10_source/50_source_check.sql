@@ -25,7 +25,8 @@ begin
     if payops.source_refusal() is null then
         return query
         select v.view_name, 'channel ' || v.moment, q.query
-        from payops.day_queries((select coalesce(min(c.name), '1') from payops.channel c), 'UTC', current_date - 1) q
+        from payops.day_queries((select coalesce(min(c.name), '1') from payops.channel c), 'UTC', current_date - 1,
+            current_date - 1) q
         join (select * from payops.record_kinds() union all values ('postings', 'postings', 'posted_at'))
             v (name, view_name, moment) on v.name = q.name;
     end if;

@@ -76,51 +76,67 @@ end $$;
 --                        its fee and tolerance
 --   the same with _refs:  id, channel_ref
 --   postings:             ref, kind (null for a payment: each value sent costs as much as finding the row), amount
-create or replace function payops.day_queries(channel text, zone text, day date) returns table (name text, query text)
+create or replace function payops.day_queries(channel text, zone text, first_date date, last_date date)
+returns table (day date, name text, query text)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
     -- The server that runs the queries may have any date style, and this spelling suits them all.
-    bounds constant text[] := array(
-        select quote_literal(to_char(payops.day_start(day + n, zone) at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS+00'))
-        from generate_series(0, 1) n);
+    starts constant text[] := array(
+        select quote_literal(
+            to_char(payops.day_start(first_date + n, zone) at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS+00'))
+        from generate_series(0, last_date - first_date + 1) n order by n);
     side record;
+    fields text;
     rows text;
+    bound text;
+    has_refs boolean;
+    of_day text;
 begin
     for side in
         select k.kind as name, k.view_name, k.moment from payops.dated_kinds() k
         union all
         select 'postings', 'postings', 'posted_at' where payops.source_has('postings')
     loop
-        rows := format(' from payops_source.%I s where %s and s.%I >= %s and s.%3$I < %5$s', side.view_name,
+        fields := case side.name
+            when 'postings' then $sql$s.ref::text, nullif(coalesce(s.kind::text, ''), 'payment'), s.amount::numeric$sql$
+            else format('s.id::text, case when %s then %s end, s.currency::text, %s, %s',
+                payops.source_state_test(side.view_name, payops.paid_states()),
+                payops.source_expression(side.view_name, 'charged'), payops.source_expression(side.view_name, 'fee'),
+                case when payops.source_has(side.view_name, 'fee_currency') then 's.fee_currency::text'
+                    else 'null::text' end)
+        end;
+        rows := format(' from payops_source.%I s where %s', side.view_name,
             -- A plain comparison costs each row less than one with an array.
             case when (select t.typcategory from pg_type t where t.oid = payops.source_type(side.view_name, 'channel')) = 'S'
                 then format('s.channel = %L', channel)
-                else payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel)) end,
-            side.moment,
-            payops.source_time(side.view_name, side.moment, bounds[1]),
-            payops.source_time(side.view_name, side.moment, bounds[2]));
-        if side.name = 'postings' then
-            return query values (side.name,
-                $sql$select s.ref::text, nullif(coalesce(s.kind::text, ''), 'payment'), s.amount::numeric$sql$ || rows);
-            continue;
-        end if;
-        return query values (side.name, format('select s.id::text, case when %s then %s end, s.currency::text, %s, %s',
-            payops.source_state_test(side.view_name, payops.paid_states()),
-            payops.source_expression(side.view_name, 'charged'), payops.source_expression(side.view_name, 'fee'),
-            case when payops.source_has(side.view_name, 'fee_currency') then 's.fee_currency::text' else 'null::text' end)
-            || payops.schedule_columns(channel, side.name, day, side.view_name) || rows);
-        if payops.source_has(side.view_name, 'channel_ref') then
-            return query values (side.name || '_refs', 'select s.id::text, s.channel_ref::text' || rows);
-        end if;
+                else payops.source_key_test(side.view_name, 'channel', format('array[%L]', channel)) end);
+        bound := payops.source_time(side.view_name, side.moment, '%s');
+        has_refs := side.name <> 'postings' and payops.source_has(side.view_name, 'channel_ref');
+        for n in 1 .. last_date - first_date + 1 loop
+            day := first_date + n - 1;
+            of_day := rows || format(' and s.%1$I >= %2$s and s.%1$I < %3$s', side.moment, format(bound, starts[n]),
+                format(bound, starts[n + 1]));
+            name := side.name;
+            query := 'select ' || fields || case when name = 'postings' then ''
+                else payops.schedule_columns(channel, name, day, side.view_name) end || of_day;
+            return next;
+            if has_refs then
+                name := side.name || '_refs';
+                query := 'select s.id::text, s.channel_ref::text' || of_day;
+                return next;
+            end if;
+        end loop;
     end loop;
 end $$;
 
-create or replace function payops.run_queries(run_id bigint, day date) returns table (name text, query text)
+-- For all of the run's days at once, since most of each query is the same on every day.
+create or replace function payops.run_queries(run_id bigint) returns table (day date, name text, query text)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 declare
-    channel constant payops.channel := payops.channel_or_default((payops.run_in_progress(run_id)).channel);
+    run constant payops.run := payops.run_in_progress(run_id);
 begin
-    return query select * from payops.day_queries(channel.name, channel.zone, day);
+    return query select * from payops.day_queries(run.channel, (payops.channel_or_default(run.channel)).zone,
+        run.first_date, run.last_date);
 end $$;
 
 -- The records that the client must pass on even if the day's three sides agree.
@@ -154,19 +170,22 @@ return to_char(first_date, 'YYYY-MM-DD') || case when last_date <> first_date th
 
 -- `files` is [{name, sha256, lines, kinds}].
 create or replace function payops.wrong_file_refusal(run payops.run, files jsonb) returns jsonb
-language sql stable set search_path = pg_catalog, pg_temp as $$
-    select pay_base.message('file_elsewhere',
-        '%s is already loaded for %s on %s. Check the file and the date; to recheck a day, give no file.',
-        f.name, d.channel, payops.day_span(r.first_date, r.last_date))
-    from jsonb_to_recordset(files) f (name text, sha256 text, lines bigint)
-    join payops.statement_file s on s.sha256 = decode(f.sha256, 'hex')
-    join payops.delivery d on d.id = s.delivery_id
-    join payops.run r on r.id = d.run_id
-    where f.lines > 0 and d.is_current
-        and (r.channel, r.first_date, r.last_date) <> (run.channel, run.first_date, run.last_date)
-        and not (run.mode = 'replace' and d.channel = run.channel and d.date between run.first_date and run.last_date)
-    limit 1
-$$;
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    return (
+        select pay_base.message('file_elsewhere',
+            '%s is already loaded for %s on %s. Check the file and the date; to recheck a day, give no file.',
+            f.name, d.channel, payops.day_span(r.first_date, r.last_date))
+        from jsonb_to_recordset(files) f (name text, sha256 text, lines bigint)
+        join payops.statement_file s on s.sha256 = decode(f.sha256, 'hex')
+        join payops.delivery d on d.id = s.delivery_id
+        join payops.run r on r.id = d.run_id
+        where f.lines > 0 and d.is_current
+            and (r.channel, r.first_date, r.last_date) <> (run.channel, run.first_date, run.last_date)
+            and not (run.mode = 'replace' and d.channel = run.channel
+                and d.date between run.first_date and run.last_date)
+        limit 1);
+end $$;
 
 -- Decides what the run does with one day, whose share of `files` is `lines` lines. `delivery_id` is null for a recheck.
 -- `stored` are the deliveries whose lines still count, and `kinds` what the day will be reconciled for.
@@ -235,12 +254,20 @@ begin
 end $$;
 
 create or replace function payops.covered_kinds(deliveries bigint[]) returns text[]
-language sql stable
-return array(
-    select k.kind from payops.record_kinds() with ordinality k
-    where k.kind in (select unnest(s.kinds) from payops.statement_file s where s.delivery_id = any (deliveries))
-        and (k.kind <> 'payout' or k.kind in (select d.kind from payops.dated_kinds() d))
-    order by k.ordinality);
+language plpgsql stable set search_path = pg_catalog, pg_temp
+set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+declare
+    kinds constant text[] := array(
+        select k.kind from payops.record_kinds() with ordinality k
+        where k.kind in (select unnest(s.kinds) from payops.statement_file s where s.delivery_id = any (deliveries))
+        order by k.ordinality);
+begin
+    if 'payout' <> all (kinds) then
+        return kinds;
+    end if;
+    return case when exists (select from payops.dated_kinds() d where d.kind = 'payout') then kinds
+        else array_remove(kinds, 'payout') end;
+end $$;
 
 -- Takes one instalment of a day's comparison.
 --   packs, ends, partitions  the packs end to end, where each ends, and its partition
@@ -299,7 +326,7 @@ begin
     left join pay_base.currency c on c.code = t.currency;
 end $$;
 
-grant execute on function payops.run_begin(text, date, date, text, boolean, text), payops.run_queries(bigint, date),
+grant execute on function payops.run_begin(text, date, date, text, boolean, text), payops.run_queries(bigint),
     payops.run_watched(bigint, date), payops.run_day(bigint, date, text, jsonb, bigint, integer, integer),
     payops.run_store(bigint, date, bytea, integer[], integer[], bytea, text[]),
     payops.run_totals(bigint, date, bigint, jsonb)

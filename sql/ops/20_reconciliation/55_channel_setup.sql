@@ -11,9 +11,11 @@ create or replace function payops.channel_refusal(channel payops.channel) return
 language sql stable
 return coalesce(payops.name_refusal('channel', channel.name), payops.name_refusal('profile', channel.profile), case
     -- PostgreSQL reads a name such as CET as a fixed offset, and the client as a place with summer time.
-    when not exists (select from pg_catalog.pg_timezone_names z where z.name = channel.zone)
+    -- Listing the zones reads a thousand files, which one that is in use does not need.
+    when not exists (select from payops.channel c where c.zone = (channel_refusal.channel).zone) and (
+        not exists (select from pg_catalog.pg_timezone_names z where z.name = channel.zone)
         or (channel.zone not in ('UTC', 'GMT')
-            and exists (select from pg_catalog.pg_timezone_abbrevs a where a.abbrev = upper(channel.zone))) then
+            and exists (select from pg_catalog.pg_timezone_abbrevs a where a.abbrev = upper(channel.zone)))) then
         pay_base.message('bad_zone', 'The database knows no place called %s. Give a zone such as Asia/Shanghai.',
             left(channel.zone, 64))
     when channel.currency not in (select c.code from pay_base.currency c) then
