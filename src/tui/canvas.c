@@ -100,7 +100,7 @@ gboolean canvas_open(GError **error)
     if (!terminal)
         return error_set(error, PAYOPS_ERROR_FAILED,
                          _("This host cannot draw on a terminal of type \"%s\". Try TERM=xterm-256color."), name);
-    /* Until a screen has been resumed once, ncurses flushes at each move of the cursor, and a frame leaves in shreds. */
+    /* Until a screen has been resumed once, ncurses flushes at each move of the cursor, and not once a frame. */
     endwin();
     refresh();
     raw();

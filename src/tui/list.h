@@ -12,7 +12,7 @@ typedef struct {
     Window window;
     Fetch fetching;
     gboolean is_rough; /* its rows lack their slow columns */
-    int height; /* in rows, as last drawn */
+    int height;        /* in rows, as last drawn */
     int shift;
     Table *table; /* NULL when the columns must be fitted anew */
     int table_width;
