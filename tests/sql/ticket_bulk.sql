@@ -83,14 +83,14 @@ update payops.error set held_by = (select min(id) from payops.run) where ticket 
 delete from payops.line where amount = -9;
 select t.short(5) as short \gset
 select t.propose(:'held', 'book_fee'), t.propose(:'short', 'write_off');
-select is(t.as('viewer', 'select proposed from payops.errors where ticket = %L', :'short'), 'write_off',
-    'an error shows its live proposal');
+select is(t.as('viewer', 'select (state, stage, proposed) from payops.errors where ticket = %L', :'short'),
+    '(open,in_review,write_off)', 'an error shows its live proposal');
 select doesnt_match(t.notes('finance', 'approve', array[:'held', :'short']), 'by hand', 'fetched lines need no warning');
 update payops.delivery set fetched = false, loaded_by = 'ops' where channel = 'wechat';
 select matches(t.notes('finance', 'approve', array[:'held', :'short']),
     'of 1\. 1 × from a file that ops loaded by hand\. 1 × no longer on the statement', 'the others get one');
 select t.do('finance', 'reject', :'short');
-select is(t.as('viewer', 'select proposed from payops.errors where ticket = %L', :'short'), null,
+select is(t.as('viewer', 'select (stage, proposed) from payops.errors where ticket = %L', :'short'), '(open,)',
     'a rejected proposal is not live');
 select is(t.notes('ops', 'assign', array[:'held', :'short'], '{"to": "finance"}'), '2 × tickets: - → finance.',
     'changes are counted');

@@ -6,7 +6,7 @@
 --            notes, sides, evidence, changes and postings, each optional. Null means that the action is not for this
 --            kind of row. step.detail is 'offer' (no fields are filled in yet), 'brief' (one of many) or 'full'.
 --            A bulk preview's notes are the records' `tally`, a message or several, each with their count for its
---            first argument; and then the counts of their changes.
+--            first argument. Where records have none, their changes are counted.
 --   perform  Locks step.id, compares step.expected, acts, and returns a payops.effect. step.request_id is the record's
 --            own. With at_once, it is called once for all of step.ids and returns an effect with an id for each.
 --   prepare  Optional. Runs once before each chunk, with step.ids.
@@ -181,7 +181,7 @@ begin
             union all
             select pay_base.message('change_tally', '%s × %s: %s → %s.', '1', c ->> 'entity',
                 coalesce(c ->> 'from', '-'), coalesce(c ->> 'to', '-')), null
-            from jsonb_path_query(a.part, 'lax $.changes[*] ? (@ != null)') c
+            from jsonb_path_query(a.part, 'lax $.changes[*] ? (@ != null)') c where not a.part ? 'tally'
         ) t (message, place)
         where t.message <> 'null' group by t.message
     ), posting as (

@@ -11,8 +11,11 @@ select e.id, e.channel, e.date, e.kind, e.ref, e.type, e.state, e.platform_amoun
     b.id as batch_id, case when starts_with(e.line_id, 'L') then e.line_id end as line_id,
     payops.record_screen(e.kind, e.type, e.subject) as screen, e.opened_at, e.closed_at,
     case when e.state = 'open' then (
-        select p.resolution from payops.ticket t join payops.proposal p on p.id = t.proposal_id
-        where t.id = e.ticket and t.holds is not null) end as proposed
+        select (select p.resolution from payops.proposal p where p.id = t.proposal_id and t.holds is not null)
+        from payops.ticket t where t.id = e.ticket) end as proposed,
+    coalesce(case when e.state = 'open' then (
+        select case when t.holds is not null then t.state end from payops.ticket t where t.id = e.ticket) end,
+        e.state) as stage
 from payops.error e
 left join payops.batch b on (b.channel, b.date) = (e.channel, e.date);
 
