@@ -8,7 +8,7 @@ pytest.register_assert_rewrite("support")
 
 from support import midnight, pooler  # noqa: E402
 from support.cluster import ON_CLUSTER  # noqa: E402
-from support.demo import demo, demo_folder, seeded_folder, shared_demo  # noqa: E402, F401
+from support.demo import demo, demo_folder, seeded_folder, seeded_today, shared_demo  # noqa: E402, F401
 from support.monitoring import monitored, monitored_template  # noqa: E402, F401
 from support.postgres import Server  # noqa: E402
 from support.replication import pair, replicable_data  # noqa: E402, F401

@@ -1,12 +1,9 @@
 """Each test of the console runs on two sources: the demo's bundled core, and a shop's own tables."""
 
-from pathlib import Path
-
 import pytest
 
 from support import terminal
-
-SHOP = Path(terminal.__file__).with_name("shop.sql")
+from support.attached import SHOP
 
 
 class Scene:
@@ -50,13 +47,14 @@ class ShopScene(Scene):
     channel = "bank"
 
     def add_order(self, payer_name="newcomer"):
-        return str(self.db.value("insert into shop.sale (phase, cents, note) values ('NEW', 1250, %s) returning no", payer_name))
+        insert = "insert into shop.sale (phase, cents, note) values ('NEW', 1250, %s) returning no::text"
+        return self.db.value(insert, payer_name)
 
 
 @pytest.fixture(scope="session")
 def shop_template(server, bare_template):
     db = server.create(bare_template)
-    db.sql(SHOP.read_text(), user="installer")
+    db.sql(SHOP, user="installer")
     db.sql("update payops.setting set value = 'Asia/Tokyo' where name = 'source_zone'")
     db.sql("update payops.setting set value = 'Asia/Shanghai' where name = 'display_zone'")
     db.payops("db", "init", "--no-core", user="installer")

@@ -2,11 +2,10 @@
 
 import re
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from support import program
+from support.attached import SHOP
 from support.monitoring import acknowledge, add_orders, check, configure, samples
 from support.tickets import load_shorthand
 from support.worker import once
@@ -301,7 +300,7 @@ def test_a_kind_can_be_switched_off(monitored):
 def test_any_subset_of_the_source_will_do(bare_db):
     db = bare_db
     assert check(db) == {} and ("workers", "state=alive") in samples(db.payops("metrics"))
-    db.sql(Path(program.__file__).with_name("shop.sql").read_text(), user="installer")
+    db.sql(SHOP, user="installer")
     configure(db, source_zone="Asia/Tokyo")
     db.payops("db", "init", "--no-core", user="installer")
     db.sql("""insert into shop.sale (phase, cents) select 'DECLINED', 1 from generate_series(1, 20);

@@ -4,17 +4,17 @@ import csv
 import io
 import json
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 from support import program
+from support.attached import SHOP
 
 
 @pytest.fixture(scope="module")
 def shop(server, bare_template):
     db = server.create(bare_template)
-    db.sql((Path(program.__file__).with_name("shop.sql")).read_text(), user="installer")
+    db.sql(SHOP, user="installer")
     db.sql("""update payops.setting set value = 'Asia/Tokyo' where name = 'source_zone';
               update payops.setting set value = 'America/New_York' where name = 'display_zone';
               insert into shop.sale (no, made, phase, cents, gateway, note) values

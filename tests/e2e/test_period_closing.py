@@ -2,15 +2,13 @@
 
 import json
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from support import terminal
+from support.attached import SHOP
+from support.races import race_logins
 from support.tickets import load_shorthand
-from support.waiting import wait_until
 
 DECEMBER = "set payops_test.now = '2026-12-31 23:59:59+00'; "
 
@@ -234,19 +232,6 @@ def outcome(db, request):
     return db.value("select outcome from payops.outcomes(%s)", request)
 
 
-def race(db, first, second, waits=True):
-    """Each side is (login, statement, values…). The second runs while the first has not committed."""
-    waiting = """select exists (select from pg_stat_activity
-        where datname = current_database() and usename = %s and (wait_event_type = 'Lock' or wait_event = 'PgSleep'))"""
-    with ThreadPoolExecutor(1) as pool, closing(db.connect(first[0], autocommit=False)) as leader:
-        leader.cursor().execute(first[1], first[2:])
-        follower = pool.submit(db.sql, *second[1:], user=second[0])
-        wait_until(lambda: follower.done() or db.value(waiting, second[0]))
-        assert follower.done() != waits
-        leader.commit()
-        follower.result()
-
-
 def payments(report):
     return [row["payments"] for row in report["receivables"] if row["channel"] == "wechat"]
 
@@ -254,7 +239,8 @@ def payments(report):
 def test_a_closing_waits_for_a_posting_in_flight(books):
     order = books.value(DECEMBER + "select t.unpaid(40)")
     request = str(uuid.uuid4())
-    race(books, ("postgres", DECEMBER + "select t.succeed(%s, 40)", order), ("ops", PROPOSE, request, seen(books)))
+    race_logins(books, ("postgres", DECEMBER + "select t.succeed(%s, 40)", order),
+                ("ops", PROPOSE, request, seen(books)))  # fmt: skip
     assert outcome(books, request) == "stale"
     assert payments(close(books)) == ["1140.00"]
     books.payops("verify")
@@ -263,8 +249,8 @@ def test_a_closing_waits_for_a_posting_in_flight(books):
 def test_a_posting_that_comes_during_the_closing_goes_to_the_next_period(books):
     order = books.value(DECEMBER + "select t.unpaid(40)")
     ticket = propose(books)
-    race(books, ("finance", APPROVE, str(uuid.uuid4()), [ticket], seen(books, ticket)),
-         ("postgres", DECEMBER + "select t.succeed(%s, 40)", order), waits=False)  # fmt: skip
+    race_logins(books, ("finance", APPROVE, str(uuid.uuid4()), [ticket], seen(books, ticket)),
+                ("postgres", DECEMBER + "select t.succeed(%s, 40)", order), waits=False)  # fmt: skip
     december, january = (books.json("periods", "show", period) for period in ("2026-12", "2027-01"))
     assert (december["state"], payments(december), payments(january)) == ("closed", ["1100.00"], ["40.00"])
     assert [(row["ref"], row["timing"]) for row in january["cut_off"]] == [(order, "paid_outside")]
@@ -282,11 +268,11 @@ def test_an_approval_under_a_late_clock_is_booked_in_the_open_period(books):
 
 def test_two_closings_race(books):
     first, second, third, fourth = (str(uuid.uuid4()) for _ in range(4))
-    race(books, ("ops", PROPOSE, first, seen(books)), ("finance2", PROPOSE, second, seen(books)))
+    race_logins(books, ("ops", PROPOSE, first, seen(books)), ("finance2", PROPOSE, second, seen(books)))
     assert (outcome(books, first), outcome(books, second)) == ("done", "refused")
     (ticket,) = (row["id"] for row in books.list("tickets", "type:closing"))
     token = seen(books, ticket)
-    race(books, ("finance", APPROVE, third, [ticket], token), ("finance2", APPROVE, fourth, [ticket], token))
+    race_logins(books, ("finance", APPROVE, third, [ticket], token), ("finance2", APPROVE, fourth, [ticket], token))
     assert (outcome(books, third), outcome(books, fourth)) == ("done", "already")
     assert books.json("periods", "show", "2026-12")["approved_by"] == "finance"
     books.payops("verify")
@@ -299,8 +285,8 @@ def test_a_closing_races_a_change_of_the_zone(books, closing_first):
     change = books.value("select id from payops.ticket where type = 'setting'")
     first, second = (change, propose(books))[:: -1 if closing_first else 1]
     requests = [str(uuid.uuid4()) for _ in range(2)]
-    race(books, ("finance", APPROVE, requests[0], [first], seen(books, first)),
-         ("finance2", APPROVE, requests[1], [second], seen(books, second)))  # fmt: skip
+    race_logins(books, ("finance", APPROVE, requests[0], [first], seen(books, first)),
+                ("finance2", APPROVE, requests[1], [second], seen(books, second)))  # fmt: skip
     assert [outcome(books, request) for request in requests] == ["done", "refused" if closing_first else "stale"]
     books.payops("verify")
 
@@ -367,7 +353,7 @@ def test_the_hashes_chain_and_verify_finds_each_change(books, tmp_path):
 
 def test_an_attached_source_closes_what_it_can_and_shows_what_is_backdated(bare_db):
     db = bare_db
-    db.sql(Path(terminal.__file__).with_name("shop.sql").read_text(), user="installer")
+    db.sql(SHOP, user="installer")
     db.sql("""update shop.sale set paid = '2025-11-20 12:00' where paid is not null;
               update shop.entry set made = '2025-11-20 12:00'""")
     db.payops("db", "init", "--no-core", user="installer")

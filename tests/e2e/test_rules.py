@@ -7,7 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from support import program, worker
+from support import worker
+from support.attached import SHOP
 from support.postgres import TEST_CLOCK, Server
 from support.races import attempt, race, uncommitted
 
@@ -130,7 +131,7 @@ def test_two_workers_among_slow_payments_find_each_once(db, account):
 
 def test_a_source_with_integer_ids_and_zoneless_times(bare_db):
     db = bare_db
-    db.sql((program.ROOT / "tests/support/shop.sql").read_text(encoding="utf-8"))
+    db.sql(SHOP)
     db.payops("db", "init", "--no-core", user="postgres")
     db.sql(TEST_CLOCK)
     db.sql("update payops.setting set value = 'Asia/Tokyo' where name = 'source_zone'")

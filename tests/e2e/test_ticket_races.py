@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from support.races import until_blocked
+from support.races import race_logins
 from support.tickets import load_shorthand
 
 
@@ -29,20 +29,8 @@ def outcomes(books, call):
     return [row[0] for row in books.sql("select outcome from payops.outcomes(%s)", call[0])]
 
 
-def race(books, first, second, commit=True):
-    """Each side is (login, statement, values…). Returns the rows of the second, which must have had to wait."""
-    with ThreadPoolExecutor(1) as pool, closing(books.connect(first[0], autocommit=False)) as leader:
-        leader.cursor().execute(first[1], first[2:])
-        follower = pool.submit(books.sql, *second[1:], user=second[0])
-        until_blocked(books, follower)
-        if commit:
-            leader.commit()
-        leader.close()
-        return follower.result()
-
-
 def race_actions(books, first_login, first, second_login, second):
-    race(books, (first_login, *first[1:]), (second_login, *second[1:]))
+    race_logins(books, (first_login, *first[1:]), (second_login, *second[1:]))
     return outcomes(books, first) + outcomes(books, second)
 
 
@@ -85,7 +73,7 @@ def test_one_approver_on_two_connections_counts_once(books):
 def test_a_request_that_is_resent_while_in_flight_happens_once(books, commit):
     ticket = proposed_shortage(books)
     call = action(books, "approve", ticket)
-    assert race(books, ("finance", *call[1:]), ("finance", *call[1:]), commit) == [(0,)]
+    assert race_logins(books, ("finance", *call[1:]), ("finance", *call[1:]), commit) == [(0,)]
     assert outcomes(books, call) == ["done"]
     assert posted(books, ticket) == written_off(10)
     assert books.value("select count(*) from payops.audit where action = 'approve'") == 1
@@ -142,7 +130,7 @@ def shop_funds(books):
 def test_a_callback_that_commits_during_approval_is_not_paid_twice(books):
     order, ticket = proposed_surplus(books)
     call = action(books, "approve", ticket)
-    race(books, ("postgres", "select t.succeed(%s, 45)", order), ("finance", *call[1:]))
+    race_logins(books, ("postgres", "select t.succeed(%s, 45)", order), ("finance", *call[1:]))
     assert outcomes(books, call) == ["refused"]
     assert shop_funds(books) == "45.00/0.00"
 
@@ -175,7 +163,7 @@ def test_a_surplus_that_is_being_credited_is_not_compensated_too(books):
 def test_a_late_callback_and_a_statement_at_once_make_one_ticket(books):
     order = books.value("select t.unpaid(25)")
     books.sql("select pay.report_failure(t.r(), 'payment', %s), t.succeed(%s, 25)", order, order)
-    race(books, ("ops", "select payops.raise_conflicts()"), ("postgres", "select t.line(%s, 25)", order))
+    race_logins(books, ("ops", "select payops.raise_conflicts()"), ("postgres", "select t.line(%s, 25)", order))
     assert books.sql("select type, amount from payops.tickets") == [("status_mismatch", 25)]
 
 

@@ -2,8 +2,11 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from support.postgres import PROGRAMS
+
+SHOP = Path(__file__).with_name("shop.sql").read_text(encoding="utf-8")
 
 
 def psql(db, script, user="installer"):

@@ -1,10 +1,12 @@
-"""Demos for tests. One is seeded per session, and each test that changes data gets a copy of its folder."""
+"""Demos for tests. One is seeded a day, and each test that changes data gets a copy of its folder."""
 
 import shlex
 import shutil
 import subprocess
+from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -37,11 +39,25 @@ class Demo(Database):
 
 
 @pytest.fixture(scope="session")
-def seeded_folder(tmp_path_factory):
-    with Demo(tmp_path_factory.mktemp("seeded")) as seeded:
-        pass
-    yield seeded.dir
-    shutil.rmtree(seeded.dir)
+def seeded_today(tmp_path_factory):
+    """Gives the folder of a demo that was seeded today, by its own zone: after midnight it would lack a statement."""
+    folders = {}
+
+    def folder():
+        today = datetime.now(ZoneInfo("Asia/Shanghai")).date()
+        if today not in folders:
+            with Demo(tmp_path_factory.mktemp("seeded")) as seeded:
+                folders[today] = seeded.dir
+        return folders[today]
+
+    yield folder
+    for made in folders.values():
+        shutil.rmtree(made)
+
+
+@pytest.fixture(scope="session")
+def seeded_folder(seeded_today):
+    return seeded_today()
 
 
 def copy_folder(seeded, folder):
@@ -54,9 +70,9 @@ def copy_folder(seeded, folder):
 
 
 @pytest.fixture
-def demo_folder(seeded_folder, tmp_path):
+def demo_folder(seeded_today, tmp_path):
     """A fresh demo whose server is not running, for `payops demo --dir`."""
-    yield from copy_folder(seeded_folder, tmp_path / "demo")
+    yield from copy_folder(seeded_today(), tmp_path / "demo")
 
 
 @pytest.fixture

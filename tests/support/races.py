@@ -40,3 +40,20 @@ def race(db, first, second):
             waiting = pool.submit(attempt, late, *second)
             until_blocked(db, waiting)
         return won, waiting.result()
+
+
+def race_logins(db, first, second, commit=True, waits=True):
+    """Each side is (login, text, value, …). Returns the rows of `second`, which runs before `first` has ended.
+
+    Waiting includes a seal's, which polls. With `commit` off, the first dies.
+    """
+    polls = "select from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'"
+    with ThreadPoolExecutor(1) as pool, closing(db.connect(first[0], autocommit=False)) as leader:
+        leader.cursor().execute(first[1], first[2:])
+        follower = pool.submit(db.sql, *second[1:], user=second[0])
+        wait_until(lambda: follower.done() or db.has_waiter() or db.sql(polls), "the second to wait or end")
+        assert follower.done() != waits, f"it did not wait, and gave {follower.result()}" if waits else "it waited"
+        if commit:
+            leader.commit()
+        leader.close()
+        return follower.result()
