@@ -71,8 +71,9 @@ select is(t.errors('2026-12-30'), null, 'to be booked again, or dismissed');
 select t.bare('payout', -7, 1, 'alipay');
 select (t.open('settlement'))[1] as k \gset
 select t.propose(:'k', 'book_settlement');
+select max(journal_id) as journal, pay.shard_of('2026-12-30') as shard from pay.posting \gset
 insert into pay.posting (journal_id, posted_at, shard, ref, kind, channel, currency, amount)
-values ((select max(journal_id) from pay.posting), pay_base.now(), pay.shard_of('2026-12-30'), '2026-12-30', 'payout', 'alipay', 'CNY', 7);
+values (:journal, '2026-12-30 12:00+00', :shard, '2026-12-30', 'payout', 'alipay', 'CNY', 7);
 select is(t.do('finance', 'approve', :'k'), 'stale went_away', 'a settlement that the ledger has gained meanwhile');
 delete from pay.posting where ref = '2026-12-30';
 
@@ -89,6 +90,10 @@ select doesnt_match(t.notes('finance', 'approve', array[:'held', :'short']), 'by
 update payops.delivery set fetched = false, loaded_by = 'ops' where channel = 'wechat';
 select matches(t.notes('finance', 'approve', array[:'held', :'short']),
     'of 1\. 1 × from a file that ops loaded by hand\. 1 × no longer on the statement', 'the others get one');
+select t.order(6) as unlisted \gset
+select t.judge(:'unlisted'), t.propose(t.ticket(:'unlisted', 'channel_missing'), 'write_off');
+select matches(t.notes('finance', 'approve', array[t.ticket(:'unlisted'), :'short']), '2 × from a file that ops',
+    'as does a record that such a file lacks');
 select t.do('finance', 'reject', :'short');
 select is(t.as('viewer', 'select (stage, proposed) from payops.errors where ticket = %L', :'short'), '(open,)',
     'a rejected proposal is not live');

@@ -34,6 +34,15 @@ select is(t.resolve(t.ticket(:'ref'), 'reverse'), 'queued', 'a reversal that the
 select t.do('worker', 'record_done', t.ticket(:'ref'), '{"reference": "J-78"}');
 select is(t.errors(:'ref'), null, 'and settles the record');
 
+select t.ticket(t.cash('fee', 'f1', -4)) as k \gset
+select t.resolve(:'k', 'book_fee'), t.do('worker', 'record_refused', :'k');
+select is(t.state(:'k') || ' ' || t.errors('f1'), 'pending channel_fee -4.00', 'a refused cash line starts again too');
+select t.resolve(:'k', 'book_fee');
+delete from payops.line where key = 'f1';
+select payops.judge_records('wechat', '{line}', '{f1}');
+select t.do('worker', 'record_done', :'k', '{"reference": "J-79"}');
+select is(t.errors('f1'), 'recovery 4.00', 'and one that left its statement meanwhile is recovered');
+
 select t.line(t.unpaid(45), 45) as id \gset
 select t.propose(t.ticket(:'id'), 'credit_account', '{"account": "payee"}');
 select is(t.do('oncall', 'succeed', :'id', screen => 'stuck'), 'queued', 'an order is compensated during review');
