@@ -70,6 +70,8 @@ select count(scene.order()) from generate_series(1, 4) \gset
 update payops.gateway set turns = 2;
 select is(jsonb_array_length(scene.questions(0.0001)) || '/' || jsonb_array_length(scene.questions(0.0001)), '1/0',
     'the worker''s own queries leave a turn');
+select matches(pay_base.render(scene.preview('query', array(select id from payops.stuck where recommended = 'query'))
+    #> '{notes,0}'), '^\d+ × query, which the worker will carry to wechat', 'a bulk preview counts the questions');
 select scene.act('query', array(select id from payops.stuck where recommended = 'query')) \gset
 select is(array(
     select scene.as_login('worker', $$select count(*) from payops.claim_questions('wechat', false, 9, 0.0001,

@@ -42,6 +42,7 @@ delete from payops.line where key = 'f1';
 select payops.judge_records('wechat', '{line}', '{f1}');
 select t.do('worker', 'record_done', :'k', '{"reference": "J-79"}');
 select is(t.errors('f1'), 'recovery 4.00', 'and one that left its statement meanwhile is recovered');
+select t.resolve(t.ticket('f1'), 'dismiss');
 
 select t.line(t.unpaid(45), 45) as id \gset
 select t.propose(t.ticket(:'id'), 'credit_account', '{"account": "payee"}');
