@@ -157,5 +157,5 @@ def test_a_page_weighs_the_evidence_of_its_own_rows_only(attach):
     calls = db.value("""
         set track_functions = 'pl';
         create temp table page as select * from payops.stuck order by since desc, id desc limit 20;
-        select calls from pg_stat_xact_user_functions where funcname = 'ruling_on'""")
+        select calls from pg_stat_xact_user_functions where funcname = 'advice_on'""")
     assert 20 <= calls <= 40
