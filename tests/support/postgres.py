@@ -93,7 +93,7 @@ class Server:
         admin = Database(self, "postgres")
         granted = admin.sql("""select roleid::regrole::text, member::regrole::text, grantor::regrole::text
             from pg_auth_members join pg_roles r on r.oid = member
-            where r.rolcanlogin and r.rolname <> 'installer' and roleid::regrole::text like 'pay%'""")
+            where r.rolname !~ '^(installer|postgres|pay.*)$' and roleid::regrole::text ~ '^pay'""")
         for role, login, grantor in granted:
             if LOGINS.get(login) != role:
                 admin.sql(f"revoke {role} from {login} granted by {grantor}")
