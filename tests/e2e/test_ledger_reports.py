@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from support import attached, program
+from support.postgres import TEST_CLOCK
 from support.worker import once
 
 FIGURES = {"payments": 1, "refunds": -1, "fees": -1, "disputes": -1, "payouts": -1, "adjustments": 1}
@@ -367,3 +368,29 @@ def test_a_source_without_a_seal_has_its_backdated_flows_noticed_and_mended(bare
     passes = "update payops.ledger_progress set rests_until = null; set session authorization worker; select mended from payops.worker_summarise()"
     assert sum(db.value(passes) for _ in range(7)) == 2
     assert db.value(closing) == 52 and db.run("verify").returncode == 0
+
+
+@pytest.mark.parametrize("column, source_zone, zone, start, follows", [
+    ("timestamp", "America/Los_Angeles", "UTC", "2025-11-02 07:00Z", True),
+    ("timestamp", "America/Los_Angeles", "UTC", "2025-03-09 08:00Z", True),
+    # Midnight falls in the first of the two hours.
+    ("timestamp", "Asia/Beirut", "Asia/Tehran", "2025-10-25 19:00Z", True),
+    ("date", "UTC", "UTC", "2025-11-02 07:00Z", False),
+])  # fmt: skip
+def test_today_stays_exact_on_a_sealed_source_whose_times_name_no_one_moment(bare_db, column, source_zone, zone, start, follows):
+    db, start = bare_db, datetime.fromisoformat(start)
+    db.sql(TEAM.format("", "").replace("made timestamp", f"made {column}") + """
+        delete from entry;
+        create function payops_source.seal(until timestamptz) returns void language sql as ''""", user="installer")  # fmt: skip
+    set_zone(db, source_zone, "source_zone")
+    set_zone(db, zone)
+    attached.fit(db)
+    db.sql(TEST_CLOCK)
+    for step in range(1, 19):
+        moment = start + step * timedelta(minutes=17)
+        db.sql("insert into entry (purse, made, amount) select 1, %s at time zone %s, 1 from generate_series(1, 80)", moment, source_zone)
+        follow(db, moment + timedelta(minutes=6))
+        counted = "select t.flows, b.flows from payops.trial_balance('2025-01-01', '2025-12-31') t, payops.bills_by_id('{1/2025}') b"
+        assert db.sql(counted) == [(80 * step, 80 * step)], moment
+    assert db.sql("select * from payops.verify_summaries()") == []
+    assert (db.value("select payops.summarised_until()") > moment) == follows

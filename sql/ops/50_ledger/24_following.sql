@@ -54,20 +54,28 @@ exception when others then
 end $$;
 
 -- Takes the summaries an hour towards `until`, which lies in the day that they hold in part. Returns whether there is
--- more to do.
+-- more to do. Flows that have only a date cannot be parted within a day.
 create or replace function payops.follow_ledger(until timestamptz) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     since constant timestamptz := payops.summarised_until();
     reached timestamptz;
 begin
-    if since >= until or not payops.try_seal(until) then
+    if since >= until or payops.source_type('flows', 'created_at') = 'date'::regtype or not payops.try_seal(until) then
         return false;
     end if;
     reached := least(until, coalesce((select f.at from payops.first_flow_from(since) f), until) + interval '1 hour');
     perform payops.extend_summaries(reached);
     return reached < until;
 end $$;
+
+-- Whether the flows' times have no zone, and their clocks go back within two hours of `moment`. They then repeat, so
+-- whatever the seal says, a later flow can bear an earlier time.
+create or replace function payops.flow_times_repeat(moment timestamptz) returns boolean
+language sql stable
+return payops.source_type('flows', 'created_at') = 'timestamp'::regtype
+    and timezone(payops.setting('source_zone'), moment + interval '2 hours')
+        - timezone(payops.setting('source_zone'), moment - interval '2 hours') < interval '4 hours';
 
 -- One pass. The five minutes let a transaction's flows keep the time at which it began.
 create or replace function payops.worker_summarise(out behind boolean, out mended integer)
@@ -84,7 +92,9 @@ begin
     end if;
     -- The zone is read only once it can no longer change.
     perform payops.lock_summaries();
-    if not payops.summarise_ledger(payops.day_of(until, payops.accounting_zone()) - 1, '1 second') then
+    if payops.flow_times_repeat(until) then
+        return;
+    elsif not payops.summarise_ledger(payops.day_of(until, payops.accounting_zone()) - 1, '1 second') then
         behind := true;
     elsif payops.ledger_can_seal() then
         behind := payops.follow_ledger(until);
