@@ -20,8 +20,11 @@ class Thread(NamedTuple):
 
     @property
     def has_job(self):
-        """An idle thread of a pool waits on a futex, and one that waits for the database does not."""
-        return not (self.is_main or self.name in STANDING or (self.sleeps and "futex" in self.waits_in))
+        """An idle thread of a pool waits on a futex, and one that waits for the database does not.
+
+        Some kernels say 0 for every thread, and then only the drawing is waited for.
+        """
+        return not (self.is_main or self.name in STANDING or (self.sleeps and re.search("futex|^0$", self.waits_in)))
 
 
 def read(task, pid):
