@@ -182,6 +182,7 @@ begin
     findings := payops.findings_of(channel, kind, refs, facts, lines);
     perform payops.store_unbooked(channel.name, kind, refs, facts, lines, findings);
     findings := payops.less_adjustments(channel.name, kind, refs, facts, findings);
+    findings := payops.hold_doubts(channel.name, kind, facts, findings, run);
 
     perform payops.store_bridge(channel.name, kind, refs, findings);
     verdict := payops.store_errors(channel.name, kind, refs, findings, run);
@@ -222,7 +223,9 @@ begin
     close keys;
 end $$;
 
-create or replace function payops.judge_records(channel text, kinds text[], refs text[]) returns void
+-- For a caller with several channels, which calls payops.tell_doubts once for all: the source locks records before
+-- accounts only within one call.
+create or replace function payops.judge_untold(channel text, kinds text[], refs text[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     keys refcursor;
@@ -232,5 +235,11 @@ begin
         select distinct k.kind, k.ref collate "C" from unnest(kinds, refs) k (kind, ref)
         where k.kind <> 'account' and k.ref is not null order by 1, 2;
     perform payops.judge_all(payops.channel_or_default(channel), keys, null);
+end $$;
+
+create or replace function payops.judge_records(channel text, kinds text[], refs text[]) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+    perform payops.judge_untold(channel, kinds, refs);
     perform payops.tell_doubts(channel);
 end $$;

@@ -1,6 +1,14 @@
 -- Money in doubt: a channel is said to have paid a refund or payout that the source does not have as paid. The source
 -- is told, so that it does not pay that money out again before the error is decided. Nothing is posted.
 
+-- What an error or a finding says that the channel has paid beyond the books, or null.
+create or replace function payops.paid_unbooked(type text, subject text, difference numeric, channel_amount numeric)
+returns numeric language sql immutable
+return case when subject = 'gross' or starts_with(subject, 'line:') then case
+    when type = 'channel_mismatch' then channel_amount
+    when type in ('status_mismatch', 'duplicate', 'recovery') and difference < 0 then -difference
+end end;
+
 -- What is said to have been paid for those of `refs` that have, or had, anything in doubt. `amount` is null where all
 -- is decided. An answer counts until it has become a conflict; from then on its error does.
 create or replace function payops.said_paid(channel text, kind text, refs text[])
@@ -9,13 +17,10 @@ language plpgsql stable set search_path = pg_catalog, pg_temp set enable_seqscan
 #variable_conflict use_variable
 begin
     return query
-    select e.ref, e.currency, case e.type when 'channel_mismatch' then e.channel_amount else -e.difference end, false,
-        null::text
+    select e.ref, e.currency, payops.paid_unbooked(e.type, e.subject, e.difference, e.channel_amount), false, null::text
     from (select * from payops.error e where e.ref = any (refs) offset 0) e
     where e.channel = channel and e.kind = kind and e.state = 'open'
-        and (e.subject = 'gross' or starts_with(e.subject, 'line:'))
-        and (e.type = 'channel_mismatch'
-            or (e.type in ('status_mismatch', 'duplicate', 'recovery') and e.difference < 0))
+        and payops.paid_unbooked(e.type, e.subject, e.difference, e.channel_amount) is not null
     union all
     select a.ref collate "C", a.currency, a.amount, true, null
     from (select * from payops.channel_answer a where a.ref = any (refs) offset 0) a
@@ -30,6 +35,43 @@ begin
     select d.ref, null, null, false, null
     from (select * from payops.doubt d where d.ref = any (refs) offset 0) d
     where d.channel = channel and d.kind = kind;
+end $$;
+
+-- Money in doubt can leave once its error closes or shrinks, so a person's file holds such an error as it was, as a
+-- replacement does, until an approver accepts the file. Returns the findings without those of the held errors.
+create or replace function payops.hold_doubts(
+    channel text, kind text, facts payops.record_fact[], findings payops.finding[], run payops.run)
+returns payops.finding[]
+language plpgsql set search_path = pg_catalog, pg_temp set enable_nestloop = off set enable_seqscan = off as $$
+#variable_conflict use_variable
+declare
+    unpaid constant text[] := array(
+        select f.ref from unnest(facts) f where kind in ('refund', 'payout') and f.state is not null and not f.paid);
+    by_hand boolean;
+    held payops.error[];
+begin
+    if cardinality(unpaid) = 0 then
+        return findings;
+    end if;
+    run.dry := false;
+    by_hand := payops.files_by_hand(run, kind) is not null;
+    held := array(
+        with near as materialized (select * from payops.error e where e.ref = any (unpaid))
+        select row(e.*)::payops.error from near e
+        left join unnest(findings) f
+            on (f.target, f.ref, f.type, f.line_ref, f.currency) = ('error', e.ref, e.type, e.line_ref, e.currency)
+        where e.channel = channel and e.kind = kind and e.state = 'open' and (by_hand or e.held_by is not null)
+            and payops.paid_unbooked(e.type, e.subject, e.difference, e.channel_amount)
+                > coalesce(payops.paid_unbooked(f.type, f.subject, f.difference, f.channel_amount), 0));
+    if cardinality(held) = 0 then
+        return findings;
+    end if;
+    update payops.error e set held_by = run.id
+    where e.id = any (array(select h.id from unnest(held) h where h.held_by is null));
+    return array(
+        select f from unnest(findings) f where not exists (
+            select from unnest(held) h
+            where (f.target, f.ref, f.type, f.line_ref) = ('error', h.ref, h.type, h.line_ref)));
 end $$;
 
 -- Makes payops.doubt say what the errors and answers do. The caller holds the channel's books, and calls
@@ -67,15 +109,16 @@ begin
     select d.ref, kind, channel, d.drawn_on, d.amount, d.conflicts, d.awaits_record from doubt d
     where d.amount > 0 or d.conflicts <> '{}' or exists (select from payops.doubt k where k.ref = d.ref offset 0)
     on conflict on constraint doubt_pkey do update
-    set (amount, conflicts, awaits_record) = (excluded.amount, excluded.conflicts, excluded.awaits_record),
-        told = old.told and (old.amount, old.conflicts) = (excluded.amount, excluded.conflicts)
+    set (drawn_on, amount, conflicts, awaits_record)
+            = (excluded.drawn_on, excluded.amount, excluded.conflicts, excluded.awaits_record),
+        told = old.told and old.amount > 0 and (old.amount, old.conflicts) = (excluded.amount, excluded.conflicts)
     where (old.amount, old.conflicts, old.awaits_record)
         <> (excluded.amount, excluded.conflicts, excluded.awaits_record);
 end $$;
 
 -- Tells the source what has changed, in one call. That may lock its rows, so it comes as late as it can. What stands
 -- waits for a source that cannot be told yet.
-create or replace function payops.tell_doubts(channel text) returns void
+create or replace function payops.tell_doubts(variadic channels text[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp set jit = off as $$
 #variable_conflict use_variable
 declare
@@ -83,10 +126,10 @@ declare
     news jsonb;
 begin
     with ended as (
-        delete from payops.doubt d where d.channel = channel and not d.told and d.amount = 0 returning d.*
+        delete from payops.doubt d where d.channel = any (channels) and not d.told and d.amount = 0 returning d.*
     ), standing as (
-        update payops.doubt d set told = true where d.channel = channel and not d.told and d.amount > 0 and hears
-        returning d.*
+        update payops.doubt d set told = true
+        where d.channel = any (channels) and not d.told and d.amount > 0 and hears returning d.*
     )
     select jsonb_agg(jsonb_build_object('entity', payops.screen_of(n.kind), 'id', n.ref, 'channel', n.channel,
         'amount', n.amount::text, 'conflicts', n.conflicts))

@@ -4,22 +4,25 @@ create or replace function payops.recheck_errors(error_ids bigint[]) returns voi
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
     books record;
+    channels text[];
 begin
     -- Asked for no key at all, the planner may read the whole of a partial index.
     if cardinality(error_ids) = 0 then
         return;
     end if;
-    perform payops.lock_books(array(select distinct e.channel from payops.error e where e.id = any (error_ids)));
+    channels := array(select distinct e.channel from payops.error e where e.id = any (error_ids));
+    perform payops.lock_books(channels);
     for books in
         select e.channel, array_agg(e.kind) as kinds, array_agg(e.ref collate "default") as refs,
             array_agg(distinct e.ref collate "default") filter (where e.kind = 'account') as accounts
         from payops.error e where e.id = any (error_ids) group by e.channel
     loop
-        perform payops.judge_records(books.channel, books.kinds, books.refs);
+        perform payops.judge_untold(books.channel, books.kinds, books.refs);
         if books.accounts is not null then
             perform payops.judge_accounts(payops.channel_or_default(books.channel), null, books.accounts, null);
         end if;
     end loop;
+    perform payops.tell_doubts(variadic channels);
 end $$;
 
 -- From now on, the channel's lines that quote `line_key` belong to the record `ref`.
@@ -92,8 +95,9 @@ begin
     perform payops.lock_books(channels);
     -- All are read first, since judging may write to the source.
     conflicts := array(select c from unnest(channels) channel, payops.take_conflicts(channel) c);
-    perform payops.judge_records(c.channel, array_agg(c.kind), array_agg(c.ref collate "default"))
+    perform payops.judge_untold(c.channel, array_agg(c.kind), array_agg(c.ref collate "default"))
     from unnest(conflicts) c group by c.channel;
+    perform payops.tell_doubts(variadic channels);
     taken := cardinality(conflicts);
     if taken > 0 then
         perform payops.audit_log('raise_conflicts', 'errors', null, null, null, jsonb_build_object('conflicts', taken));

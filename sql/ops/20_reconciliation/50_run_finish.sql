@@ -134,6 +134,7 @@ declare
     run constant payops.run := payops.run_in_progress(run_id);
     channel constant payops.channel := payops.channel_or_default(run.channel);
     plain payops.run := run;
+    conflicts payops.conflict[];
     keys refcursor;
     before record;
     after record;
@@ -144,16 +145,21 @@ begin
     end if;
     perform payops.lock_books(array[run.channel]);
 
-    -- What the platform has mended closes by itself, and must not be taken for the replacement's doing.
+    -- What the platform has mended closes by itself, and must not be taken for the replacement's doing. A callback
+    -- that puts money in doubt gets its error first, so that a person's file cannot end it unseen.
     plain.mode := 'load';
+    conflicts := array(select c from payops.take_conflicts(run.channel) c);
     open keys for
-        select distinct o.kind, o.ref collate "C" from payops.unsettled(run, channel.buffer_days) o
-        where run.mode = 'replace' order by 1, 2;
+        select o.kind, o.ref collate "C" from payops.unsettled(run, channel.buffer_days) o where run.mode = 'replace'
+        union
+        select c.kind, c.ref from unnest(conflicts) c
+        where c.kind <> 'payment' and c.status = 'success' and not payops.is_fetching()
+        order by 1, 2;
     before := payops.judge_all(channel, keys, plain);
 
     perform payops.switch_deliveries(run);
     perform payops.index_stored_lines(run);
-    insert into payops.run_key select run.id, run.first_date, c.kind, c.ref from payops.take_conflicts(run.channel) c;
+    insert into payops.run_key select run.id, run.first_date, c.kind, c.ref from unnest(conflicts) c;
     open keys for
         select k.kind, k.ref from payops.run_key k where k.run_id = run.id
         union
@@ -176,8 +182,10 @@ begin
 
     if (outcome ->> 'held')::bigint > 0 then
         outcome := outcome || jsonb_build_object('ticket', payops.open_ticket('replacement', 'accept',
-            coalesce(run.reason, 'The statement was replaced.'), jsonb_build_object('run', run.id),
-            payops.held_summary(run), outcome #>> '{batches,0,id}', array[run.channel], payops.held_totals(run.id)));
+            coalesce(run.reason, case run.mode when 'replace' then 'The statement was replaced.'
+                else 'The statement would free money that is in doubt.' end),
+            jsonb_build_object('run', run.id), payops.held_summary(run), outcome #>> '{batches,0,id}',
+            array[run.channel], payops.held_totals(run.id)));
     end if;
     update payops.run r set finished = true where r.id = run.id;
     perform payops.tell_doubts(run.channel);

@@ -7,13 +7,17 @@ language sql stable
 return exists (select from payops.testimony_of(r) t where t.says in ('pending', 'paid'))
     or payops.booked_by(r) is not null;
 
--- Why the source would not send the payout now, or null.
+-- Why the source would not send the payout now, or null. Only a source that is both told and asked can weigh its
+-- money in doubt itself.
 do $$
+declare
+    asked constant boolean := to_regprocedure('payops_source.resend_refusal(text)') is not null;
 begin
+    execute format('create or replace function payops.source_weighs_doubts() returns boolean
+                    language sql stable return %s', (asked and payops.source_hears_doubts())::text);
     execute format('create or replace function payops.source_resend_refusal(payout_id text) returns jsonb
                     language sql stable set search_path = pg_catalog, pg_temp as %L',
-        case when to_regprocedure('payops_source.resend_refusal(text)') is null then 'select null::jsonb'
-            else 'select to_jsonb(payops_source.resend_refusal($1))' end);
+        case when asked then 'select to_jsonb(payops_source.resend_refusal($1))' else 'select null::jsonb' end);
 end $$;
 
 -- For a payout that the channel last said it has not seen.
@@ -36,7 +40,7 @@ begin
     then pay_base.message('may_not_resend',
         '%s has not seen it, and its account may no longer pay out. Close it there first.', channel)
     else coalesce(payops.source_resend_refusal(r.ref),
-        case when not payops.source_hears_doubts() then payops.rival_in_doubt(r) end) end;
+        case when not payops.source_weighs_doubts() then payops.rival_in_doubt(r) end) end;
     if refusal is not null then
         return payops.ruling('{close,query}', '{}', pay_base.message('not_found', '%s: not found', channel), refusal);
     end if;

@@ -45,6 +45,8 @@ begin
             where r.state in ('succeeded', 'failed', 'closed'))
         limit 100);
     perform payops.lock_books(array(
+        select s.channel from unnest(settled) s
+        union
         select a.channel from unnest(settled) s join payops.channel_answer a on a.ref = s.ref collate "default"));
     foreach d in array settled loop
         perform payops.raise_contradictions(payops.stuck_record_of(d.kind, d.ref));
