@@ -12,6 +12,8 @@ begin
     insert into t.touched values (step.id, step.request_id);
     if step.id = 'bad' then
         perform pay_base.refuse('no', 'No.');
+    elsif step.id = 'busy' and current_setting('lock_timeout') = '20ms' then
+        raise query_canceled;
     end if;
     return payops.effect('done', null, '{"n": 0}', '{"n": 1}');
 end $$;
@@ -80,6 +82,8 @@ update payops.action set roles = '{operator}' where screen = 'things';
 truncate t.touched;
 select is(t.all('ops', 'touch', t.ids(250), screen => 'things'), '250 done', 'resuming finishes a request');
 select is((select count(distinct id) || '/' || count(*) from t.touched), '250/250', 'each record once');
+select is(t.all('ops', 'touch', '{1,busy,2}', screen => 'things'), '3 done',
+    'a lock timeout that comes as a cancel only ends the chunk');
 
 begin read only;
 select t.preview('ops', 'touch', t.ids(250) || '{foreign,1}', screen => 'things') as shown \gset

@@ -31,6 +31,7 @@ end $$;
 --
 -- Only one record's locks are taken in the fixed order, so a chunk that waited for the next record's could deadlock
 -- with a payment. It ends instead, and it ends well before a payment that waits for it would look for a deadlock.
+-- A lock timeout that strikes just as one wait gives way to the next is reported as a cancel.
 --
 -- A record is found by its keys, so each plan is made once.
 create or replace function payops.attempt_each(action payops.action, chunk payops.step) returns payops.effect[]
@@ -53,7 +54,7 @@ begin
         else
             begin
                 effects := effects || payops.attempt(action, step);
-            exception when lock_not_available or deadlock_detected then
+            exception when lock_not_available or deadlock_detected or query_canceled then
                 exit;
             end;
         end if;

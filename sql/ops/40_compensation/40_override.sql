@@ -252,7 +252,8 @@ exception when sqlstate 'PY001' then
 end $$;
 
 -- An approval is one transaction, so it holds each record's accounts while it takes the next one's, in no fixed order.
--- Waiting then could deadlock with a payment: a record that is busy is left stuck instead, and says so.
+-- Waiting then could deadlock with a payment: a record that is busy is left stuck instead, and says so. As in
+-- payops.attempt_each, a lock timeout can come as a cancel.
 create or replace function payops.perform_override_ticket(step payops.step) returns payops.effect
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -268,7 +269,7 @@ begin
     for o in select * from payops.override_record x where x.ticket = step.id order by x.position loop
         begin
             effect := payops.override_one(step, o);
-        exception when lock_not_available or deadlock_detected then
+        exception when lock_not_available or deadlock_detected or query_canceled then
             if holding is null then
                 raise;
             end if;
