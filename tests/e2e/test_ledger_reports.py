@@ -159,6 +159,14 @@ def test_the_summaries_follow_today_and_every_report_stays_exact(db):
     check()
 
 
+@pytest.mark.parametrize("report", ["trial_balance", "receivable_report"])
+def test_a_range_that_lacks_a_day_is_not_cut_where_the_summaries_end(db, report):
+    play(db, "UTC", date(2025, 3, 1))
+    follow(db, "2025-03-04 12:00Z")
+    for days in (("2025-03-01", None), (None, "2025-03-31")):
+        assert db.sql(f"select * from payops.{report}(%s, %s)", *days) == []
+
+
 @pytest.mark.parametrize("table", ["ledger_sum", "account_sum"])
 def test_verify_names_today_if_its_summary_is_wrong_and_it_can_be_mended(db, table):
     busy, _ = play(db, "UTC", date(2025, 3, 1))

@@ -36,7 +36,7 @@ return payops.scaled(coalesce(amount, 0), coalesce(payops.decimals_of(currency),
 create or replace function payops.trial_balance(first_day date, last_day date)
 returns table (account_kind text, currency text, opening numeric, debits numeric, credits numeric, closing numeric,
     flows bigint)
-language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+language sql stable strict security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select t.account_kind, t.currency, payops.figure(sum(t.debits - t.credits) filter (where not t.within), t.currency),
         payops.figure(sum(t.debits) filter (where t.within), t.currency),
         payops.figure(sum(t.credits) filter (where t.within), t.currency),
@@ -96,7 +96,7 @@ $$;
 create or replace function payops.receivable_report(first_day date, last_day date)
 returns table (channel text, currency text, opening numeric, payments numeric, refunds numeric, fees numeric,
     disputes numeric, payouts numeric, adjustments numeric, closing numeric)
-language sql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+language sql stable strict security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     select r.channel, r.currency, r.opening, r.payments, r.refunds, r.fees, r.disputes, r.payouts, r.adjustments,
         r.closing
     from payops.receivable_periods(array[$1, $2 + 1]) r
