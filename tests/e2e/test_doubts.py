@@ -170,5 +170,5 @@ def test_an_upgrade_finds_the_doubts_of_errors_that_were_open(bare_db, tmp_path)
     bare_db.sql("truncate told, payops.doubt; delete from payops.migration where name like '%%standing_doubts%%'")
     bare_db.payops("db", "init", "--no-core", user="installer")
     assert [bare_db.value("select payops.sweep_doubts()", user="worker") for _ in range(2)] == [2, 0]
-    assert sorted(sum(told(bare_db), [])) == ["refunds R1 bank 10.00", "refunds R2 bank 0"]
+    assert told(bare_db) == [["refunds R1 bank 10.00", "refunds R2 bank 0"]]
     assert bare_db.sql("select ref, drawn_on from payops.doubt") == [("R1", "OR1")]

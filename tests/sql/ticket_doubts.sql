@@ -88,7 +88,8 @@ select is(t.due(:'shop'), '3.00', 'until it is reversed');
 
 select t.merchant(10) as shop \gset
 select t.failed(t.payout(:'shop', 6)) as id \gset
-select t.succeed(:'id', 6), t.as('worker', 'select payops.raise_conflicts()') \gset
+select t.succeed(:'id', 6) \gset
+select t.as('worker', 'select payops.raise_conflicts()') \gset
 set payops_test.now = '2027-03-01 12:00+00';
 select is(t.due(:'shop'), '4.00', 'a callback that has a ticket does not lapse');
 select t.resolve(t.ticket(:'id'), 'dismiss') \gset
@@ -129,7 +130,8 @@ select t.paid(:'payer', :'shop', 20) as order \gset
 select t.failed(pay.create_refund(t.r(), :'order', 20)) as id \gset
 select t.succeed(:'id', 20) \gset
 select is(t.refund(:'order', 1), 'money_in_doubt', 'a callback lowers it too');
-select t.answered(:'id', 20), t.as('worker', 'select payops.raise_conflicts()') \gset
+select t.answered(:'id', 20) \gset
+select t.as('worker', 'select payops.raise_conflicts()') \gset
 select t.resolve(t.ticket(:'id', 'status_mismatch'), 'dismiss') \gset
 select is(t.refund(:'order', 20), null, 'and a dismissal raises it again');
 

@@ -50,9 +50,11 @@ begin
         select a.channel from unnest(settled) s join payops.channel_answer a on a.ref = s.ref collate "default"));
     foreach d in array settled loop
         perform payops.raise_contradictions(payops.stuck_record_of(d.kind, d.ref));
-        perform payops.judge_records(d.channel, array[d.kind], array[d.ref]);
     end loop;
     if cardinality(settled) > 0 then
+        perform payops.judge_untold(s.channel, array_agg(s.kind), array_agg(s.ref collate "default"))
+        from unnest(settled) s group by s.channel;
+        perform payops.tell_doubts(variadic array(select distinct s.channel from unnest(settled) s));
         perform payops.audit_log('raise_conflicts', 'errors', null, null, null,
             jsonb_build_object('answers', cardinality(settled)));
     end if;
