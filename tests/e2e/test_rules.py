@@ -168,6 +168,20 @@ def routed(db, account):
     return db.value(*order(account))
 
 
+def test_a_channel_is_either_routed_or_retired(db, routed):
+    def do(action, channel, *words):
+        return db.run("channels", action, channel, *words, *YES, user="admin")
+
+    assert "Remove its route first" in do("retire", "bank").stderr
+    db.payops("channels", "add", "late", "--profile", "csv", "--zone", "UTC", "--currency", "CNY", user="admin")
+    assert do("route", "late", "--weight", "10").returncode == 0
+    assert do("retire", "late").returncode == 0
+    assert "late is retired" in do("route", "late", "--weight", "20").stderr
+    (ticket,) = db.list("tickets", "state:in_review")
+    assert "late is retired" in db.run("tickets", "approve", ticket["id"], *YES, user="finance").stderr
+    assert db.sql("select from payops.channel_health where channel = 'late' and weight > 0") == []
+
+
 def test_an_order_is_either_sent_or_routed_elsewhere(db, routed):
     send, route = "select pay.send_order(gen_random_uuid(), %s)", "select pay.route_order(gen_random_uuid(), %s)"
     db.payops("channels", "pin", "bank", "--to", "open", "--for", "30m", *YES, user="oncall")

@@ -1,6 +1,14 @@
 -- Retiring a channel: no statement is awaited for the days after its last. Closing a period still asks for one if
 -- anything was paid through it since, so this needs no approver.
 
+-- Nobody would miss the statements for payments that were routed to a retired channel.
+create or replace function payops.require_in_use(channel text) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+    perform pay_base.refuse('retired', '%s is retired. Reinstate it first.', c.name)
+    from payops.channel c where c.name = channel and c.retired_after is not null;
+end $$;
+
 -- The channel's last day as the step would leave it, or null for one that is in use.
 create or replace function payops.last_day_asked(step payops.step, channel payops.channels) returns date
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

@@ -40,7 +40,9 @@ begin
         perform payops.refuse_missing(step.id, 'channels');
     elsif step.action = 'unroute' then
         return null;
-    elsif currencies = '{}' then
+    end if;
+    perform payops.require_in_use(channel.name);
+    if currencies = '{}' then
         currencies := coalesce(nullif(array(select jsonb_array_elements_text(earlier -> 'currencies')), '{}'),
             array[channel.currency]);
     end if;

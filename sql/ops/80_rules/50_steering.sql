@@ -185,6 +185,8 @@ begin
     perform payops.lock_steering();
     if payops.steering_now(step.args ->> 'what', step.args ->> 'id') is distinct from step.args -> 'from' then
         return payops.changed_meanwhile(step.args ->> 'id');
+    elsif step.args ->> 'what' = 'route' and step.args ? 'to' then
+        perform payops.require_in_use(step.args ->> 'id');
     end if;
     return payops.store_steering(step.args, (payops.proposal_of(step.id)).proposed_by);
 end $$;
