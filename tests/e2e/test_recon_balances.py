@@ -151,7 +151,7 @@ def test_a_report_is_compared_both_ways(ledger):
     ticket = ledger.check(10, *mended, flags=["--replace"])["ticket"]
     assert ledger.check(10, *mended)["errors"] == 6 and ledger.act("approve", ticket).returncode == 1
     shown = ledger.db.payops("tickets", "approve", ticket, "--dry-run", user="finance")
-    assert "closes 6 open errors" in shown and shown.count("report.csv") == 2
+    assert "closes or lowers 6 open errors" in " ".join(shown.split()) and shown.count("report.csv") == 2
     assert ledger.act("approve", ticket, user="finance").returncode == 0 and ledger.errors() == {}
     assert ledger.check(10, *mended)["action"] == ledger.check(10, flags=["--channel", "bank"])["action"] == "rechecked"
     assert [row["state"] for row in ledger.db.list("balances", f"date:{day(10)}")] == ["clean"] * 3

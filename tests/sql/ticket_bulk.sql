@@ -89,7 +89,7 @@ select is(t.as('viewer', 'select (state, stage, proposed) from payops.errors whe
 select doesnt_match(t.notes('finance', 'approve', array[:'held', :'short']), 'by hand', 'fetched lines need no warning');
 update payops.delivery set fetched = false, loaded_by = 'ops' where channel = 'wechat';
 select matches(t.notes('finance', 'approve', array[:'held', :'short']),
-    'of 1\. 1 × from a file that ops loaded by hand\. 1 × no longer on the statement', 'the others get one');
+    'of 1\. 1 × from a file that ops loaded by hand\. 1 × closed or lowered by a later file', 'the others get one');
 select t.order(6) as unlisted \gset
 select t.judge(:'unlisted'), t.propose(t.ticket(:'unlisted', 'channel_missing'), 'write_off');
 select matches(t.notes('finance', 'approve', array[t.ticket(:'unlisted'), :'short']), '2 × from a file that ops',

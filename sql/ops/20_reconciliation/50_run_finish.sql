@@ -53,7 +53,8 @@ end $$;
 
 create or replace function payops.held_summary(run payops.run) returns jsonb
 language sql stable
-return pay_base.message('replacement_closes', 'The statement that %s loaded for %s on %s closes %s open errors.',
+return pay_base.message('replacement_closes',
+    'The statement that %s loaded for %s on %s closes or lowers %s open errors.',
     run.run_by, run.channel, payops.day_span(run.first_date, run.last_date),
     (select count(*) from payops.error e where e.held_by = run.id)::text);
 

@@ -14,7 +14,7 @@ return coalesce((
     select jsonb_build_array(pay_base.message('error_heading', '%s on %s, %s %s', e.type, e.ref, e.channel,
         to_char(e.date, 'YYYY-MM-DD')))
         || case when e.held_by is null then '[]' else jsonb_build_array(pay_base.message('held_error',
-            'The statement has been replaced by one without this error. What is posted now will be a recovery.')) end
+            'A later file closes or lowers this error. What is posted in excess will be a recovery.')) end
     from payops.error e where e.id = ticket.error_id), '[]');
 
 -- What a bulk preview says in place of an error's heading and sides, where nobody has vouched for its statement. An
@@ -39,7 +39,7 @@ begin
         case when loaders is not null then
             pay_base.message('by_hand_tally', '%s × from a file that %s loaded by hand.', '1', loaders) end,
         case when error.held_by is not null then pay_base.message('held_tally',
-            '%s × no longer on the statement, which has been replaced. What is posted now will be a recovery.',
+            '%s × closed or lowered by a later file. What is posted in excess will be a recovery.',
             '1') end);
 end $$;
 
