@@ -18,7 +18,8 @@ struct Platform {
     Rows *queries;
     Stream records;
     Stream postings;
-    gint reading; /* how many of them */
+    gint reading;      /* how many of them */
+    GAsyncQueue *turn; /* anything in it lets the postings be read */
     GCancellable *stop;
     GCancellable *outer;
     gulong outer_handler;
@@ -127,10 +128,13 @@ static gboolean read_kinds(const Platform *platform, Db *db, KindQuery what, Kin
 static void read_records(Stream *stream)
 {
     read_kinds(stream->platform, stream->db, (KindQuery){"", 7, take_record}, G_MAXUINT, stream->facts, &stream->error);
+    platform_hurry(stream->platform);
 }
 
+/* Nothing can be stored before the file is read, so until then the two exports take turns, and leave it a core. */
 static void read_postings(Stream *stream)
 {
+    g_async_queue_pop(stream->platform->turn);
     export_rows(stream->db, query_named(stream->platform, "postings"), 3, take_posting, stream->facts, &stream->error);
 }
 
@@ -138,7 +142,7 @@ static void *stream_run(void *data)
 {
     Stream *stream = data;
     id_t thread = (id_t)gettid();
-    /* Nothing can be stored before the file is read, so where cores are few it should not wait for these two. */
+    /* Where cores are few, the file should not wait for these two. */
     (void)setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + NICENESS);
     stream->read(stream);
     g_atomic_int_add(&stream->platform->reading, -1);
@@ -178,6 +182,7 @@ Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAll
     Platform *platform = g_new0(Platform, 1);
     platform->queries = rows_ref(queries);
     platform->stop = g_cancellable_new();
+    platform->turn = g_async_queue_new();
     platform->outer = cancellable;
     if (cancellable)
         platform->outer_handler = g_cancellable_connect(cancellable, G_CALLBACK(pass_on_cancel), platform->stop, NULL);
@@ -189,6 +194,11 @@ Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAll
     if (query_named(platform, "postings"))
         stream_start(&platform->postings, platform, db, allowance, read_postings);
     return platform;
+}
+
+void platform_hurry(Platform *platform)
+{
+    g_async_queue_push(platform->turn, platform);
 }
 
 void platform_end_day(Platform *platform)
@@ -210,6 +220,7 @@ void platform_free(Platform *platform)
     spill_free(platform->records.facts);
     spill_free(platform->postings.facts);
     g_object_unref(platform->stop);
+    g_async_queue_unref(platform->turn);
     rows_unref(platform->queries);
     g_free(platform);
 }

@@ -16,6 +16,9 @@ typedef struct Platform Platform;
 Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAllowance *allowance,
                          GCancellable *cancellable);
 
+/* Says that the files are read, so that the postings need not wait for the records. */
+void platform_hurry(Platform *platform);
+
 /* Drops what was read, after platform_wait(). */
 void platform_end_day(Platform *platform);
 

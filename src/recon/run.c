@@ -149,6 +149,7 @@ static gboolean run_day(Run *run, Day day, GError **error)
         start_platform(run, day);
     if (!intake_take_day(run->intake, day, &lines, error))
         return FALSE;
+    platform_hurry(run->platform);
     guint64 count = spill_count(lines.quoted) + spill_count(lines.unquoted);
     g_autoptr(Rows) opened = open_day(run, day, count, error);
     if (!opened)
