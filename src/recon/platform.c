@@ -131,7 +131,6 @@ static void read_records(Stream *stream)
     platform_hurry(stream->platform);
 }
 
-/* Nothing can be stored before the file is read, so until then the two exports take turns, and leave it a core. */
 static void read_postings(Stream *stream)
 {
     g_async_queue_pop(stream->platform->turn);

@@ -16,7 +16,7 @@ typedef struct Platform Platform;
 Platform *platform_start(const Db *db, Platform *before, Rows *queries, SpillAllowance *allowance,
                          GCancellable *cancellable);
 
-/* Says that the files are read, so that the postings need not wait for the records. */
+/* Lets the postings be read at once. Until then they wait for the records, to leave a core for the files. */
 void platform_hurry(Platform *platform);
 
 /* Drops what was read, after platform_wait(). */

@@ -237,6 +237,9 @@ static ReconOutcome *run_in_transaction(Db *db, const ReconRequest *request, con
     if (!run.queries)
         return NULL;
     start_platform(&run, request->first);
+    /* A dry run has no storing that the postings could be read beside. */
+    if (request->dry_run)
+        platform_hurry(run.platform);
     if (!read_files(&run, channel, error))
         return NULL;
     for (Day day = request->first; day <= request->last; day++)
