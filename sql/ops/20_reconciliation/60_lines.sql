@@ -47,7 +47,7 @@ end $$;
 
 -- Takes our numbers and the channel's. An order's number also finds the lines of its refunds.
 create or replace function payops.lines_by_ref(refs text[]) returns setof payops.lines
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     return query
     select * from payops.lines_by_id(array(
