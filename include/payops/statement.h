@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "payops/money.h"
 #include "payops/profile.h"
 #include "payops/progress.h"
@@ -27,6 +29,11 @@ typedef struct {
     const char *text;
     gsize length;
 } Span;
+
+static inline gboolean span_equal(Span a, Span b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
 
 #define LINE_NO_TIME G_MININT64
 

@@ -149,11 +149,6 @@ static inline Span entry_channel_ref(const LineEntry *line)
     return (Span){line->text + line->key_length + line->other_length, line->channel_ref_length};
 }
 
-static inline gboolean span_equal(Span a, Span b)
-{
-    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
-}
-
 /* NULL for 0. */
 const Currency *entry_currency(guint8 place);
 

@@ -20,11 +20,6 @@ static inline Span span_after(Span span, gsize count)
     return (Span){span.text + count, span.length - count};
 }
 
-static inline gboolean span_equal(Span a, Span b)
-{
-    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
-}
-
 static inline gboolean span_starts_with(Span span, const char *prefix)
 {
     return span.length >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
